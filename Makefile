@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LAYERS := automata formal proofs empirical cli
+
+# A strict editable install links each file, so it is redone when the list of files changes.
+SOURCES := $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
+INSTALLED := .venv/installed-$(SOURCES)
+
+.PHONY: install verify test lint bench
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -e '.[dev]' --config-settings editable_mode=strict
+	rm -f .venv/installed-*
+	touch $@
+
+verify: install
+	$(BIN)/onps verify
+
+test: install
+	$(BIN)/pytest -q -n auto tests --doctest-modules --pyargs $(addprefix onps.,$(LAYERS))
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Those two variables pin NumPy to a slower BLAS kernel, which would flatter us.
+bench: install
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(SUITES)

@@ -1,0 +1,17 @@
+"""The ways in which a question can go unanswered. Each has its own exit status in the command."""
+
+
+class OnpsError(Exception):
+    """Base of every error that this package raises on purpose."""
+
+
+class InputError(OnpsError, ValueError):
+    """Bad input, or a question that makes no sense for it. The message has the place and cause."""
+
+
+class LimitError(OnpsError):
+    """A stated limit or a budget was reached. The message names it."""
+
+
+class UndecidedError(OnpsError):
+    """The question is well posed, and the method used does not settle it."""

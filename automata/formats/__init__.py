@@ -1,0 +1,5 @@
+"""Machine files: our own, and other tools'."""
+
+from onps.automata.formats.storage import load, save
+
+__all__ = ["load", "save"]

@@ -1,0 +1,71 @@
+"""The JSON layer under every stored file: exact numbers, no repeated keys, a checked version."""
+
+import json
+from collections import Counter
+from typing import Any, TypeVar
+
+import msgspec
+
+from onps.automata.errors import InputError, LimitError
+
+_Schema = TypeVar("_Schema")
+
+
+class Number(str):
+    """The text of a JSON number that is not a small integer. It never passes through a float."""
+
+
+def parse_document(text: str) -> dict[str, Any]:
+    """The object that a JSON text holds."""
+    try:
+        document = json.loads(
+            text,
+            parse_float=Number,
+            parse_constant=Number,
+            parse_int=lambda digits: int(digits) if len(digits) < 19 else Number(digits),
+            object_pairs_hook=_without_repeats,
+        )
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}"
+        ) from None
+    except RecursionError:
+        raise LimitError("the JSON nests too deeply to be a file of onps") from None
+    if not isinstance(document, dict):
+        raise InputError("expected a JSON object")
+    return document
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"the key {key!r} appears twice in the object {str(result)[:80]}")
+    return result
+
+
+def validate(document: dict[str, Any], schema: type[_Schema], version: int) -> _Schema:
+    """The document as a msgspec struct, once its version is known to be the one that we read."""
+    if (found := document.get("version", version)) != version:
+        raise InputError(f"this release reads version {version} of the format, not {found!r}")
+    try:
+        return msgspec.convert(document, schema)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error)) from None
+    except UnicodeEncodeError:
+        raise InputError("a string holds half of a surrogate pair") from None
+
+
+def format_document(document: dict[str, Any]) -> str:
+    """JSON with a line for each key and for each object in a list, so that diffs stay small."""
+
+    def compact(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    def spread(value: object) -> str:
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return "[\n    " + ",\n    ".join(map(compact, value)) + "\n  ]"
+        return compact(value)
+
+    lines = (f"  {compact(key)}: {spread(value)}" for key, value in document.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"

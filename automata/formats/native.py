@@ -1,0 +1,89 @@
+"""The machine file, `onps-machine`, version 1."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import msgspec
+
+from onps.automata.errors import InputError
+from onps.automata.formats.documents import validate
+from onps.automata.machine import Machine
+from onps.automata.weights import semiring
+from onps.automata.words import Alphabet, Kind
+
+FORMAT = "onps-machine"
+VERSION = 1
+
+_Weight = bool | int | str
+
+
+class _Transition(msgspec.Struct, forbid_unknown_fields=True):
+    source: str = msgspec.field(name="from")
+    on: str
+    to: str
+    push: str | None = None
+    pop: str | None = None
+    weight: _Weight | msgspec.UnsetType = msgspec.UNSET
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    format: Literal["onps-machine"]
+    version: int
+    states: list[str]
+    initial: dict[str, _Weight]
+    final: dict[str, _Weight]
+    transitions: list[_Transition]
+    weights: str = "rational"
+    modulus: str | None = None
+    parameters: list[str] | None = None
+    calls: list[str] = []
+    returns: list[str] = []
+    internals: list[str] = []
+
+
+def from_document(document: dict[str, Any]) -> Machine:
+    """The machine that a parsed machine file describes."""
+    file = validate(document, _File, VERSION)
+    ring = semiring(file.weights, file.modulus, file.parameters)
+    if "modulus" in ring.header and file.modulus is None:
+        raise InputError(f"{ring.name} weights need a modulus, such as {ring.header['modulus']!r}")
+    alphabet = Alphabet(file.calls, file.returns, file.internals)
+    moves = _moves(file.transitions, alphabet)
+    return Machine(alphabet, file.initial, file.final, moves, weights=ring, states=file.states)
+
+
+def _moves(transitions: list[_Transition], alphabet: Alphabet) -> Iterator[tuple[Any, ...]]:
+    for position, move in enumerate(transitions):
+        kind = alphabet.kind(move.on)
+        if kind is Kind.CALL and move.pop is not None:
+            raise InputError(f"transitions[{position}]: the call {move.on!r} cannot pop")
+        if kind is Kind.RETURN and move.push is not None:
+            raise InputError(f"transitions[{position}]: the return {move.on!r} cannot push")
+        weight = None if move.weight is msgspec.UNSET else move.weight
+        yield move.source, move.on, move.to, weight, move.pop if move.push is None else move.push
+
+
+def to_document(machine: Machine) -> dict[str, Any]:
+    """The machine file as plain data, with every weight as text."""
+    ring, alphabet = machine.semiring, machine.alphabet
+    transitions = []
+    for move in machine.transitions:
+        entry = {"from": move.source, "on": move.symbol}
+        if move.stack is not None:
+            entry["push" if alphabet.kind(move.symbol) is Kind.CALL else "pop"] = move.stack
+        entry["to"] = move.target
+        if move.weight != ring.one:
+            entry["weight"] = ring.format(move.weight)
+        transitions.append(entry)
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        **ring.header,
+        "calls": list(alphabet.calls),
+        "returns": list(alphabet.returns),
+        "internals": list(alphabet.internals),
+        "states": list(machine.states),
+        "initial": {state: ring.format(weight) for state, weight in machine.initial.items()},
+        "final": {state: ring.format(weight) for state, weight in machine.final.items()},
+        "transitions": transitions,
+    }

@@ -1,0 +1,1 @@
+"""The `onps` command: arguments in, tables out."""

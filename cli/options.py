@@ -1,0 +1,46 @@
+"""The arguments and options that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from onps.automata import Machine
+
+NO = 1
+"""The exit status of the answer "no"."""
+BAD_INPUT = 2
+UNDECIDED = 3
+
+MachinePath = Annotated[str, typer.Argument(metavar="MACHINE", help="A machine or model file.")]
+MachineFormat = Annotated[
+    str | None,
+    typer.Option("--machine-format", help="The machine's format, if its extension does not tell."),
+]
+CostSemiring = Annotated[
+    str | None,
+    typer.Option("--semiring", help="How the costs of AT&T text are read: log or tropical."),
+]
+Output = Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+BudgetOption = Annotated[
+    int | None,
+    typer.Option("--budget", min=0, help="How much a construction may build before it stops."),
+]
+CertificatePath = Annotated[
+    str | None,
+    typer.Option("--certificate", metavar="PATH", help="Write a certificate for `onps check`."),
+]
+
+
+def load_machine(path: str, machine_format: str | None, semiring: str | None) -> "Machine":
+    """The machine that a MACHINE argument and its options name."""
+    from onps.automata import load
+
+    return load(path)
+
+
+def budget_or_default(budget: int | None) -> int:
+    from onps.automata.budget import DEFAULT_BUDGET
+
+    return DEFAULT_BUDGET if budget is None else budget

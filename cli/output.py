@@ -1,0 +1,42 @@
+"""Printing. Users' text is never read as markup, and its control characters are shown escaped."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    """A line for people, on standard output."""
+    print(_printable(text))
+
+
+def warn(text: str) -> None:
+    """A line of progress or an error, on standard error."""
+    print(_printable(text), file=sys.stderr)
+
+
+def emit(record: object) -> None:
+    """One JSON value on one line."""
+    print(json.dumps(record, allow_nan=False))
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A table that wraps to the terminal, and is not wrapped when piped."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        grid.add_column(Text(column), overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(_printable(str(cell))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 160).print(grid)

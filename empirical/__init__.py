@@ -1,0 +1,1 @@
+"""Real data: readers, fitting and scoring."""

@@ -1,0 +1,1 @@
+"""The claims of the theory, and the machinery that checks them."""

@@ -1,0 +1,1 @@
+"""Oracles and strategies that the tests share."""
