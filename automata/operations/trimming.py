@@ -1,0 +1,70 @@
+"""Removing what no accepting run uses."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.machine import Machine
+from onps.automata.operations.summaries import Explicit, Move, Search, State, Summary
+
+
+def trim(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
+    """The states and transitions that lie on some accepting run, with their names and order.
+
+    The stack is taken into account, so a return whose symbol is never on top goes too. Weights
+    that cancel are not noticed. The cost is linear for a WFA, and O(n³) for a sparse VPA. The
+    budget counts what the search stores beyond the size of the machine.
+
+    >>> from onps.automata import Alphabet
+    >>> moves = [("p", "(", "p", 1, "A"), ("p", ")", "p", 1, "A"), ("p", ")", "q", 1, "B")]
+    >>> trim(Machine(Alphabet("(", ")"), {"p": 1}, {"p": 1, "q": 1}, moves))
+    <VPA, rational: 1 state, 1 stack symbol, 2 symbols, 2 transitions>
+    """
+    spent = Budget(budget, "trimming", "pairs of states")
+    spent.spent = -len(machine.states) - len(machine.transitions)
+    search = Search(Explicit(machine), spent)
+    accepted = [pair for pair in search if pair[0] is None and pair[1] in machine.final]
+    useful, used = _backward(machine, search, accepted)
+    states = {state for _, state in useful}
+    return Machine(
+        machine.alphabet,
+        {state: w for state, w in machine.initial.items() if (None, state) in useful},
+        {state: w for state, w in machine.final.items() if (None, state) in useful},
+        [move for move in machine.transitions if id(move) in used],
+        weights=machine.semiring,
+        states=[state for state in machine.states if state in states],
+    )
+
+
+def _backward(
+    machine: Machine, search: Search, accepted: list[Summary]
+) -> tuple[set[Summary], set[int]]:
+    """The summaries from which the accepted ones derive, and the `id`s of the moves between."""
+    arriving: dict[State, list[Move]] = defaultdict(list)
+    calls: dict[tuple[State | None, object], list[tuple[Summary, Move]]] = defaultdict(list)
+    pushes = set(machine.alphabet.calls)
+    for transition in machine.transitions:
+        if transition.symbol not in pushes:
+            arriving[transition.target].append(transition)
+    for by_top in search.callers.values():
+        for top, callers in by_top.items():
+            for outer, call in callers:
+                calls[outer[0], top].append((outer, call))
+
+    def derivations(entry: State, state: State) -> Iterator[tuple[list[Summary], list[Move]]]:
+        for move in arriving[state]:
+            source, _, _, _, top = move
+            if top is None and (entry, source) in search.lengths:
+                yield [(entry, source)], [move]
+            for outer, call in calls.get((entry, top), ()):
+                if (inner := (call[2], source)) in search.lengths:
+                    yield [outer, inner], [call, move]
+
+    useful, pending = set(accepted), list(accepted)
+    used: set[int] = set()
+    while pending:
+        for parts, moves in derivations(*pending.pop()):
+            used.update(map(id, moves))
+            pending += (part for part in parts if part not in useful)
+            useful.update(parts)
+    return useful, used
