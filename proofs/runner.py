@@ -1,0 +1,188 @@
+"""Runs claims. Each check and each mutant is a task of its own, so that all cores stay busy."""
+
+import signal
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from enum import StrEnum
+from graphlib import TopologicalSorter
+from multiprocessing import get_context
+from typing import Any
+
+from onps.automata.errors import OnpsError, UndecidedError
+from onps.proofs.claim import CheckFailedError, CheckSkippedError, Claim, Status, require
+from onps.proofs.registry import all_claims, select
+
+Progress = Callable[[int, int], None]
+"""Is told how many tasks are done, and how many there are."""
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    """The check holds, or the mutant is refuted."""
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one check or one mutant came to."""
+
+    name: str
+    outcome: Outcome
+    detail: str
+    """What a check saw, a mutant's counterexample, or the cause of a failure."""
+    seconds: float
+    certificates: tuple[Mapping[str, Any], ...] = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A claim after its run."""
+
+    claim: Claim
+    checks: tuple[Finding, ...]
+    mutants: tuple[Finding, ...]
+    failures: tuple[str, ...]
+    """Every reason for which the claim failed."""
+
+    @property
+    def status(self) -> Status:
+        return Status.FAILED if self.failures else self.claim.status
+
+    @property
+    def seconds(self) -> float:
+        return sum(finding.seconds for finding in self.checks + self.mutants)
+
+    @property
+    def mutants_refuted(self) -> int:
+        return sum(finding.outcome is Outcome.PASSED for finding in self.mutants)
+
+    @property
+    def skipped(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.checks if finding.outcome is Outcome.SKIPPED)
+
+    @property
+    def certificates(self) -> tuple[Mapping[str, Any], ...]:
+        return tuple(document for finding in self.checks for document in finding.certificates)
+
+
+def verify(*ids: str, workers: int = 1, progress: Progress | None = None) -> list[Verdict]:
+    """Run the claims with these ids and those they depend on. With no id, run them all.
+
+    Several `workers` are fresh processes, so a script that asks for them needs the usual
+    `if __name__ == "__main__"` guard.
+
+    >>> [verdict.status.value for verdict in verify("6.5")]
+    ['open']
+    """
+    claims = select(ids)
+    tasks = [(claim.id, task) for claim in claims for task in _tasks(claim)]
+    if workers <= 1 or len(tasks) <= 1:
+        return verify_claims(claims, progress)
+    # A worker dies at Ctrl-C without a traceback, and the parent reports it.
+    quiet = signal.SIGINT, signal.SIG_DFL
+    pool = ProcessPoolExecutor(min(workers, len(tasks)), get_context("spawn"), signal.signal, quiet)
+    try:
+        return _judge(claims, pool.map(_run_registered, tasks), progress)
+    except BrokenProcessPool:
+        raise UndecidedError("a worker process died; try again with one worker") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def verify_claims(claims: Sequence[Claim], progress: Progress | None = None) -> list[Verdict]:
+    """Run any claims in this process. A dependency that is not among them counts as failed."""
+    findings = (_run(claim, task) for claim in claims for task in _tasks(claim))
+    return _judge(claims, findings, progress)
+
+
+_Task = tuple[str, int]
+
+
+def _tasks(claim: Claim) -> list[_Task]:
+    counts = {
+        "check": len(claim.checks),
+        "certificates": claim.certificates is not None,
+        "mutant": len(claim.mutants),
+    }
+    return [(kind, index) for kind, count in counts.items() for index in range(count)]
+
+
+def _run_registered(task: tuple[str, _Task]) -> Finding:
+    return _run(all_claims()[task[0]], task[1])
+
+
+def _run(claim: Claim, task: _Task) -> Finding:
+    kind, index = task
+    name, outcome = kind, Outcome.PASSED
+    certificates: tuple[Mapping[str, Any], ...] = ()
+    start = time.perf_counter()
+    try:
+        if kind == "check":
+            name = claim.checks[index].name
+            detail = claim.checks[index].run()
+        elif kind == "mutant":
+            name = claim.mutants[index].name
+            detail = claim.mutants[index].refute() or ""
+            require(detail, "the mutant survived")
+        else:
+            certificates = _certificates(claim)
+            detail = f"the checker accepts all {len(certificates)}"
+    except CheckSkippedError as error:
+        outcome, detail = Outcome.SKIPPED, str(error)
+    except OnpsError as error:
+        outcome, detail = Outcome.FAILED, str(error)
+    except Exception as error:  # a broken check fails its claim, and the others still run
+        outcome, detail = Outcome.FAILED, f"{type(error).__name__}: {error}"
+    return Finding(name, outcome, detail, time.perf_counter() - start, certificates)
+
+
+def _certificates(claim: Claim) -> tuple[Mapping[str, Any], ...]:
+    from onps.automata.checker import check
+
+    documents = tuple(claim.certificates() if claim.certificates else ())
+    if not documents:
+        raise CheckFailedError("no certificate was made")
+    for document in documents:
+        check(document)
+    return documents
+
+
+def _judge(
+    claims: Sequence[Claim], findings: Iterable[Finding], progress: Progress | None
+) -> list[Verdict]:
+    owners = [(claim.id, kind == "mutant") for claim in claims for kind, _ in _tasks(claim)]
+    found: dict[tuple[str, bool], tuple[Finding, ...]] = {}
+    for done, (owner, finding) in enumerate(zip(owners, findings, strict=True), 1):
+        found[owner] = (*found.get(owner, ()), finding)
+        if progress:
+            progress(done, len(owners))
+    by_id = {claim.id: claim for claim in claims}
+    verdicts: dict[str, Verdict] = {}
+    for id in TopologicalSorter({c.id: c.dependencies for c in claims}).static_order():
+        if id in by_id:
+            checks, mutants = found.get((id, False), ()), found.get((id, True), ())
+            failures = _failures(by_id[id], checks, mutants, verdicts)
+            verdicts[id] = Verdict(by_id[id], checks, mutants, failures)
+    return [verdicts[claim.id] for claim in claims]
+
+
+def _failures(
+    claim: Claim,
+    checks: Sequence[Finding],
+    mutants: Sequence[Finding],
+    earlier: Mapping[str, Verdict],
+) -> tuple[str, ...]:
+    failures = [f"{f.name}: {f.detail}" for f in checks if f.outcome is Outcome.FAILED]
+    if checks and all(finding.outcome is Outcome.SKIPPED for finding in checks):
+        failures.append("every check was skipped")
+    failures += [f"mutant {f.name}: {f.detail}" for f in mutants if f.outcome is not Outcome.PASSED]
+    failures += [
+        f"it depends on {id}, which is not established"
+        for id in claim.dependencies
+        if id not in earlier or earlier[id].status in (Status.FAILED, Status.OPEN)
+    ]
+    return tuple(failures)
