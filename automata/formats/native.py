@@ -1,6 +1,7 @@
 """The machine file, `onps-machine`, version 1."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, Literal
 
 import msgspec
@@ -8,7 +9,8 @@ import msgspec
 from onps.automata.errors import InputError
 from onps.automata.formats.documents import validate
 from onps.automata.machine import Machine
-from onps.automata.weights import semiring
+from onps.automata.weights import Weight, semiring
+from onps.automata.weights.expression import MAX_DIGITS
 from onps.automata.words import Alphabet, Kind
 
 FORMAT = "onps-machine"
@@ -66,6 +68,14 @@ def _moves(transitions: list[_Transition], alphabet: Alphabet) -> Iterator[tuple
 def to_document(machine: Machine) -> dict[str, Any]:
     """The machine file as plain data, with every weight as text."""
     ring, alphabet = machine.semiring, machine.alphabet
+
+    @cache
+    def text(weight: Weight) -> str:
+        written = ring.format(weight)
+        if len(written) > MAX_DIGITS or "^" in written:
+            ring(written)  # raises for a weight that a file may not hold, so it is never stored
+        return written
+
     transitions = []
     for move in machine.transitions:
         entry = {"from": move.source, "on": move.symbol}
@@ -73,7 +83,7 @@ def to_document(machine: Machine) -> dict[str, Any]:
             entry["push" if alphabet.kind(move.symbol) is Kind.CALL else "pop"] = move.stack
         entry["to"] = move.target
         if move.weight != ring.one:
-            entry["weight"] = ring.format(move.weight)
+            entry["weight"] = text(move.weight)
         transitions.append(entry)
     return {
         "format": FORMAT,
@@ -83,7 +93,7 @@ def to_document(machine: Machine) -> dict[str, Any]:
         "returns": list(alphabet.returns),
         "internals": list(alphabet.internals),
         "states": list(machine.states),
-        "initial": {state: ring.format(weight) for state, weight in machine.initial.items()},
-        "final": {state: ring.format(weight) for state, weight in machine.final.items()},
+        "initial": {state: text(weight) for state, weight in machine.initial.items()},
+        "final": {state: text(weight) for state, weight in machine.final.items()},
         "transitions": transitions,
     }
