@@ -1,0 +1,17 @@
+"""Streaming readers. Each turns a file into documents, which are nested words of events."""
+
+from onps.empirical.readers.document import Chunk, Document, Format, Vocabulary
+from onps.empirical.readers.inputs import FORMATS, read, read_source, sources
+from onps.empirical.readers.source import Source
+
+__all__ = [
+    "FORMATS",
+    "Chunk",
+    "Document",
+    "Format",
+    "Source",
+    "Vocabulary",
+    "read",
+    "read_source",
+    "sources",
+]

@@ -1,0 +1,53 @@
+"""The `events` format: JSON Lines, one event a line, and one document a file."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from onps.empirical.readers.document import Document
+from onps.empirical.readers.source import Source
+from onps.formal.events import Event, EventKind
+
+
+class _Line(msgspec.Struct, forbid_unknown_fields=True):
+    call: str | None = None
+    return_: str | None = msgspec.field(name="return", default=None)
+    symbol: str | None = None
+    name: str | None = None
+    type: str | None = None
+    pin: bool = False
+    attributes: tuple[str, ...] = ()
+
+
+_DECODER = msgspec.json.Decoder(_Line)
+
+
+def read_events(source: Source) -> Iterator[Document]:
+    """A line is `{"call": L}`, `{"return": L}`, `{"symbol": S}` or `{"name": N, "type": T}`.
+
+    A name may also have `"pin": true` and a list of `"attributes"`.
+    """
+    events = (_event(source, line, text) for line, text in source.lines() if text.strip())
+    yield Document.from_events(events, source)
+
+
+def _event(source: Source, line: int, text: str) -> Event:
+    try:
+        entry = _DECODER.decode(text)
+    except msgspec.DecodeError as error:
+        raise source.error(line, f"not an event: {error}") from None
+    labels = (
+        (EventKind.CALL, entry.call),
+        (EventKind.RETURN, entry.return_),
+        (EventKind.SYMBOL, entry.symbol),
+        (EventKind.NAME, entry.name),
+    )
+    given = [(kind, label) for kind, label in labels if label is not None]
+    if len(given) != 1:
+        raise source.error(line, "an event has exactly one of call, return, symbol and name")
+    ((kind, label),) = given
+    if kind is EventKind.NAME and entry.type is None:
+        raise source.error(line, f"the name {label!r} needs a type")
+    if kind is not EventKind.NAME and (entry.type is not None or entry.pin or entry.attributes):
+        raise source.error(line, f"only a name has a type, a pin or attributes, not a {kind}")
+    return Event(kind, label, entry.type or "", entry.pin, entry.attributes, line)
