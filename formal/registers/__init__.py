@@ -1,0 +1,31 @@
+"""B registers that turn names into a finite code. The Numba twin is in `.compiled`."""
+
+from onps.formal.registers.canonicalizer import (
+    Canonicalizer,
+    Frame,
+    State,
+    canonicalize,
+    name_moves,
+)
+from onps.formal.registers.interface import Choice, Operations, Values
+from onps.formal.registers.step import POLICIES, Discipline, Mention, Registers, discipline
+from onps.formal.registers.symbols import NO_SLOT, CanonicalSymbol, Code
+
+__all__ = [
+    "NO_SLOT",
+    "POLICIES",
+    "CanonicalSymbol",
+    "Canonicalizer",
+    "Choice",
+    "Code",
+    "Discipline",
+    "Frame",
+    "Mention",
+    "Operations",
+    "Registers",
+    "State",
+    "Values",
+    "canonicalize",
+    "discipline",
+    "name_moves",
+]

@@ -1,0 +1,196 @@
+"""The canonicalizer in native code, over integer arrays or over chunks of events."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from onps.automata.errors import InputError, LimitError
+from onps.formal.events import Event, EventKind
+from onps.formal.registers import kernel
+from onps.formal.registers.canonicalizer import bad_return, place
+from onps.formal.registers.kernel import CALL, NAME, PINNED_NAME, RETURN, SYMBOL
+from onps.formal.registers.step import check_slots
+from onps.formal.registers.symbols import CanonicalSymbol, Code
+
+__all__ = [
+    "CALL",
+    "CODES",
+    "NAME",
+    "PINNED_NAME",
+    "RETURN",
+    "SYMBOL",
+    "CompiledCanonicalizer",
+    "canonicalize",
+]
+
+MAX_NAME_NUMBER = 1 << 28
+"""Names are numbered below this. The canonicalizer keeps two bytes for each up to the largest."""
+
+CODES = tuple(Code)
+"""The code that each number in the output stands for."""
+
+_POLICIES = {"lru": kernel.LRU, "fifo": kernel.FIFO, "first": kernel.FIRST}
+_KINDS = {
+    EventKind.CALL: CALL,
+    EventKind.RETURN: RETURN,
+    EventKind.SYMBOL: SYMBOL,
+    EventKind.NAME: NAME,
+}
+_CHUNK = 1 << 14
+
+
+class CompiledCanonicalizer:
+    """Gives the codes and slots of `Canonicalizer`, for the three built-in policies.
+
+    An event is a kind (`CALL`, `RETURN`, `SYMBOL`, `NAME`, `PINNED_NAME`) and an integer label.
+    A name's label numbers its pair of type and spelling, from 0. Each `feed` goes on from the
+    last, and the object can be copied with `copy.deepcopy` or pickled.
+
+    >>> canonicalizer = CompiledCanonicalizer(2)
+    >>> codes, slots = canonicalizer.feed([NAME, NAME, NAME], [7, 4, 7])
+    >>> [CODES[code].value for code in codes], slots.tolist(), canonicalizer.names
+    (['new', 'new', 'eq'], [0, 1, 0], (7, 4))
+    """
+
+    def __init__(self, slots: int, policy: str = "lru") -> None:
+        check_slots(slots)
+        if policy not in _POLICIES:
+            raise InputError(f"a compiled policy is one of {', '.join(_POLICIES)}, not {policy!r}")
+        self._policy = _POLICIES[policy]
+        self._table = np.zeros((5, slots + 1), np.uint32)
+        self._table[kernel.AFTER] = np.roll(np.arange(slots + 1), -1)
+        self._table[kernel.BEFORE] = np.roll(np.arange(slots + 1), 1)
+        self._where = np.zeros(1024, np.uint16)
+        self._stack = np.zeros((64, 2), np.int64)
+        self._counters = np.zeros(3, np.int64)
+
+    @property
+    def names(self) -> tuple[int, ...]:
+        """The name in each slot, or -1."""
+        return tuple(int(name) - 1 for name in self._table[kernel.HOLDER, 1:])
+
+    @property
+    def pinned(self) -> tuple[bool, ...]:
+        return tuple(map(bool, self._table[kernel.PINNED, 1:]))
+
+    @property
+    def depth(self) -> int:
+        """The number of open frames."""
+        return int(self._counters[kernel.DEPTH])
+
+    def feed(
+        self, kinds: ArrayLike, labels: ArrayLike
+    ) -> tuple[NDArray[np.int8], NDArray[np.int16]]:
+        """Each event's code, as an index into `CODES`, and its slot or -1.
+
+        Arrays of `int8` kinds and `int32` labels are read in place. A bad event raises
+        `InputError` with its position, and leaves the state that the events before it made.
+        """
+        kinds, labels = _integers(kinds, np.int8, "kinds"), _integers(labels, np.int32, "labels")
+        if len(kinds) != len(labels):
+            raise InputError(f"there are {len(kinds)} kinds and {len(labels)} labels")
+        codes, slots = self._feed(kinds, labels)
+        if (stop := len(codes)) < len(kinds):
+            raise bad_return(int(labels[stop]), self._open_label(), f"event {stop}: ")
+        return codes, slots
+
+    def _feed(
+        self, kinds: NDArray[np.integer], labels: NDArray[np.integer]
+    ) -> tuple[NDArray[np.int8], NDArray[np.int16]]:
+        """The output up to the first bad return."""
+        codes, slots = np.empty(len(kinds), np.int8), np.empty(len(kinds), np.int16)
+        done = 0
+        while True:
+            arrays = kinds[done:], labels[done:], codes[done:], slots[done:]
+            state = self._table, self._where, self._stack, self._counters
+            read, cause = kernel.advance(*arrays, self._policy, *state)
+            done += read
+            if cause == kernel.STACK_FULL:
+                self._stack = np.concatenate([self._stack, self._stack])
+            elif cause == kernel.LABEL_OUT_OF_RANGE:
+                self._admit(int(labels[done]), f"event {done}: ")
+            elif cause == kernel.BAD_KIND:
+                raise InputError(f"event {done}: {kinds[done]} is not a kind of event")
+            else:
+                return codes[:done], slots[:done]
+
+    def _admit(self, name: int, where: str) -> None:
+        if name < 0:
+            raise InputError(f"{where}names are numbered from 0, and this one is {name}")
+        if name >= MAX_NAME_NUMBER:
+            raise LimitError(f"{where}the name {name:,} is past the limit of {MAX_NAME_NUMBER:,}")
+        self._index_names(min(2 * name, MAX_NAME_NUMBER) + 1)
+
+    def _index_names(self, size: int) -> None:
+        self._where = np.zeros(size, np.uint16)
+        self._where[self._table[kernel.HOLDER]] = np.arange(self._table.shape[1])
+
+    def _open_label(self) -> int | None:
+        return int(self._stack[self.depth - 1, 0]) if self.depth else None
+
+    def _renumber(self, numbers: dict[Hashable, int]) -> dict[Hashable, int]:
+        """Number the held names from 0 and forget the others, so that memory stays O(B)."""
+        names = list(numbers)
+        held = [names[number] for number in self.names if number >= 0]
+        self._table[kernel.HOLDER, 1 : len(held) + 1] = np.arange(1, len(held) + 1)
+        self._index_names(len(self._where))
+        return {name: number for number, name in enumerate(held)}
+
+
+def canonicalize(
+    events: Iterable[Event], slots: int, policy: str = "lru", *, source: str = ""
+) -> Iterator[CanonicalSymbol]:
+    """The canonical trace that `onps.formal.registers.canonicalize` gives, a chunk at a time.
+
+    >>> from onps.formal.events import name
+    >>> print(*canonicalize([name(who, "person") for who in ("Maya", "Ravi", "Maya")], 8))
+    new0:person new1:person eq0:person
+    """
+    return _trace(CompiledCanonicalizer(slots, policy), iter(events), source)
+
+
+def _trace(
+    machine: CompiledCanonicalizer, events: Iterator[Event], source: str
+) -> Iterator[CanonicalSymbol]:
+    names: dict[Hashable, int] = {}
+    frames: dict[Hashable, int] = {}
+    while chunk := list(islice(events, _CHUNK)):
+        codes, slots = machine._feed(*_encode(chunk, names, frames))
+        for event, code, slot in zip(chunk, codes.tolist(), slots.tolist(), strict=False):
+            if code < NAME:
+                yield CanonicalSymbol(CODES[code], label=event.label)
+            else:
+                yield CanonicalSymbol(CODES[code], slot, event.type, event.attributes, event.pin)
+        if len(codes) < len(chunk):
+            event, opened = chunk[len(codes)], machine._open_label()
+            label = None if opened is None else list(frames)[opened]
+            raise bad_return(event.label, label, place(source, event.line))
+        names = machine._renumber(names)
+
+
+def _encode(
+    events: Sequence[Event], names: dict[Hashable, int], frames: dict[Hashable, int]
+) -> tuple[NDArray[np.int8], NDArray[np.int32]]:
+    kinds, labels = [], []
+    for event in events:
+        kind, label = _KINDS[event.kind], 0
+        if kind == NAME:
+            kind = PINNED_NAME if event.pin else NAME
+            label = names.setdefault((event.type, event.label), len(names))
+        elif kind != SYMBOL:
+            label = frames.setdefault(event.label, len(frames))
+        kinds.append(kind)
+        labels.append(label)
+    return np.array(kinds, np.int8), np.array(labels, np.int32)
+
+
+def _integers(given: ArrayLike, dtype: type[np.integer], what: str) -> NDArray[np.integer]:
+    array = np.asarray(given)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise InputError(f"the {what} must be a flat array of integers")
+    narrow = np.ascontiguousarray(array, dtype)
+    if array.dtype != dtype and (narrow != array).any():
+        raise InputError(f"the {what} must fit in {np.dtype(dtype).name}")
+    return narrow
