@@ -12,14 +12,24 @@ NO = 1
 BAD_INPUT = 2
 UNDECIDED = 3
 
-MachinePath = Annotated[str, typer.Argument(metavar="MACHINE", help="A machine or model file.")]
+MachinePath = Annotated[
+    str,
+    typer.Argument(
+        metavar="MACHINE",
+        help="A machine or model file; also FILE.ats#NAME, or FILE.att#symbols=PATH#pairs=PATH.",
+    ),
+]
 MachineFormat = Annotated[
     str | None,
-    typer.Option("--machine-format", help="The machine's format, if its extension does not tell."),
+    typer.Option(
+        "--machine-format",
+        help="The machine's format, if its extension does not tell: onps, att, att-acceptor, fst, "
+        "ats or aalpy.",
+    ),
 ]
 CostSemiring = Annotated[
     str | None,
-    typer.Option("--semiring", help="How the costs of AT&T text are read: log or tropical."),
+    typer.Option("--semiring", help="How OpenFst's costs are read: log, tropical or boolean."),
 ]
 Output = Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -37,7 +47,7 @@ def load_machine(path: str, machine_format: str | None, semiring: str | None) ->
     """The machine that a MACHINE argument and its options name."""
     from onps.automata import load
 
-    return load(path)
+    return load(path, machine_format, semiring)
 
 
 def budget_or_default(budget: int | None) -> int:

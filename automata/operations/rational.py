@@ -1,23 +1,16 @@
-"""Sum, scaling and reversal. Each is linear in the machines that it is given."""
+"""Sum, scaling, concatenation, star and reversal. Each is linear in the machines that it takes."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from onps.automata.errors import InputError
 from onps.automata.machine import Machine
-from onps.automata.weights import Semiring
-from onps.automata.words import Alphabet
+from onps.automata.operations.scalars import common_semiring, geometric_sum, times
+from onps.automata.weights import Weight
+from onps.automata.words import Alphabet, Kind
 
-
-def common_semiring(left: Machine, right: Machine) -> Semiring:
-    """The semiring of two machines, which must be the same."""
-    if left.semiring != right.semiring:
-        first, second = (", ".join(map(str, m.semiring.header.values())) for m in (left, right))
-        raise InputError(
-            f"one machine has {first} weights and the other {second}; "
-            "convert one of them with `over`"
-        )
-    return left.semiring
+_SEAM = "seam"
+"""The state between two pieces of a word. Every other state is a pair."""
 
 
 def add(left: Machine, right: Machine) -> Machine:
@@ -42,9 +35,8 @@ def add(left: Machine, right: Machine) -> Machine:
 
 
 def _tagged(side: int, machine: Machine) -> Iterator[tuple[Any, ...]]:
-    # No run changes sides inside a frame, so the two can share their stack symbols.
     for source, symbol, target, weight, top in machine.transitions:
-        yield (side, source), symbol, (side, target), weight, top
+        yield (side, source), symbol, (side, target), weight, None if top is None else (side, top)
 
 
 def scale(machine: Machine, factor: object) -> Machine:
@@ -56,7 +48,7 @@ def scale(machine: Machine, factor: object) -> Machine:
     """
     ring = machine.semiring
     value = ring(factor)
-    initial = {state: ring.multiply(value, weight) for state, weight in machine.initial.items()}
+    initial = {state: times(ring, value, weight) for state, weight in machine.initial.items()}
     return Machine(
         machine.alphabet,
         initial,
@@ -65,6 +57,84 @@ def scale(machine: Machine, factor: object) -> Machine:
         weights=ring,
         states=machine.states,
     )
+
+
+def concatenate(left: Machine, right: Machine) -> Machine:
+    """(f g)(w) = Σ f(u) g(v), over the ways to cut w into well-matched words u and v.
+
+    It has one state more than the two machines together. A run that crosses over inside a frame
+    dies, because the two sides share no stack symbol.
+
+    >>> from onps.automata import dyck
+    >>> twice = concatenate(dyck(1), dyck(1))
+    >>> twice.weight("c1 r1 c1 r1".split()), twice.weight("c1 c1 r1 r1".split())
+    (Fraction(3, 1), Fraction(2, 1))
+    """
+    ring = common_semiring(left, right)
+    initial = {(0, state): weight for state, weight in left.initial.items()}
+    final = {(1, state): weight for state, weight in right.final.items()}
+    first, second = list(_tagged(0, left)), list(_tagged(1, right))
+    ends = {(0, state): weight for state, weight in left.final.items()}
+    starts = {(1, state): weight for state, weight in right.initial.items()}
+    return Machine(
+        left.alphabet | right.alphabet,
+        {**initial, _SEAM: left.weight(())},
+        {**final, _SEAM: right.weight(())},
+        [*first, *_into_seam(left, first, ends), *_out_of_seam(right, second, starts), *second],
+        weights=ring,
+    )
+
+
+def star(machine: Machine) -> Machine:
+    """f*(w) = Σ f(u_1) ⋯ f(u_k), over k ≥ 0 and the ways to cut w into k well-matched words.
+
+    Empty pieces put a factor 1 + f(ε) + f(ε)² + ... at each cut and at both ends, so that series
+    must have a sum. Each state has two copies, for outside and inside the frames, and only the
+    first may end a piece: 2n + 1 states for a VPA, and n + 1 for a WFA.
+
+    >>> moves = [("p", "x", "q"), ("q", "x", "q")]
+    >>> runs = Machine(Alphabet(internals="x"), {"p": 1}, {"q": 1}, moves)
+    >>> star(runs).weight("xxxx")  # the compositions of 4
+    Fraction(8, 1)
+    """
+    ring = machine.semiring
+    if (gap := geometric_sum(ring, empty := machine.weight(()))) is None:
+        raise InputError(
+            f"the star is undefined: the empty word weighs {ring.format(empty)}, "
+            f"and the powers of that have no sum in {ring.name} weights"
+        )
+    moves = list(_by_depth(machine))
+    starts = {("top", state): weight for state, weight in machine.initial.items()}
+    ends = {("top", state): times(ring, weight, gap) for state, weight in machine.final.items()}
+    moves += list(_out_of_seam(machine, moves, starts))
+    moves += list(_into_seam(machine, moves, ends))
+    return Machine(machine.alphabet, {_SEAM: gap}, {_SEAM: ring.one}, moves, weights=ring)
+
+
+def _by_depth(machine: Machine) -> Iterator[tuple[Any, ...]]:
+    for source, symbol, target, weight, top in machine.transitions:
+        kind = machine.alphabet.kind(symbol)
+        for level in ("top", "inner") if machine.alphabet.calls else ("top",):
+            before = "inner" if kind is Kind.RETURN else level
+            after = "inner" if kind is Kind.CALL else level
+            saved = None if top is None else (level, top)
+            yield (before, source), symbol, (after, target), weight, saved
+
+
+def _into_seam(
+    machine: Machine, moves: list[tuple[Any, ...]], ends: dict[Any, Weight]
+) -> Iterator[tuple[Any, ...]]:
+    for source, symbol, target, weight, top in moves:
+        if target in ends and machine.alphabet.kind(symbol) is not Kind.CALL:
+            yield source, symbol, _SEAM, times(machine.semiring, weight, ends[target]), top
+
+
+def _out_of_seam(
+    machine: Machine, moves: list[tuple[Any, ...]], starts: dict[Any, Weight]
+) -> Iterator[tuple[Any, ...]]:
+    for source, symbol, target, weight, top in moves:
+        if source in starts and machine.alphabet.kind(symbol) is not Kind.RETURN:
+            yield _SEAM, symbol, target, times(machine.semiring, starts[source], weight), top
 
 
 def reverse(machine: Machine) -> Machine:

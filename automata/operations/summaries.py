@@ -2,13 +2,13 @@
 
 A summary (e, q) says that some well-matched word leads from e to q. Only those are found whose e
 is initial or is entered by a call that can be reached, as in the tabulation of Reps, Horwitz and
-Sagiv (1995). They are settled in order of length, by Knuth's (1977) extension of Dijkstra's
-algorithm to grammars. The automaton is asked for its moves as the search meets its states, so a
-product or a subset construction is never built beyond what is reachable.
+Sagiv (1995). They are settled in order of the shortest prefix that ends in them, by Knuth's (1977)
+extension of Dijkstra's algorithm to grammars. The automaton is asked for its moves as the search
+meets its states, so a short word is found without building the rest of a subset construction.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from typing import Any, Protocol
@@ -28,6 +28,19 @@ Move = tuple[State, str, State, Weight, Hashable]
 Summary = tuple[State | None, State]
 """The state in which the open frame was entered, or None outside every frame; the current state."""
 
+STEPS_PER_UNIT = 16
+"""So many steps that store nothing cost one unit of a budget, which therefore bounds time too."""
+
+
+class Meter(Budget):
+    """A budget that also pays for work."""
+
+    _steps = 0
+
+    def work(self, steps: int) -> None:
+        units, self._steps = divmod(self._steps + steps, STEPS_PER_UNIT)
+        self.spend(units)
+
 
 class Automaton(Protocol):
     """A VPA whose moves are made on demand."""
@@ -37,10 +50,8 @@ class Automaton(Protocol):
     def final(self, state: State) -> Weight | None:
         """The final weight, or None for zero."""
 
-    def leaving(self, state: State) -> Iterable[Move]:
-        """The moves on calls and on internal symbols."""
-
-    def returning(self, state: State, top: Hashable) -> Iterable[Move]: ...
+    def moves(self, state: State, top: Hashable = None) -> Sequence[Move]:
+        """The returns that pop `top`; if it is None, the calls and the internal moves."""
 
 
 class Explicit:
@@ -59,10 +70,7 @@ class Explicit:
     def final(self, state: State) -> Weight | None:
         return self.machine.final.get(state)
 
-    def leaving(self, state: State) -> Iterable[Move]:
-        return self._moves.get((state, None), ())
-
-    def returning(self, state: State, top: Hashable) -> Iterable[Move]:
+    def moves(self, state: State, top: Hashable = None) -> Sequence[Move]:
         return self._moves.get((state, top), ())
 
 
@@ -73,7 +81,7 @@ class Search:
     the budget.
     """
 
-    def __init__(self, automaton: Automaton, budget: Budget) -> None:
+    def __init__(self, automaton: Automaton, budget: Meter) -> None:
         self.automaton = automaton
         self.budget = budget
         self.lengths: dict[Summary, int] = {}
@@ -82,6 +90,8 @@ class Search:
         """For each entry and pushed symbol, the settled summaries that call it, with the move."""
         self.ends: dict[State | None, list[State]] = defaultdict(list)
         """For each entry, the states of its settled summaries."""
+        self._offsets: dict[State | None, int] = {None: 0}
+        """For each entry, the length of the shortest prefix that enters it."""
         self._rules: dict[Summary, tuple[Any, ...]] = {}
         self._queue: list[tuple[int, int, Summary]] = []
         self._ticks = count()
@@ -90,8 +100,8 @@ class Search:
         for state, _ in self.automaton.initial():
             self._offer((None, state), 0, ())
         while self._queue:
-            length, _, summary = heappop(self._queue)
-            if length == self.lengths[summary]:
+            prefix, _, summary = heappop(self._queue)
+            if (length := prefix - self._offsets[summary[0]]) == self.lengths[summary]:
                 yield summary
                 self._extend(summary, length)
 
@@ -103,34 +113,59 @@ class Search:
             return
         self.lengths[summary] = length
         self._rules[summary] = rule
-        heappush(self._queue, (length, next(self._ticks), summary))
+        heappush(self._queue, (self._offsets[summary[0]] + length, next(self._ticks), summary))
 
     def _extend(self, summary: Summary, length: int) -> None:
         entry, state = summary
         self.ends[entry].append(state)
+        steps = 0
         for top, callers in self.callers.get(entry, {}).items():
-            for back in self.automaton.returning(state, top):
+            backs = self.automaton.moves(state, top)
+            steps += 1 + len(backs) * len(callers)
+            for back in backs:
                 for outer, call in callers:
                     self._close(outer, call, summary, back)
-        for move in self.automaton.leaving(state):
+        for move in self.automaton.moves(state):
             _, symbol, target, _, top = move
+            steps += 1
             if top is None:
                 self._offer((entry, target), length + 1, (summary, (symbol,)))
-                continue
-            self.budget.spend()
-            self.callers.setdefault(target, {}).setdefault(top, []).append((summary, move))
-            self._offer((target, target), 0, ())
-            for end in self.ends[target]:
-                for back in self.automaton.returning(end, top):
-                    self._close(summary, move, (target, end), back)
+            else:
+                self._call(summary, move)
+        self.budget.work(steps)
+
+    def _call(self, outer: Summary, call: Move) -> None:
+        _, _, entry, _, top = call
+        self.budget.spend()
+        self.callers.setdefault(entry, {}).setdefault(top, []).append((outer, call))
+        self._offsets.setdefault(entry, self._offsets[outer[0]] + self.lengths[outer] + 1)
+        self._offer((entry, entry), 0, ())
+        steps = 0
+        for end in self.ends[entry]:
+            backs = self.automaton.moves(end, top)
+            steps += 1 + len(backs)
+            for back in backs:
+                self._close(outer, call, (entry, end), back)
+        self.budget.work(steps)
 
     def _close(self, outer: Summary, call: Move, inner: Summary, back: Move) -> None:
         length = self.lengths[outer] + self.lengths[inner] + 2
         self._offer((outer[0], back[2]), length, (outer, (call[1], inner, back[1])))
 
-    def program(self, summary: Summary) -> Program:
-        """A shortest word for a summary that has been yielded."""
-        # Summaries are the pairs. A node of any other size is its own rule.
-        return Program.from_derivation(
-            summary, lambda node: self._rules[node] if len(node) == 2 else node
-        )
+    def shortest_word(self) -> Program | None:
+        """Search only as far as a shortest word that has an accepting run."""
+        for summary in self:
+            if summary[0] is None and self.automaton.final(summary[1]) is not None:
+                return Program.from_derivation(summary, self._rule)
+        return None
+
+    def _rule(self, node: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Summaries are the pairs. A node of any other size is its own rule."""
+        return self._rules[node] if len(node) == 2 else node
+
+
+def search_machine(machine: Machine, budget: int, task: str) -> Search:
+    """A search whose budget counts only what goes beyond the size of the machine itself."""
+    meter = Meter(budget, task, "pairs of states")
+    meter.spent = -2 * (len(machine.states) + len(machine.transitions))
+    return Search(Explicit(machine), meter)

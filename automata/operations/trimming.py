@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.machine import Machine
-from onps.automata.operations.summaries import Explicit, Move, Search, State, Summary
+from onps.automata.operations.summaries import Move, Search, State, Summary, search_machine
 
 
 def trim(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
@@ -20,9 +20,7 @@ def trim(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
     >>> trim(Machine(Alphabet("(", ")"), {"p": 1}, {"p": 1, "q": 1}, moves))
     <VPA, rational: 1 state, 1 stack symbol, 2 symbols, 2 transitions>
     """
-    spent = Budget(budget, "trimming", "pairs of states")
-    spent.spent = -len(machine.states) - len(machine.transitions)
-    search = Search(Explicit(machine), spent)
+    search = search_machine(machine, budget, "trimming")
     accepted = [pair for pair in search if pair[0] is None and pair[1] in machine.final]
     useful, used = _backward(machine, search, accepted)
     states = {state for _, state in useful}
@@ -54,6 +52,7 @@ def _backward(
     def derivations(entry: State, state: State) -> Iterator[tuple[list[Summary], list[Move]]]:
         for move in arriving[state]:
             source, _, _, _, top = move
+            search.budget.work(1 + len(calls.get((entry, top), ())))
             if top is None and (entry, source) in search.lengths:
                 yield [(entry, source)], [move]
             for outer, call in calls.get((entry, top), ()):

@@ -1,0 +1,231 @@
+"""OpenFst's view of a machine: one start state, epsilon arcs, costs, and parentheses.
+
+AT&T text, binary files and pynini objects all pass through the `Acceptor` of this module.
+"""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cache
+from typing import Any, NamedTuple
+
+from onps.automata.errors import InputError, LimitError
+from onps.automata.formats.epsilons import LOG_COSTS, fold_epsilons
+from onps.automata.formats.foreign import as_symbols
+from onps.automata.machine import Machine
+from onps.automata.weights import BOOLEAN, FLOAT, RATIONAL, TROPICAL, Semiring, Weight
+from onps.automata.words import Alphabet, Kind
+
+MAX_LOG_COST = 20_000
+"""The largest |c| for which the weight e^−c is made. Tropical costs have no such limit."""
+
+_FLOAT_COST = 690
+"""Up to this |c|, e^−c is a float of full precision, with room for parallel arcs to add."""
+
+_SILENT = re.compile(r"<(push|pop):.*>", re.DOTALL)
+
+
+class Arc(NamedTuple):
+    source: int
+    target: int
+    label: str | None
+    """None is epsilon."""
+    cost: float
+
+
+@dataclass
+class Acceptor:
+    start: int | None = None
+    arcs: list[Arc] = field(default_factory=list)
+    final: dict[int, float] = field(default_factory=dict)
+    pairs: list[tuple[str, str]] = field(default_factory=list)
+    """The labels of each opening parenthesis and of the one that closes it."""
+
+
+def namer(
+    table: Mapping[int, str] | None, pairs: Collection[tuple[int, int]]
+) -> Callable[[int], str | None]:
+    """From a label's number to its name. A table need not list the parentheses."""
+    brackets = {number for pair in pairs for number in pair}
+
+    def name(number: int) -> str | None:
+        if number and table is not None and number not in table and number not in brackets:
+            raise InputError(f"the label {number} is not in the symbol table")
+        return (table or {}).get(number, str(number)) if number else None
+
+    return name
+
+
+def name_pairs(
+    pairs: Collection[tuple[int, int]], table: Mapping[int, str] | None
+) -> list[tuple[str, str]]:
+    """The parentheses by name."""
+    if any(0 in pair for pair in pairs):
+        raise InputError("label 0 is epsilon, and cannot be a parenthesis")
+    names = table or {}
+    return [(names.get(left, str(left)), names.get(right, str(right))) for left, right in pairs]
+
+
+def to_machine(acceptor: Acceptor, semiring: str | None) -> Machine:
+    """The machine whose weights are the costs read as `log`, `tropical` or `boolean`."""
+    arcs = [arc for arc in acceptor.arcs if arc.cost != math.inf]
+    final = {state: cost for state, cost in acceptor.final.items() if cost != math.inf}
+    costless = not any(arc.cost for arc in arcs) and not any(final.values())
+    ring, read = _reading(semiring, costless)
+    alphabet, moves = _moves(replace(acceptor, arcs=arcs, final=final), read)
+    ends = {state: read(cost) for state, cost in final.items()}
+    has_epsilons = any(move[1] is None for move in moves)
+    initial, moves = fold_epsilons(acceptor.start, moves, ends, ring)
+    if ring == LOG_COSTS:
+        costs = [*initial.values(), *ends.values(), *(move[3] for move in moves)]
+        ring = FLOAT if max(map(abs, costs), default=0) <= _FLOAT_COST else RATIONAL
+        initial, ends = ({q: _exp(c, ring) for q, c in v.items()} for v in (initial, ends))
+        moves = [(p, symbol, q, _exp(cost, ring), top) for p, symbol, q, cost, top in moves]
+    machine = Machine(alphabet, initial, ends, moves, weights=ring)
+    if semiring is None and (
+        has_epsilons or not machine.is_deterministic or len(machine.transitions) < len(moves)
+    ):
+        raise _unsaid()  # the readings agree only when no word has two paths
+    return machine
+
+
+def _reading(semiring: str | None, costless: bool) -> tuple[Semiring, Callable[[float], Weight]]:
+    if semiring is None and not costless:
+        raise _unsaid()
+    if semiring in (None, "boolean"):
+        return BOOLEAN, lambda cost: True
+    if semiring == "tropical":
+        return TROPICAL, cache(TROPICAL)
+    if semiring == "log":  # e^0 is exactly 1, so a file without costs can be ranked and compared
+        return (RATIONAL, lambda cost: RATIONAL.one) if costless else (LOG_COSTS, float)
+    raise InputError(f"costs are read as log, tropical or boolean, not as {semiring!r}")
+
+
+def _unsaid() -> InputError:
+    return InputError(
+        "AT&T text does not say how paths combine; give --semiring log (a word weighs the sum "
+        "of e^-cost over its paths), tropical (its least cost) or boolean (costs are ignored)"
+    )
+
+
+def _exp(cost: float, ring: Semiring) -> Weight:
+    """e^−c to a float's precision, with an exponent of any size."""
+    if ring is FLOAT:
+        return math.exp(-cost)
+    if abs(cost) > MAX_LOG_COST:
+        raise LimitError(f"the log cost {cost:g} is beyond the limit of ±{MAX_LOG_COST:,}")
+    twos = round(-cost / math.log(2)) if abs(cost) > _FLOAT_COST else 0
+    return Fraction(math.exp(-cost - twos * math.log(2))) * Fraction(2) ** twos
+
+
+def _moves(
+    acceptor: Acceptor, read: Callable[[float], Weight]
+) -> tuple[Alphabet, list[tuple[Any, ...]]]:
+    """Arcs as transitions. A parenthesis is a call or a return, unless `from_machine` made it."""
+    roles: dict[str | None, tuple[Kind, str]] = {}
+    for opening, closing in acceptor.pairs:
+        for label, kind in ((opening, Kind.CALL), (closing, Kind.RETURN)):
+            if label in roles:
+                raise InputError(f"the label {label!r} is listed twice among the parentheses")
+            roles[label] = kind, opening
+    silent = {label for label in roles if _SILENT.fullmatch(label or "")}
+    kinds = {label: kind for label, (kind, _) in roles.items() if label not in silent}
+    rows = []
+    for (source, target, label, cost), bracket in _join(acceptor, silent):
+        kind, top = roles.get(bracket, (Kind.INTERNAL, None))
+        if label is not None and kinds.setdefault(label, kind) is not kind:
+            raise InputError(f"the label {label!r} does not always move the stack in one way")
+        rows.append((source, label, target, cost, top[6:-1] if top in silent and top else top))
+    symbols = as_symbols(label for label in kinds if label is not None)
+    parts = ([s for label, s in symbols.items() if kinds[label] is kind] for kind in Kind)
+    moves = [(p, label and symbols[label], q, read(cost), top) for p, label, q, cost, top in rows]
+    return Alphabet(*parts), moves
+
+
+def _join(acceptor: Acceptor, silent: set[str | None]) -> Iterator[tuple[Arc, str | None]]:
+    """Each arc with the label that moves the stack: its own, or the silent one that follows."""
+    second = {arc.source: arc for arc in acceptor.arcs if arc.label in silent}
+    for arc in acceptor.arcs:
+        if (own := second.get(arc.source)) is None:
+            if (after := second.get(arc.target)) is None:
+                yield arc, arc.label
+                continue
+            if arc.label is not None:
+                yield arc._replace(target=after.target, cost=arc.cost + after.cost), after.label
+                continue
+            own = after
+        elif own is arc and not (
+            arc.source == acceptor.start or arc.source in acceptor.final or arc.target in second
+        ):
+            continue
+        raise InputError(f"state {own.source}: the parenthesis {own.label} must follow a symbol")
+
+
+def from_machine(machine: Machine, *, erase_brackets: bool = False) -> Acceptor:
+    """An acceptor whose strings, with the parentheses erased, have the machine's weights.
+
+    A call or a return becomes an arc with its symbol, and then one with the parenthesis
+    `<push:γ>` or `<pop:γ>`. With `erase_brackets` it becomes the parenthesis `(γ` or `γ)` alone.
+    """
+    cost = _cost_of(machine.semiring)
+    single = [cost(weight) for weight in machine.initial.values()] == [0]
+    order = [*machine.initial] if single else [None]
+    number = {state: i for i, state in enumerate(dict.fromkeys([*order, *machine.states]))}
+    starts = {} if single else machine.initial
+    arcs = [Arc(0, number[state], None, cost(weight)) for state, weight in starts.items()]
+    forms = ("({}", "{})") if erase_brackets else ("<push:{}>", "<pop:{}>")
+    pairs = {top: (forms[0].format(top), forms[1].format(top)) for top in machine.stack_symbols}
+    _refuse_clashes(machine.alphabet, pairs.values())
+    middles: dict[tuple[int, str], int] = {}
+    for source, symbol, target, weight, top in machine.transitions:
+        label, end = symbol, number[target]
+        if top is not None:
+            bracket = pairs[top][machine.alphabet.kind(symbol) is Kind.RETURN]
+            if erase_brackets:
+                label = bracket
+            else:
+                end = middles.setdefault((end, bracket), len(number) + len(middles))
+        arcs.append(Arc(number[source], end, label, cost(weight)))
+    arcs += (Arc(middle, end, bracket, 0.0) for (end, bracket), middle in middles.items())
+    final = {number[state]: cost(weight) for state, weight in machine.final.items()}
+    return Acceptor(0, sorted(arcs, key=lambda arc: arc.source), final, list(pairs.values()))
+
+
+def _refuse_clashes(alphabet: Alphabet, pairs: Iterable[tuple[str, str]]) -> None:
+    for bracket in (bracket for pair in pairs for bracket in pair):
+        if alphabet.kind(bracket) is not None:
+            raise InputError(f"the symbol {bracket!r} has the name that a parenthesis needs")
+
+
+def _cost_of(ring: Semiring) -> Callable[[Weight], float]:
+    if ring not in (RATIONAL, FLOAT, TROPICAL, BOOLEAN):
+        raise InputError(f"OpenFst has no semiring for {ring.name} weights")
+
+    def cost(weight: Weight) -> float:
+        sign, log = ring.signed_log(weight)
+        if sign < 0:
+            raise InputError(f"OpenFst has no negative weights, such as {ring.format(weight)}")
+        return 0.0 - log
+
+    return cost
+
+
+def number_labels(alphabet: Alphabet, acceptor: Acceptor) -> dict[str, int]:
+    """A number above 0 for each symbol and parenthesis. Numerals keep their own, if all can."""
+    symbols = alphabet.symbols
+    if all(re.fullmatch("[1-9][0-9]{0,8}", symbol) for symbol in symbols):
+        numbers = {symbol: int(symbol) for symbol in symbols}
+    else:
+        numbers = {symbol: number for number, symbol in enumerate(symbols, 1)}
+    brackets = (bracket for pair in acceptor.pairs for bracket in pair)
+    return numbers | {b: i for i, b in enumerate(brackets, max(numbers.values(), default=0) + 1)}
+
+
+def epsilon_name(numbers: dict[str, int]) -> str:
+    """The name of label 0 in a symbol table."""
+    name = "<eps>"
+    while name in numbers:
+        name += "'"
+    return name

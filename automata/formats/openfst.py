@@ -1,0 +1,162 @@
+"""pynini's objects, and OpenFst's binary files.
+
+pynini shows only nine digits of a weight, so an `Fst` is read from its serialised bytes, which
+hold all of them. The same reader opens `.fst` files of the usual `vector` type without pynini.
+"""
+
+import math
+import struct
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from onps.automata.errors import InputError
+from onps.automata.formats import acceptors
+from onps.automata.formats.acceptors import Acceptor, Arc
+from onps.automata.formats.foreign import import_extra, pick_side
+from onps.automata.machine import Machine
+from onps.automata.weights import BOOLEAN, TROPICAL
+
+_MAGIC = struct.pack("<I", 0x7EB2FDD6)
+_VECTOR = _MAGIC + struct.pack("<I", 6) + b"vector"
+_ARC_TYPES = {"standard": ("tropical", "f"), "log": ("log", "f"), "log64": ("log", "d")}
+
+
+class Pdt(NamedTuple):
+    """A pynini `Fst`, which holds its symbol table, and its `PdtParentheses`."""
+
+    fst: Any
+    parentheses: Any
+
+
+def to_pynini(machine: Machine, *, erase_brackets: bool = False) -> Pdt:
+    """The machine as an acceptor and its parentheses, of which a WFA has none.
+
+    A weight w becomes the `log64` cost −log w, so it must be positive. Tropical and Boolean
+    machines get `standard` arcs, whose costs have 32 bits.
+
+    pynini erases parentheses from strings, so each call or return is an arc with its symbol
+    followed by an arc with a parenthesis for its stack symbol. `pdt_compose` and `pdt_expand` then
+    see exactly the machine's words. With `erase_brackets` only the parenthesis is kept, which
+    gives back the strings of a PDT that came from pynini.
+    """
+    pynini = import_extra("pynini", "pynini")
+    acceptor = acceptors.from_machine(machine, erase_brackets=erase_brackets)
+    numbers = acceptors.number_labels(machine.alphabet, acceptor)
+    table = pynini.SymbolTable()
+    for label, number in {acceptors.epsilon_name(numbers): 0, **numbers}.items():
+        table.add_symbol(label, number)
+    fst = pynini.Fst("standard" if machine.semiring in (TROPICAL, BOOLEAN) else "log64")
+    kind = fst.weight_type()
+    fst.add_states(1 + max([0, *acceptor.final, *(max(arc[:2]) for arc in acceptor.arcs)]))
+    fst.set_start(acceptor.start)
+    for source, target, name, cost in acceptor.arcs:
+        number = 0 if name is None else numbers[name]
+        fst.add_arc(source, pynini.Arc(number, number, pynini.Weight(kind, cost), target))
+    for state, cost in acceptor.final.items():
+        fst.set_final(state, pynini.Weight(kind, cost))
+    parentheses = pynini.PdtParentheses()
+    for opening, closing in acceptor.pairs:
+        parentheses.add_pair(numbers[opening], numbers[closing])
+    return Pdt(fst.set_input_symbols(table).set_output_symbols(table), parentheses)
+
+
+def from_pynini(
+    fst: Any,
+    parentheses: Iterable[tuple[int, int]] = (),
+    *,
+    symbols: Iterable[tuple[int, str]] | None = None,
+    semiring: str | None = None,
+    project: str | None = None,
+) -> Machine:
+    """The machine of an acceptor, or of a PDT with its `parentheses`.
+
+    Parentheses become calls and returns, so they stay in the words, as they do under
+    `pdt_expand(..., keep_parentheses=True)`. Those that `to_pynini` added are taken out again.
+    Labels are named by `symbols` (a `SymbolTable`, or pairs of a number and a name), else by the
+    Fst's own table, else by their numbers. The arc type says how costs are read, unless
+    `semiring` does. A transducer needs `project`: "input" or "output".
+    """
+    table = None if symbols is None else dict(symbols)
+    return read_binary(fst.write_to_string(), table, list(parentheses), semiring, project)
+
+
+def read_binary(
+    data: bytes,
+    table: Mapping[int, str] | None,
+    pairs: Collection[tuple[int, int]],
+    semiring: str | None,
+    project: str | None,
+) -> Machine:
+    """The machine in a binary FST. A `table` that is given replaces the file's own."""
+    try:
+        file = _VectorFile(data if data.startswith(_VECTOR) else _as_vector(data))
+    except (struct.error, UnicodeDecodeError):
+        raise InputError("the binary FST is cut short or damaged") from None
+    side = pick_side(((arc[2], arc[3]) for arc in file.arcs), project)
+    names = file.tables[side] if table is None else table
+    name = acceptors.namer(names, pairs)
+    arcs = [Arc(arc[0], arc[1], name(arc[2 + side]), arc[4]) for arc in file.arcs]
+    acceptor = Acceptor(file.start, arcs, file.final, acceptors.name_pairs(pairs, names))
+    return acceptors.to_machine(acceptor, semiring or file.semiring)
+
+
+def _as_vector(data: bytes) -> bytes:
+    if not data.startswith(_MAGIC):
+        raise InputError("not a binary FST; for AT&T text, give --machine-format att")
+    library = import_extra("pywrapfst", "pynini")
+    try:
+        return bytes(
+            library.convert(library.Fst.read_from_string(data), "vector").write_to_string()
+        )
+    except library.FstError:
+        raise InputError("OpenFst cannot read this binary FST") from None
+
+
+class _VectorFile:
+    """A header, up to two symbol tables, and then each state's final cost and arcs."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data, self._at = data, len(_VECTOR)
+        arc_type = self._text()
+        if arc_type not in _ARC_TYPES:
+            raise InputError(f"arcs of type {arc_type!r}; only standard, log and log64 are read")
+        self.semiring, self._cost_type = _ARC_TYPES[arc_type]
+        _version, flags, _properties, start, states, _arcs = self._take("iiQqqq")
+        self.start: int | None = None if start < 0 else start
+        self.tables = [self._table() if flags & present else None for present in (1, 2)]
+        self.final: dict[int, float] = {}
+        self.arcs: list[tuple[int, int, int, int, float]] = []
+        # A file that was written to a pipe has −1 for its number of states.
+        while len(self.final) != states and (states >= 0 or self._at < len(data)):
+            self._state(len(self.final))
+        if start >= len(self.final) or any(not 0 <= a[1] < len(self.final) for a in self.arcs):
+            raise InputError("the binary FST is damaged: it names a state that it does not have")
+
+    def _state(self, state: int) -> None:
+        cost, count = self._take(f"{self._cost_type}q")
+        self.final[state] = self._cost(cost)
+        for _ in range(count):
+            heard, said, cost, target = self._take(f"ii{self._cost_type}i")
+            self.arcs.append((state, target, heard, said, self._cost(cost)))
+
+    def _cost(self, cost: float) -> float:
+        if not cost > -math.inf:
+            raise InputError(f"state {len(self.final) - 1}: {cost} is not a cost")
+        # Nine digits identify a 32-bit float, and are what `fstprint` writes for it.
+        return float(f"{cost:.9g}") if self._cost_type == "f" else cost
+
+    def _table(self) -> dict[int, str]:
+        self._take("i")
+        self._text()
+        _next_free, size = self._take("qq")
+        entries = ((self._text(), self._take("q")[0]) for _ in range(size))
+        return {number: name for name, number in entries}
+
+    def _text(self) -> str:
+        (size,) = self._take("I")
+        return str(self._take(f"{size}s")[0], "utf-8")
+
+    def _take(self, layout: str) -> tuple[Any, ...]:
+        values = struct.unpack_from(f"<{layout}", self._data, self._at)
+        self._at += struct.calcsize(f"<{layout}")
+        return values
