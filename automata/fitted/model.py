@@ -83,6 +83,12 @@ class FittedModel(Machine):
         return FittedModel(counts, self.slots, self.policy)
 
     @property
+    def seen(self) -> tuple[int, int]:
+        """The numbers of documents and of symbols that were counted."""
+        stops = sum(n for (frame, _, symbol), n in self.counts.items() if frame == symbol == EDGE)
+        return stops, sum(self.counts.values()) - stops
+
+    @property
     def start(self) -> State:
         return self.contexts.state(EDGE, EDGE)
 
@@ -185,11 +191,10 @@ class FittedModel(Machine):
                     for top in frames if kind is Kind.RETURN else (state.frame,):
                         stack = None if kind is Kind.INTERNAL else top or "root"
                         target = self.step(state, symbol, [top])
-                        yield names[state], symbol, names[target], weight, stack
+                        yield str(state), symbol, str(target), weight, stack
 
-        names: dict[State | None, str] = {state: _name(state) for state in states}
-        final = {names[state]: self.probability(state, None) for state in roots}
-        return Machine(self.alphabet, {names[self.start]: 1}, final, moves(), states=names.values())
+        final = {str(state): self.probability(state, None) for state in roots}
+        return Machine(self.alphabet, {str(self.start): 1}, final, moves(), states=map(str, states))
 
     @cached_property
     def _explicit(self) -> Machine:
@@ -231,13 +236,6 @@ class FittedModel(Machine):
             f"<fitted VPA: {len(self.contexts.urns):,} states, "
             f"{len(self.alphabet.symbols):,} symbols, {len(self.counts):,} counts>"
         )
-
-
-def _name(state: State) -> str:
-    frame = state.frame or "root"
-    if state.previous is None:
-        return f"{frame} elsewhere"
-    return f"{frame} after {state.previous}" if state.previous else f"{frame} start"
 
 
 def _check(counts: Counts) -> None:

@@ -33,6 +33,12 @@ class State(NamedTuple):
     previous: str | None
     """The last symbol in that frame, or "" at its start."""
 
+    def __str__(self) -> str:
+        frame = self.frame or "root"
+        if self.previous is None:
+            return f"{frame} elsewhere"
+        return f"{frame} after {self.previous}" if self.previous else f"{frame} start"
+
 
 class Urn:
     """The counts of one context."""
@@ -64,6 +70,7 @@ class Contexts:
             if symbol == EDGE or last_of(symbol) != symbol:
                 seen.setdefault(State(symbol, None), Counter())
         self.urns = {state: Urn(row) for state, row in seen.items()}
+        self.states = list(self.urns)
 
     def state(self, frame: str, previous: str) -> State:
         return state if (state := State(frame, previous)) in self.urns else State(frame, None)

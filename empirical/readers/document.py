@@ -126,6 +126,17 @@ class Document:
         self._chunks = list(self.chunks())
         return self
 
+    def watched(self, tick: Callable[[int], None]) -> "Document":
+        """A document that reads this one, and calls `tick` with the size of each chunk."""
+
+        def chunks() -> Iterator[Chunk]:
+            for chunk in self.chunks():
+                tick(len(chunk.codes))
+                yield chunk
+
+        source = Source(self.path, self.format)
+        return Document(chunks(), source, line=self.line, name=self.name, notes=self.notes)
+
     def __repr__(self) -> str:
         return f"<{self.format} document {self.name}>"
 

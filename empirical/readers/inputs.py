@@ -7,8 +7,10 @@ from pathlib import Path
 
 from onps.automata.errors import InputError
 from onps.automata.files import PathLike
+from onps.empirical.readers import corpora
 from onps.empirical.readers.document import Document, Format
 from onps.empirical.readers.events import read_events
+from onps.empirical.readers.json import read_json, read_json_lines
 from onps.empirical.readers.python import read_python
 from onps.empirical.readers.source import Source
 from onps.empirical.readers.words import read_words
@@ -17,8 +19,11 @@ from onps.empirical.readers.xml import read_xml
 FORMATS: Mapping[str, Format] = {
     "words": Format((".txt",), read_words, by_line=True),
     "events": Format((".events",), read_events),
+    "json": Format((".json",), read_json),
+    "jsonl": Format((".jsonl", ".ndjson"), read_json_lines, by_line=True),
     "xml": Format((".xml",), read_xml),
     "python": Format((".py",), read_python),
+    **corpora.FORMATS,
 }
 
 

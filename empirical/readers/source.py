@@ -41,6 +41,10 @@ class Source:
         """The path to use for finding the files beside this one."""
         return Path(self.location or self.path)
 
+    def is_at(self, path: str) -> bool:
+        """Whether writing to this path would replace the file."""
+        return "-" not in (path, self.path) and Path(path).is_file() and self.file.samefile(path)
+
     def open(self) -> AbstractContextManager[BinaryIO]:
         if self.data is not None:
             return io.BytesIO(self.data)

@@ -7,12 +7,13 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from onps.automata.words import EMPTY_WORD
+from onps.automata.fitted.symbols import kind_of
+from onps.automata.words import EMPTY_WORD, PREFIXES, Kind
 from onps.empirical.readers.document import Chunk, Document, Vocabulary
 from onps.empirical.readers.source import BLOCK_BYTES, Source
 from onps.formal.events import Event, EventKind
 
-_KINDS = {"<": EventKind.CALL, ">": EventKind.RETURN, ".": EventKind.SYMBOL}
+_KINDS = {Kind.CALL: EventKind.CALL, Kind.RETURN: EventKind.RETURN, Kind.INTERNAL: EventKind.SYMBOL}
 
 
 class _Symbols(Vocabulary):
@@ -26,9 +27,9 @@ class _Symbols(Vocabulary):
 
     def event(self, key: str) -> Event:
         self.written.append(key)
-        if len(key) > 1 and key[0] in _KINDS:
-            return Event(_KINDS[key[0]], unquote(key[1:]))
-        return Event(EventKind.SYMBOL, key)
+        kind = kind_of(key)
+        is_spelled = len(key) > 1 and key[0] == PREFIXES[kind]
+        return Event(_KINDS[kind], unquote(key[1:]) if is_spelled else key)
 
 
 def read_words(source: Source) -> Iterator[Document]:

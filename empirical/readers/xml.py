@@ -102,7 +102,7 @@ class _Tags:
 
 
 def _parser(tags: _Tags, met: list[int], lines: list[int]) -> expat.XMLParserType:
-    """A parser that appends the number of each tag or text to `met`, and a tag's line to `lines`."""
+    """A parser that adds the number of each tag or text to `met`, and a tag's line to `lines`."""
     parser = expat.ParserCreate(namespace_separator=_SEPARATOR, intern=None)
     starts, ends = tags.starts, tags.ends
 

@@ -1,0 +1,70 @@
+"""The arguments and options of the commands that read INPUT, and their line of progress."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from onps.empirical.parallel import Progress
+
+Inputs = Annotated[
+    list[str], typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")
+]
+InputFormat = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="KIND",
+        help="words, events, json, jsonl, xml, python, trees, trace, conllu, litbank, "
+        "discourse or english. By default the extension tells.",
+    ),
+]
+Exclude = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--exclude",
+        metavar="GLOB",
+        help="In a folder, leave out the files and folders with this name. May be repeated.",
+    ),
+]
+Chars = Annotated[bool, typer.Option("--chars", help="In words input, a character is a symbol.")]
+Slots = Annotated[int, typer.Option("-B", "--slots", help="The number of registers for names.")]
+Policy = Annotated[
+    str, typer.Option("--policy", metavar="ORDER", help="The eviction order: lru, fifo or first.")
+]
+Workers = Annotated[int, typer.Option("--workers", metavar="N", help="Use N local processes.")]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
+]
+
+TERMINAL_SECONDS = 1.0
+LOG_SECONDS = 10.0
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[["Progress"], None]]:
+    """Reports a long job on standard error: in place on a terminal, and now and then in a log."""
+    in_place = sys.stderr.isatty()
+    interval = TERMINAL_SECONDS if in_place else LOG_SECONDS
+    due = time.monotonic() + interval
+    width = 0
+
+    def report(progress: "Progress") -> None:
+        nonlocal due, width
+        if time.monotonic() >= due:
+            due = time.monotonic() + interval
+            text = f"read {progress.events:,} events"
+            if (progress.total or 0) > 1:
+                text += f", {progress.done:,} of {progress.total:,} files"
+            width = len(text)
+            print(text, end="\r" if in_place else "\n", file=sys.stderr, flush=True)
+
+    try:
+        yield report
+    finally:
+        if in_place and width:
+            print(" " * width, end="\r", file=sys.stderr, flush=True)

@@ -1,0 +1,192 @@
+"""Runs a job over documents, here or on any `concurrent.futures` executor, with results in order.
+
+Work is split by document. Files are grouped into tasks of about `TASK_BYTES` and opened by the
+workers, which must therefore see the same paths. A long file with one document a line is cut into
+runs of lines, which travel with their tasks. Only a few tasks are out at a time.
+"""
+
+import multiprocessing
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Generic, NamedTuple, TypeVar
+
+from onps.automata.errors import InputError, OnpsError
+from onps.empirical.readers import FORMATS, Document, Source, read_source
+
+TASK_BYTES = 1 << 20
+TASKS_AHEAD = 64
+MAX_WORKERS = 1024
+CONNECT_SECONDS = 10
+
+Input = Source | Document
+"""What `sources` or `read` yields. Workers parse a source themselves, which is most of the work."""
+
+_Result = TypeVar("_Result")
+Job = Callable[[Iterator[Document]], Iterable[_Result]]
+
+
+class Progress(NamedTuple):
+    done: int
+    """Inputs that are finished."""
+    total: int | None
+    events: int
+
+
+def distribute(
+    job: Job[_Result],
+    inputs: Iterable[Input],
+    executor: Executor | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Iterator[_Result]:
+    """What the job yields on consecutive runs of the documents. The job must pickle.
+
+    An error comes after the results of the documents before it, as it does with no executor.
+    """
+    meter = _Meter(len(inputs) if isinstance(inputs, Sized) else None, progress)
+    if executor is None:
+        yield from job(_documents(inputs, meter))
+        return
+    pending: deque[Future[_Outcome[_Result]]] = deque()
+
+    def collect(down_to: int) -> Iterator[_Result]:
+        while len(pending) > down_to or (pending and pending[0].done()):
+            outcome = pending.popleft().result()
+            meter.add(outcome.events, outcome.done)
+            yield from outcome.results
+            if outcome.error:
+                raise outcome.error
+
+    try:
+        for task in _tasks(inputs):
+            if isinstance(task, list):
+                pending.append(executor.submit(_work, job, task))
+                yield from collect(TASKS_AHEAD)
+                continue
+            yield from collect(0)
+            if isinstance(task, OnpsError):
+                raise task
+            yield from job(_documents([task], meter))
+        yield from collect(0)
+    except BrokenExecutor:
+        raise OnpsError("a worker ended abruptly, perhaps for want of memory") from None
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+@contextmanager
+def workers(count: int = 1, scheduler: str | None = None) -> Iterator[Executor | None]:
+    """The Dask cluster at `scheduler`, or `count` local processes, or None for this one alone."""
+    if not 1 <= count <= MAX_WORKERS:
+        raise InputError(f"the number of workers is from 1 to {MAX_WORKERS:,}, not {count}")
+    if scheduler is not None:
+        if count != 1:
+            raise InputError("give a number of workers or a scheduler, not both")
+        with _cluster(scheduler) as executor:
+            yield executor
+    elif count == 1:
+        yield None
+    else:
+        # Ctrl-C reaches the whole process group. The workers just stop, and this process reports.
+        quiet = signal.SIGINT, signal.SIG_DFL
+        context = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(count, context, signal.signal, quiet) as pool:
+            yield pool
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError("a scheduler needs Dask: pip install 'onps[dask]'") from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker:
+            raise OnpsError("one task ended several workers, perhaps for want of memory") from None
+
+
+@dataclass
+class _Meter:
+    total: int | None = None
+    report: Callable[[Progress], None] | None = None
+    done: int = 0
+    events: int = 0
+
+    def add(self, events: int, done: int = 0) -> None:
+        self.events += events
+        self.done += done
+        if self.report:
+            self.report(Progress(self.done, self.total, self.events))
+
+
+@dataclass
+class _Outcome(Generic[_Result]):
+    results: list[_Result]
+    done: int
+    events: int
+    error: OnpsError | None
+
+
+def _documents(inputs: Iterable[Input], meter: _Meter) -> Iterator[Document]:
+    for given in inputs:
+        for document in read_source(given) if isinstance(given, Source) else [given]:
+            yield document.watched(meter.add)
+        meter.add(0, isinstance(given, Document) or given.first_line == 1)
+
+
+def _work(job: Job[_Result], task: list[Input]) -> _Outcome[_Result]:
+    meter, results = _Meter(), list[_Result]()
+    try:
+        results.extend(job(_documents(task, meter)))
+    except OnpsError as error:
+        return _Outcome(results, meter.done, meter.events, error)
+    return _Outcome(results, meter.done, meter.events, None)
+
+
+def _tasks(inputs: Iterable[Input]) -> Iterator[list[Input] | Input | OnpsError]:
+    """Lists to send out, and between them what must be read here and the error that ends it all."""
+    task: list[Input] = []
+    load = 0
+    try:
+        for piece, size in (pair for given in inputs for pair in _pieces(given)):
+            if size is not None:
+                task.append(piece)
+                load += size
+            if task and (size is None or load >= TASK_BYTES):
+                yield task
+                task, load = [], 0
+            if size is None:
+                yield piece
+    except OnpsError as error:
+        yield task
+        yield error
+    else:
+        yield from [task] if task else []
+
+
+def _pieces(given: Input) -> Iterator[tuple[Input, int | None]]:
+    """The parts of an input with their sizes, or with None if only this process can read it."""
+    if isinstance(given, Document):
+        yield given.keep(), sum(chunk.lines.nbytes for chunk in given.chunks())
+    elif FORMATS[given.format].by_line:
+        line = given.first_line
+        with given.open() as stream:
+            while data := stream.read(TASK_BYTES) + stream.readline():
+                yield replace(given, data=data, first_line=line), len(data)
+                line += data.count(b"\n")
+    elif given.data is not None:
+        yield given, len(given.data)
+    elif given.path != "-" and given.file.is_file():
+        yield replace(given, location=str(given.file.resolve())), given.file.stat().st_size
+    else:
+        yield given, None

@@ -1,0 +1,256 @@
+"""Scoring documents with a machine: their weights, their most surprising places, their deaths."""
+
+import math
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
+from functools import lru_cache, partial
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from onps.automata.errors import InputError, LimitError, OnpsError
+from onps.automata.fitted import FittedModel
+from onps.automata.machine import Machine
+from onps.automata.runtime import Batch, Cause, Runner
+from onps.automata.runtime.batch import Codes, Floats
+from onps.automata.weights import BOOLEAN, FLOAT, RATIONAL, TROPICAL
+from onps.empirical.parallel import Input, Progress, distribute
+from onps.empirical.readers import Document
+from onps.empirical.spelling import DEFAULT_SLOTS, Derived, Speller, Stretch
+
+DEFAULT_TOP = 5
+
+MAX_EXACT_SYMBOLS = 10_000_000
+"""The longest word whose exact weight is computed. It is held in memory."""
+
+_BATCH_SYMBOLS = 1 << 16
+
+
+class Place(NamedTuple):
+    """A symbol of a document, or its end, where `symbol` is None."""
+
+    line: int
+    position: int
+    """From 0."""
+    symbol: str | None
+    bits: float
+    """Its surprisal."""
+
+
+class Score(NamedTuple):
+    name: str
+    symbols: int
+    sign: int | None
+    """None for a weight in a finite field or with parameters, unless it is 0."""
+    log_weight: float | None
+    """The natural log of the absolute weight, which is -inf for 0."""
+    places: tuple[Place, ...] = ()
+    """The most surprising, in that order."""
+    death: tuple[Place, Cause] | None = None
+    """For weight 0, where and why."""
+    weight: str | None = None
+    """The exact weight, if it was asked for, as the machine's semiring writes it."""
+
+    @property
+    def bits_per_symbol(self) -> float | None:
+        if self.log_weight is None or not (self.sign and self.symbols):
+            return None
+        return (0.0 - self.log_weight) / math.log(2) / self.symbols
+
+
+def score(
+    machine: Machine,
+    inputs: Iterable[Input],
+    *,
+    top: int | None = None,
+    exact: bool = False,
+    slots: int | None = None,
+    policy: str | None = None,
+    executor: Executor | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Iterator[Score]:
+    """The score of each document, in order, from the compiled machine.
+
+    `inputs` is what `read` or `sources` gives. `top` is the number of places to keep: by default
+    5, and none for the `words` format, whose words then run in batches. `slots` and `policy` turn
+    names into symbols, and a fitted model brings its own. Memory follows a document's depth.
+
+    >>> from onps.empirical.fitting import fit
+    >>> from onps.formal.events import symbol
+    >>> def document(text):
+    ...     return Document.from_events(map(symbol, text))
+    >>> (result,) = score(fit([document("abababab")]), [document("ababbab")], top=1)
+    >>> result.symbols, result.places[0].position, result.places[0].symbol
+    (7, 4, '.b')
+    """
+    if top is not None and top < 0:
+        raise InputError(f"the number of places is at least 0, not {top}")
+    if not (exact or _has_logs(machine)):
+        raise InputError(f"{machine.semiring.name} weights have no logarithm; use --exact")
+    speller = Speller(*_registers(machine, slots, policy))
+    settings = _Settings(speller.slots, speller.policy, top, exact)
+    job = partial(_score_here, machine, settings)
+    if executor is not None:
+        job = partial(_score_away, pickle.dumps(machine), settings)
+    return distribute(job, inputs, executor, progress)
+
+
+def _has_logs(machine: Machine) -> bool:
+    return machine.semiring in (RATIONAL, FLOAT, BOOLEAN, TROPICAL)
+
+
+def _registers(machine: Machine, slots: int | None, policy: str | None) -> tuple[int, str]:
+    if not isinstance(machine, FittedModel):
+        return DEFAULT_SLOTS if slots is None else slots, policy or "lru"
+    if slots not in (None, machine.slots) or policy not in (None, machine.policy):
+        raise InputError(
+            f"the model was fitted with {machine.slots} slots and the policy {machine.policy}, "
+            "and runs only with those"
+        )
+    return machine.slots, machine.policy
+
+
+class _Settings(NamedTuple):
+    slots: int
+    policy: str
+    top: int | None
+    exact: bool
+
+
+def _compile(machine: Machine) -> tuple[Machine, Runner]:
+    """Where weights have no logarithm, the machine's support still tells where a word dies."""
+    support = machine if _has_logs(machine) else machine.map_weights(lambda _: True, BOOLEAN)
+    return machine, support.compile()
+
+
+@lru_cache(maxsize=1)
+def _received(machine: bytes) -> tuple[Machine, Runner]:
+    """Every task brings the machine that `score` pickled, and a worker compiles it once."""
+    return _compile(pickle.loads(machine))
+
+
+def _score_here(machine: Machine, how: _Settings, documents: Iterator[Document]) -> Iterator[Score]:
+    return _Scorer(*_compile(machine), how).scores(documents)
+
+
+def _score_away(machine: bytes, how: _Settings, documents: Iterator[Document]) -> Iterator[Score]:
+    return _Scorer(*_received(machine), how).scores(documents)
+
+
+class _Scorer:
+    def __init__(self, machine: Machine, runner: Runner, settings: _Settings) -> None:
+        self.machine = machine
+        self.runner = runner
+        self.settings = settings
+        self.speller = Speller(settings.slots, settings.policy)
+        self.codes = Derived(runner.encoder.__getitem__, np.uint32)
+        self.waiting: list[tuple[Document, Stretch]] = []
+        self.load = 0
+
+    def scores(self, documents: Iterator[Document]) -> Iterator[Score]:
+        try:
+            for document in documents:
+                yield from self._take(document)
+        except OnpsError:
+            yield from self._flush()
+            raise
+        yield from self._flush()
+
+    def _take(self, document: Document) -> Iterator[Score]:
+        top = self.settings.top
+        if top is None:
+            top = 0 if document.format == "words" else DEFAULT_TOP
+        stretches = self.speller.stretches(document)
+        head = list(islice(stretches, 2))
+        if len(head) == 1 and not (top or self.settings.exact):
+            self.waiting.append((document, head[0]))
+            self.load += len(head[0].codes) + 16
+            if self.load > _BATCH_SYMBOLS:
+                yield from self._flush()
+            return
+        yield from self._flush()
+        if self.settings.exact:
+            yield self._exact(document, chain(head, stretches), top)
+        else:
+            yield self._stream(document, chain(head, stretches), top)
+
+    def _encode(self, stretch: Stretch) -> Codes:
+        return self.codes.of(stretch.symbols).take(stretch.codes)
+
+    def _flush(self) -> Iterator[Score]:
+        """Score the waiting words as one batch."""
+        waiting, self.waiting, self.load = self.waiting, [], 0
+        if not waiting:
+            return
+        words = [self._encode(stretch) for _, stretch in waiting]
+        batch = Batch(self.runner.alphabet, np.concatenate(words), np.cumsum([0, *map(len, words)]))
+        signs, logs = (array.tolist() for array in self.runner.signed_log_weights(batch))
+        for (document, stretch), sign, log in zip(waiting, signs, logs, strict=True):
+            if sign:
+                yield Score(document.name, len(stretch.codes), sign, log)
+            else:
+                yield self._stream(document, [stretch], 0)
+
+    def _stream(self, document: Document, stretches: Iterable[Stretch], top: int) -> Score:
+        stream, line = self.runner.stream(), document.line
+        places: list[Place] = []
+        fatal: Place | None = None
+        for stretch in stretches:
+            start = stream.position
+            surprisals = stream.feed(self._encode(stretch))
+            if not len(surprisals):
+                continue
+            line = int(stretch.lines[-1])
+            if stream.alive and top:
+                places = _most_surprising(places, stretch, start, surprisals, top)
+            elif not (stream.alive or fatal):
+                fatal = _place(stretch, start, int(np.argmax(surprisals)), math.inf)
+        end = Place(line, stream.position, None, math.inf)
+        sign, log = stream.signed_log_weight
+        if not sign and (death := stream.death):
+            return Score(document.name, stream.position, 0, log, (), (fatal or end, death.cause))
+        if top and (bits := stream.end_surprisal / math.log(2)) > 0:
+            places = _ranked([*places, end._replace(bits=bits)], top)
+        return Score(document.name, stream.position, sign, log, tuple(places))
+
+    def _exact(self, document: Document, stretches: Iterable[Stretch], top: int) -> Score:
+        word: list[str] = []
+
+        def noted(stretch: Stretch) -> Stretch:
+            word.extend(map(stretch.symbols.__getitem__, stretch.codes.tolist()))
+            if len(word) > MAX_EXACT_SYMBOLS:
+                limit = f"the limit of {MAX_EXACT_SYMBOLS:,} symbols for an exact weight"
+                raise LimitError(f"{document.name}: longer than {limit}")
+            return stretch
+
+        has_logs, ring = _has_logs(self.machine), self.machine.semiring
+        result = self._stream(document, map(noted, stretches), top * has_logs)
+        weight = self.machine.weight(word)
+        result = result._replace(weight=ring.format(weight))
+        if has_logs or result.death:
+            return result
+        if not ring.is_zero(weight):
+            return result._replace(sign=None, log_weight=None)
+        death = Place(document.line, len(word), None, math.inf), Cause.CANCELLATION
+        return result._replace(sign=0, log_weight=-math.inf, death=death)
+
+
+def _place(stretch: Stretch, start: int, index: int, nats: float) -> Place:
+    symbol = stretch.symbols[stretch.codes[index]]
+    return Place(int(stretch.lines[index]), start + index, symbol, nats / math.log(2))
+
+
+def _ranked(places: list[Place], top: int) -> list[Place]:
+    return sorted(places, key=lambda place: (-place.bits, place.position))[:top]
+
+
+def _most_surprising(
+    places: list[Place], stretch: Stretch, start: int, surprisals: Floats, top: int
+) -> list[Place]:
+    """The best of the places so far and those of one more stretch. Of equals, the earlier wins."""
+    bar = places[-1].bits if len(places) == top else 0.0
+    rivals = np.flatnonzero(surprisals / math.log(2) > bar)
+    best = rivals[np.argsort(-surprisals[rivals], kind="stable")[:top]].tolist()
+    return _ranked(places + [_place(stretch, start, i, float(surprisals[i])) for i in best], top)
