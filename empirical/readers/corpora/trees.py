@@ -1,0 +1,98 @@
+"""Bracketed trees: constituency trees in Penn Treebank style, and RST discourse trees."""
+
+import re
+from collections.abc import Iterator
+
+from onps.empirical.readers.document import MAX_DEPTH, Document, too_deep
+from onps.empirical.readers.source import Source
+from onps.formal.events import Event, EventKind
+
+_TREE_TOKEN = re.compile(r"[()]|[^\s()]+")
+_DISCOURSE_TOKEN = re.compile(r"_!.*?_!(?=\s*(?:\)|$))|[()]|[^\s()]+")
+_ESCAPED = re.compile("-[LR][RSC]B-")
+_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_NODES = ("Root", "Nucleus", "Satellite")
+
+
+def read_trees(source: Source) -> Iterator[Document]:
+    """One document a tree. Every bracket is a frame with its label, and a leaf is a symbol.
+
+    A bracket with no label is labelled `ROOT`. In leaves, `-LRB-` and its kin become brackets.
+    """
+    for tree in _trees(source, _TREE_TOKEN):
+        yield _document(source, [_unescaped(event) for event in tree])
+
+
+def read_discourse(source: Source) -> Iterator[Document]:
+    """One document a tree. A node is a frame such as `Satellite:elaboration`, over its words.
+
+    The `span` and `leaf` fields tell where a node will end, and are left out.
+    """
+    for tree in _trees(source, _DISCOURSE_TOKEN):
+        yield _document(source, _discourse(source, tree))
+
+
+def _document(source: Source, events: list[Event]) -> Document:
+    line = events[0].line
+    return Document.from_events(events, source, line=line, name=source.place(line))
+
+
+def _unescaped(event: Event) -> Event:
+    if event.kind is not EventKind.SYMBOL:
+        return event
+    return event._replace(label=_ESCAPED.sub(lambda match: _BRACKETS[match[0]], event.label))
+
+
+def _trees(source: Source, pattern: re.Pattern[str]) -> Iterator[list[Event]]:
+    events: list[Event] = []
+    frames: list[int] = []
+    previous = ""
+    for line, text in source.lines():
+        for piece in pattern.findall(text):
+            if piece == "(":
+                frames.append(len(events))
+                events.append(Event(EventKind.CALL, "ROOT", line=line))
+                if len(frames) > MAX_DEPTH:
+                    raise too_deep(source, line)
+            elif not frames:
+                raise source.error(line, f"{piece[:40]!r} stands outside any tree")
+            elif piece == ")":
+                events.append(Event(EventKind.RETURN, events[frames.pop()].label, line=line))
+                if not frames:
+                    yield events
+                    events = []
+            elif previous == "(":
+                events[-1] = events[-1]._replace(label=piece)
+            else:
+                events.append(Event(EventKind.SYMBOL, piece, line=line))
+            previous = piece
+    if frames:
+        raise source.error(events[0].line, "the tree that opens here never closes")
+
+
+def _discourse(source: Source, tree: list[Event]) -> list[Event]:
+    events: list[Event] = []
+    nodes: list[int] = []
+    field = None
+    for event in tree:
+        kind, label, line = event.kind, event.label, event.line
+        if kind is EventKind.CALL:
+            if field or not (label in _NODES or (nodes and label.islower())):
+                raise source.error(line, f"expected {', '.join(_NODES)} or a field, not {label!r}")
+            if label in _NODES:
+                nodes.append(len(events))
+                events.append(event)
+            else:
+                field = label
+        elif kind is EventKind.RETURN:
+            if not field:
+                events.append(event._replace(label=events[nodes.pop()].label))
+            field = None
+        elif field == "rel2par":
+            node = events[nodes[-1]]
+            events[nodes[-1]] = node._replace(label=f"{node.label.partition(':')[0]}:{label}")
+        elif field == "text" and label.startswith("_!") and label[2:].endswith("_!"):
+            events += [event._replace(label=word) for word in label[2:-2].split()]
+        elif field in (None, "text"):
+            raise source.error(line, "words belong in (text _!..._!), on one line")
+    return events
