@@ -59,21 +59,27 @@ class CompiledCanonicalizer:
         if policy not in _POLICIES:
             raise InputError(f"a compiled policy is one of {', '.join(_POLICIES)}, not {policy!r}")
         self._policy = _POLICIES[policy]
-        self._table = np.zeros((5, slots + 1), np.uint32)
-        self._table[kernel.AFTER] = np.roll(np.arange(slots + 1), -1)
-        self._table[kernel.BEFORE] = np.roll(np.arange(slots + 1), 1)
+        self._cells = np.zeros(slots + 1, kernel.CELL)
+        self._cells["name"] = -1
         self._where = np.zeros(1024, np.uint16)
         self._stack = np.zeros((64, 2), np.int64)
-        self._counters = np.zeros(3, np.int64)
+        self._counters = np.zeros(4, np.int64)
+        self._links = None
+        if slots <= kernel.PACKED_SLOTS:
+            self._counters[kernel.ORDER] = sum((i + 1) << (4 * i) for i in range(slots))
+        else:
+            self._links = np.zeros(slots + 1, kernel.LINK)
+            self._links["after"] = np.roll(np.arange(slots + 1), -1)
+            self._links["before"] = np.roll(np.arange(slots + 1), 1)
 
     @property
     def names(self) -> tuple[int, ...]:
         """The name in each slot, or -1."""
-        return tuple(int(name) - 1 for name in self._table[kernel.HOLDER, 1:])
+        return tuple(self._cells["name"][1:].tolist())
 
     @property
     def pinned(self) -> tuple[bool, ...]:
-        return tuple(map(bool, self._table[kernel.PINNED, 1:]))
+        return tuple(map(bool, self._cells["pinned"][1:]))
 
     @property
     def depth(self) -> int:
@@ -104,8 +110,8 @@ class CompiledCanonicalizer:
         done = 0
         while True:
             arrays = kinds[done:], labels[done:], codes[done:], slots[done:]
-            state = self._table, self._where, self._stack, self._counters
-            read, cause = kernel.advance(*arrays, self._policy, *state)
+            state = self._cells, self._links, self._where, self._stack, self._counters
+            read, cause = kernel.reader(self._policy)(*arrays, *state)
             done += read
             if cause == kernel.STACK_FULL:
                 self._stack = np.concatenate([self._stack, self._stack])
@@ -121,11 +127,9 @@ class CompiledCanonicalizer:
             raise InputError(f"{where}names are numbered from 0, and this one is {name}")
         if name >= MAX_NAME_NUMBER:
             raise LimitError(f"{where}the name {name:,} is past the limit of {MAX_NAME_NUMBER:,}")
-        self._index_names(min(2 * name, MAX_NAME_NUMBER) + 1)
-
-    def _index_names(self, size: int) -> None:
-        self._where = np.zeros(size, np.uint16)
-        self._where[self._table[kernel.HOLDER]] = np.arange(self._table.shape[1])
+        wider = np.zeros(min(2 * name, MAX_NAME_NUMBER), np.uint16)
+        wider[: len(self._where)] = self._where
+        self._where = wider
 
     def _open_label(self) -> int | None:
         return int(self._stack[self.depth - 1, 0]) if self.depth else None
@@ -134,8 +138,8 @@ class CompiledCanonicalizer:
         """Number the held names from 0 and forget the others, so that memory stays O(B)."""
         names = list(numbers)
         held = [names[number] for number in self.names if number >= 0]
-        self._table[kernel.HOLDER, 1 : len(held) + 1] = np.arange(1, len(held) + 1)
-        self._index_names(len(self._where))
+        self._cells["name"][1 : len(held) + 1] = np.arange(len(held))
+        self._where[: len(held)] = np.arange(1, len(held) + 1)
         return {name: number for number, name in enumerate(held)}
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from onps.automata import InputError, LimitError
 from onps.formal.events import call, name, return_
-from onps.formal.registers import POLICIES, Canonicalizer, canonicalize, compiled
+from onps.formal.registers import POLICIES, Canonicalizer, canonicalize, compiled, kernel
 from onps.formal.registers.compiled import (
     CALL,
     CODES,
@@ -21,13 +21,14 @@ from onps.formal.registers.compiled import (
 from onps.formal.registers.step import MAX_SLOTS
 from support.registers import histories
 
-SIZES = st.sampled_from([0, 1, 2, 3, 4, 8, 17])
+SIZES = st.sampled_from([0, 1, 2, 3, 4, 8, 15, 16])
 
 
 @pytest.mark.parametrize("policy", POLICIES)
+@pytest.mark.parametrize("packed", [kernel.PACKED_SLOTS, -1], ids=["packed", "linked"])
 @given(histories(), SIZES, st.sampled_from([1, 7, 1000]))
-def test_the_twin_gives_the_trace_of_the_step(policy, history, size, chunk):
-    with patch.object(compiled, "_CHUNK", chunk):
+def test_the_twin_gives_the_trace_of_the_step(policy, packed, history, size, chunk):
+    with patch.object(compiled, "_CHUNK", chunk), patch.object(kernel, "PACKED_SLOTS", packed):
         trace = list(compiled.canonicalize(history, size, policy))
     assert trace == list(canonicalize(history, size, policy))
 
@@ -58,10 +59,12 @@ def test_a_deep_stack():
     assert (twin.pinned, twin.names, twin.depth) == ((False,), (0,), 0)
 
 
-def test_the_most_slots():
-    names = np.arange(MAX_SLOTS + 2)
-    _, slots = CompiledCanonicalizer(MAX_SLOTS).feed([NAME] * len(names), names)
-    assert slots.tolist() == [*range(MAX_SLOTS), 0, 1]
+@pytest.mark.parametrize("size", [kernel.PACKED_SLOTS, kernel.PACKED_SLOTS + 1, MAX_SLOTS])
+def test_every_slot_is_used_and_pinned(size):
+    names, twin = np.arange(size + 2), CompiledCanonicalizer(size)
+    assert twin.feed([NAME] * len(names), names)[1].tolist() == [*range(size), 0, 1]
+    _, slots = twin.feed([PINNED_NAME] * len(names), names + len(names))
+    assert slots.tolist() == [*range(2, size), 0, 1, -1, -1]
 
 
 @pytest.mark.parametrize(
