@@ -1,0 +1,44 @@
+"""`onps shannon`."""
+
+from json import dumps
+from typing import Annotated
+
+import typer
+
+from onps.cli.options import NO, UNDECIDED, CertificatePath, Json
+from onps.cli.output import emit, say, warn
+
+app = typer.Typer()
+
+
+# A statement may begin with a minus sign. It is then no option, and an "h" in it is no "-h".
+@app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+def shannon(
+    statement: Annotated[
+        str, typer.Argument(metavar="STATEMENT", help='Such as "I(Y;Z|U) <= I(Y;C|U)".')
+    ],
+    given: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CONSTRAINT", help='Such as "H(Z|C) = 0" or "X -> Y -> Z". Repeats.'),
+    ] = None,
+    certificate: CertificatePath = None,
+    json: Json = False,
+) -> None:
+    """Prove or refute a linear statement about entropies.
+
+    The exit status is 0 if it is proved, 1 if it is refuted, and 3 if it stays undecided.
+    """
+    from onps.automata.files import write_atomically
+    from onps.proofs.shannon import decide
+
+    decision = decide(statement, given or ())
+    if certificate and decision.status == "undecided":
+        warn(f"{certificate} was not written: an undecided statement has no certificate")
+    elif certificate:
+        write_atomically(certificate, dumps(decision.certificate()) + "\n")
+    if certificate != "-" or decision.status == "undecided":  # else it has taken standard output
+        if json:
+            emit(decision.to_json())
+        else:
+            say(str(decision))
+    raise typer.Exit({"proved": 0, "refuted": NO, "undecided": UNDECIDED}[decision.status])

@@ -1,0 +1,63 @@
+"""Shannon statements as the checks and mutants of claims."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from onps.proofs.claim import Mutant, require
+from onps.proofs.shannon.decision import Decision, decide
+
+SHANNON = {
+    "Shannon's inequalities": "For finite variables, H(A|C) ≥ 0 and I(A;B|C) ≥ 0.",
+}
+FUNCTIONS = {"zero entropy": "X is a function of Y, almost surely, exactly when H(X|Y) = 0."}
+INDEPENDENCE = {
+    "zero information": "A and B are independent given C exactly when I(A;B|C) = 0.",
+}
+
+
+@dataclass(frozen=True)
+class ShannonLemma:
+    """A check that passes when the certificate checker accepts a proof of the statement.
+
+    >>> ShannonLemma("conditioning helps", "H(X|Y) <= H(X)").run()
+    'H(X|Y) <= H(X), by an exact certificate'
+    """
+
+    name: str
+    statement: str
+    given: Sequence[str] = ()
+
+    def decision(self) -> Decision:
+        decision = decide(self.statement, self.given)
+        require(decision.status == "proved", f"{self.statement} is {decision.status}")
+        return decision
+
+    def certificate(self) -> dict[str, Any]:
+        return self.decision().certificate()
+
+    def run(self) -> str:
+        decision = self.decision()
+        text = str(decision.statement)
+        if self.given:  # constraints that force every variable to be constant would prove too much
+            constant = f"H({','.join(decision.statement.variables)}) = 0"
+            require(decide(constant, self.given).status == "refuted", "vacuous constraints")
+            text += f" given {' and '.join(map(str, decision.given))}"
+        return f"{text}, by an exact certificate"
+
+
+def false_statement(name: str, statement: str, given: Sequence[str] = ()) -> Mutant:
+    """The mutant that the prover refutes with a distribution.
+
+    >>> false_statement("conditioning is useless", "H(X|Y) = H(X)").refute()
+    'H(X|Y) = H(X) fails at (X, Y) = (0, 0) with 1/2, (1, 1) with 1/2'
+    """
+
+    def refute() -> str | None:
+        joint = decide(statement, given).counterexample
+        if joint is None:
+            return None
+        outcomes = ", ".join(f"{outcome} with {p}" for outcome, p in joint.distribution().items())
+        return f"{statement} fails at ({', '.join(joint.variables)}) = {outcomes}"
+
+    return Mutant(name, refute)
