@@ -1,0 +1,260 @@
+"""What a state or a context can tell about a target: claims 2.2, 4.1, 4.2, 4.3 and 8.1."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+from onps.formal import information
+from onps.formal.information import BIT, Joint
+from onps.formal.information.formulas import Formulas
+from onps.proofs.claim import Check, Claim, Status, require
+from onps.proofs.reals import LOGARITHM, Facts, Parts, false_real_lemma, real_lemma
+from onps.proofs.shannon.evidence import (
+    FUNCTIONS,
+    INDEPENDENCE,
+    SHANNON,
+    ShannonLemma,
+    false_statement,
+)
+
+_METHOD = "exact Shannon certificates"
+_SCOPE = "all finite variables"
+
+
+def _certificates(lemmas: Sequence[ShannonLemma]) -> Callable[[], list[dict[str, Any]]]:
+    return lambda: [lemma.certificate() for lemma in lemmas]
+
+
+def _gibbs(
+    f: Formulas, facts: Facts, p: Any, q: Any, excess: Any, mass_p: Any, mass_q: Any, slope: int = 1
+) -> Parts:
+    """Over the outcomes so far, the excess loss of q is at least p's mass less q's."""
+    facts.quotient(q, p)
+    facts.tangent(q / p)
+    longer = excess + p * (f.log_loss(q) - f.log_loss(p))
+    return [p > 0, q > 0, excess >= mass_p - mass_q], [longer >= mass_p - mass_q + slope * (p - q)]
+
+
+def _no_outcome_gains(f: Formulas, facts: Facts, p: Any, q: Any) -> Parts:
+    return [p > 0, q > 0], [f.log_loss(q) >= f.log_loss(p)]
+
+
+def _telescope(f: Formulas, facts: Facts, first: Any, before: Any, after: Any) -> Parts:
+    for top, bottom in ((first, first), (before, first), (after, before), (after, first)):
+        facts.quotient(top, bottom)
+    step = f.gain(first, before) + f.gain(before, after) == f.gain(first, after)
+    return [first > 0, before > 0, after > 0], [f.gain(first, first) == 0, step]
+
+
+def _from_the_first(f: Formulas, facts: Facts, first: Any, before: Any, after: Any) -> Parts:
+    step = f.gain(first, before) + f.gain(first, after) == f.gain(first, after)
+    return [first > 0, before > 0, after > 0], [step]
+
+
+def _sign_of_gain(f: Formulas, facts: Facts, before: Any, after: Any, falls: bool = True) -> Parts:
+    hypotheses = [before > 0, after > 0, after < before if falls else after != before]
+    gain = f.gain(before, after)
+    return hypotheses, [gain < 0 if falls else gain >= 0]
+
+
+def _shipped_risks() -> str:
+    """The package's Bayes predictor has the risk H(Y | what it sees), on a sample of tables."""
+    outcomes = list(product((0, 1), repeat=3))
+    seeds = range(1, 21)
+    for seed in seeds:
+        joint = Joint.from_weights("Y,U,C", {x: seed * i * i % 23 for i, x in enumerate(outcomes)})
+        local, informed = (
+            information.risk(joint, "Y", information.bayes_predictor(joint, "Y", seen), seen)
+            for seen in ("U", "U,C")
+        )
+        saved = information.bayes_risk(joint, "Y", "U") - information.bayes_risk(joint, "Y", "U,C")
+        require(local == joint.entropy("Y", "U"), f"the risk is not H(Y|U) on table {seed}")
+        require(informed == local - saved, f"the risks differ on table {seed}")  # type: ignore[operator]
+        require(saved == joint.mutual_information("Y", "C", "U"), f"no match on table {seed}")
+    return f"risks and informations agree exactly on {len(seeds)} tables"
+
+
+def _negative_gain() -> str:
+    """A distribution in which Y = 1 has probability 1/4, then 1/2 given F1, then 1/8 given F2."""
+    counts = {(1, 1, 1): 1, (0, 1, 1): 7, (1, 1, 0): 7, (0, 1, 0): 1, (0, 0, 0): 16}
+    joint = Joint.from_weights("Y,F1,F2", counts)
+    seen: list[dict[str, int]] = [{}, {"F1": 1}, {"F1": 1, "F2": 1}]
+    chances = [joint.condition(event).probability({"Y": 1}) for event in seen]
+    gains = information.pointwise_gains(chances)
+    require(gains == [BIT, -2 * BIT], f"the gains are {gains}")
+    expected = information.layer_gains(joint, "Y", ["F1", "F2"])
+    require(sum(expected) == joint.mutual_information("Y", "F1,F2"), "the layers do not add up")
+    return f"{' → '.join(map(str, chances))} gains {gains[0] / BIT} and {gains[1] / BIT} bits"
+
+
+_STATE = ["H(X|H) = 0"]
+_NO_FREE_INFORMATION = [
+    ShannonLemma("the identity", "I(H;F) = I(X;F) + I(H;F|X)", _STATE),
+    ShannonLemma("the inequality", "I(X;F) <= I(H;F)", _STATE),
+    ShannonLemma("equality gives sufficiency", "I(H;F|X) = 0", [*_STATE, "I(X;F) = I(H;F)"]),
+    ShannonLemma("sufficiency gives equality", "I(X;F) = I(H;F)", [*_STATE, "I(H;F|X) = 0"]),
+]
+_VALUE_OF_CONTEXT = [
+    ShannonLemma("the difference of the risks", "H(Y|U) - H(Y|U,C) = I(Y;C|U)"),
+    ShannonLemma("context never hurts", "H(Y|U,C) <= H(Y|U)"),
+]
+_LAYERS = [
+    ShannonLemma("no layers: P is constant", "I(Y;P|U) = 0", ["H(P) = 0"]),
+    ShannonLemma("one more layer F after the layers P", "I(Y;P,F|U) = I(Y;P|U) + I(Y;F|U,P)"),
+]
+_CODE = ["H(Z|C) = 0"]
+_COMPRESSION = [
+    ShannonLemma("the inequality", "I(Y;Z|U) <= I(Y;C|U)", _CODE),
+    ShannonLemma("equality gives independence", "I(Y;C|U,Z) = 0", [*_CODE, "I(Y;Z|U) = I(Y;C|U)"]),
+    ShannonLemma("independence gives equality", "I(Y;Z|U) = I(Y;C|U)", [*_CODE, "I(Y;C|U,Z) = 0"]),
+]
+_LEXICAL = [
+    ShannonLemma("for a function of the word", "H(W|H) = H(S|H) + H(W|S,H)", ["H(S|W) = 0"]),
+    ShannonLemma("for any S", "H(W|H) = H(S|H) + H(W|S,H) - H(S|W,H)"),
+]
+
+CLAIMS = [
+    Claim(
+        id="2.2",
+        title="No free information",
+        statement="For a state X that is a function of the history H, and a future F, "
+        "I(H;F) = I(X;F) + I(H;F|X). So I(X;F) ≤ I(H;F), with equality exactly when F is "
+        "independent of H given X.",
+        status=Status.PROVED,
+        method=_METHOD,
+        scope=_SCOPE,
+        proof="Expand I(H,X;F) by the chain rule in both orders. The term I(X;F|H) lies between 0 "
+        "and H(X|H), which is 0.",
+        trusted=SHANNON | FUNCTIONS | INDEPENDENCE,
+        checks=_NO_FREE_INFORMATION,
+        mutants=[
+            false_statement("X may see the future", "I(X;F) <= I(H;F)"),
+            false_statement("every state is sufficient", "I(X;F) = I(H;F)", _STATE),
+            false_statement("the history is a function of X", "I(X;F) <= I(H;F)", ["H(H|X) = 0"]),
+        ],
+        certificates=_certificates(_NO_FREE_INFORMATION),
+    ),
+    Claim(
+        id="4.1",
+        title="The value of context",
+        statement="Under log loss, the least risk of predicting Y from U is H(Y|U). Seeing a "
+        "context C as well lowers it by I(Y;C|U) ≥ 0.",
+        status=Status.PROVED,
+        method="Gibbs' inequality by Z3 and cvc5; " + _METHOD,
+        scope=_SCOPE,
+        proof="Fix what the predictor sees, and let p be the true distribution of Y and q the "
+        "forecast. By log x ≤ x - 1, an outcome with p > 0 adds at least p - q to the excess loss "
+        "of q. Those outcomes hold all of p and at most all of q, so the excess is at least 0, "
+        "and q = p attains the entropy. The two entropies differ by I(Y;C|U).",
+        trusted=SHANNON
+        | LOGARITHM
+        | {
+            "induction on outcomes": "An invariant of the empty sum that each new outcome keeps "
+            "holds for the whole sum. A forecast of 0 for a possible outcome has infinite risk.",
+            "linearity of expectation": "What holds in each context holds on average.",
+        },
+        checks=[
+            real_lemma("Gibbs' inequality, one more outcome", _gibbs),
+            *_VALUE_OF_CONTEXT,
+            Check("the shipped risks", _shipped_risks),
+        ],
+        mutants=[
+            false_real_lemma(
+                "an outcome adds at least 2(p - q)",
+                partial(_gibbs, slope=2),
+                p="1/2",
+                q="1/4",
+                excess="0",
+                mass_p="0",
+                mass_q="0",
+            ),
+            false_real_lemma("the truth wins on every outcome", _no_outcome_gains, p="1/2", q="1"),
+            false_statement("U can be ignored", "H(Y|U) - H(Y|U,C) = I(Y;C)"),
+            false_statement("U only lowers the value", "I(Y;C|U) <= I(Y;C)"),
+        ],
+        certificates=_certificates(_VALUE_OF_CONTEXT),
+    ),
+    Claim(
+        id="4.2",
+        title="Context, layer by layer",
+        statement="For C = (F_1, …, F_d), I(Y;C|U) = Σ_j I(Y;F_j|U,F_<j). Where the probabilities "
+        "are positive, the gains g_j(y) = log[P(y|U,F_≤j) / P(y|U,F_<j)] sum to "
+        "log[P(y|U,C) / P(y|U)], and one may be negative.",
+        status=Status.PROVED,
+        method="induction, with its steps by " + _METHOD + " and by Z3 and cvc5",
+        scope="all d, all finite variables",
+        proof="Induction on d. The first d layers together are one finite variable P, so one "
+        "identity in Y, U, P and the next layer F is the step for every d. The gains telescope by "
+        "the same induction, and a gain is negative whenever its layer lowers the probability.",
+        trusted=SHANNON
+        | LOGARITHM
+        | {
+            "induction on layers": "What holds for no layers, and passes from d layers to d + 1, "
+            "holds for all d.",
+            "tuples": "A tuple of finite variables is a finite variable, with their joint entropy.",
+        },
+        checks=[
+            *_LAYERS,
+            real_lemma("the gains telescope: no layers, and one more", _telescope),
+            real_lemma("a fall in probability is a negative gain", _sign_of_gain),
+            Check("a distribution with a negative gain", _negative_gain),
+        ],
+        mutants=[
+            false_statement("a layer ignores those before it", "I(Y;P,F|U) = I(Y;P|U) + I(Y;F|U)"),
+            false_real_lemma(
+                "each gain is measured from P(y|U)",
+                _from_the_first,
+                first="1/4",
+                before="1/2",
+                after="1/8",
+            ),
+            false_real_lemma(
+                "no gain is negative",
+                partial(_sign_of_gain, falls=False),
+                before="1/2",
+                after="1/8",
+            ),
+        ],
+        certificates=_certificates(_LAYERS),
+    ),
+    Claim(
+        id="4.3",
+        title="Compressing a context",
+        statement="For Z a function of C, I(Y;Z|U) ≤ I(Y;C|U), with equality exactly when Y is "
+        "independent of C given U and Z.",
+        status=Status.PROVED,
+        method=_METHOD,
+        scope=_SCOPE,
+        proof="The difference is I(Y;C|U,Z) - I(Y;Z|U,C), and the second term lies between 0 and "
+        "H(Z|C), which is 0.",
+        trusted=SHANNON | FUNCTIONS | INDEPENDENCE,
+        checks=_COMPRESSION,
+        mutants=[
+            false_statement("Z is any variable", "I(Y;Z|U) <= I(Y;C|U)"),
+            false_statement("compression is free", "I(Y;Z|U) = I(Y;C|U)", _CODE),
+            false_statement(
+                "independence given Z alone", "I(Y;Z|U) = I(Y;C|U)", [*_CODE, "I(Y;C|Z) = 0"]
+            ),
+        ],
+        certificates=_certificates(_COMPRESSION),
+    ),
+    Claim(
+        id="8.1",
+        title="Structure and wording",
+        statement="For a class S that is a function of the word W, and a history H, "
+        "H(W|H) = H(S|H) + H(W|S,H). For any other S, subtract H(S|W,H).",
+        status=Status.PROVED,
+        method=_METHOD,
+        scope=_SCOPE,
+        proof="Expand H(W,S|H) by the chain rule in both orders. The term H(S|W,H) lies between 0 "
+        "and H(S|W).",
+        trusted=SHANNON | FUNCTIONS,
+        checks=_LEXICAL,
+        mutants=[
+            false_statement("S is any variable", "H(W|H) = H(S|H) + H(W|S,H)"),
+            false_statement("the class settles the word", "H(W|H) = H(S|H)", ["H(S|W) = 0"]),
+        ],
+        certificates=_certificates(_LEXICAL),
+    ),
+]
