@@ -68,13 +68,10 @@ def _show(summary: dict[str, Any]) -> None:
         say(", ".join(f"{note}: {count:,}" for note, count in summary["notes"].items()))
     if summary["names"]:
         rows = [
-            [f"{title}, {order}", *shares(curve, total)]
-            for title, key, total in (
-                ("repeats forgotten", "forgotten_by_order", "repeats"),
-                ("names with all pinned", "pinned_overflow", "names"),
-            )
-            for order, curve in summary[key].items()
+            [f"repeats forgotten, {order}", *shares(curve, "repeats")]
+            for order, curve in summary["forgotten_by_order"].items()
         ]
+        rows.append(["names with all pinned", *shares(summary["pinned_overflow"], "names")])
         rows.append(["mentions with more live", *shares(summary["live"], "mentions")])
         say()
         table(["slots B", *summary["live"]], rows)

@@ -45,8 +45,8 @@ class Profile:
     """What the readers counted, such as crossing spans."""
     forgotten: Counter[tuple[str, int]] = field(default_factory=Counter)
     """By eviction order and B: the repeats that no slot holds, with pins ignored."""
-    pinned: Counter[tuple[str, int]] = field(default_factory=Counter)
-    """By eviction order and B: the names that come while every slot is pinned."""
+    pinned: Counter[int] = field(default_factory=Counter)
+    """By B: the names that find every slot pinned, which no eviction order changes."""
     needed: Counter[int] = field(default_factory=Counter)
     """Repeats, by the fewest LRU slots that would hold them."""
     live: Counter[int] = field(default_factory=Counter)
@@ -93,16 +93,15 @@ class Profile:
 
     def summary(self, tail: float = 0.01) -> dict[str, Any]:
         """The profile as JSON values. Each curve maps a budget to the count that overflows it."""
-
-        def by_order(counts: Mapping[tuple[str, int], int], orders: Iterable[str]) -> Any:
-            return {order: {str(b): counts[order, b] for b in self.slots} for order in orders}
-
-        forgotten = by_order(self.forgotten, [*POLICIES, OPTIMAL])
+        forgotten = {
+            order: {str(b): self.forgotten[order, b] for b in self.slots}
+            for order in (*POLICIES, OPTIMAL)
+        }
         return {
             **{total: self.totals[total] for total in _TOTALS},
             "forgotten": forgotten["lru"],
             "forgotten_by_order": forgotten,
-            "pinned_overflow": by_order(self.pinned, POLICIES),
+            "pinned_overflow": {str(b): self.pinned[b] for b in self.slots},
             "live": _above(self.live, self.slots),
             "peak_live_entities": max(self.live, default=0),
             "depth": _above(self.depths),
@@ -154,12 +153,11 @@ def profile_document(document: Document, slots: Sequence[int] = SLOTS) -> Profil
     for size in result.slots:
         if repeats:
             result.forgotten[OPTIMAL, size] = repeats - optimal_hits(following, size)
-        for order in POLICIES:
-            if repeats:
+            for order in POLICIES:
                 held = _count(Code.EQ, size, order, unpinned, mentions)
                 result.forgotten[order, size] = repeats - held
-            if has_pins:
-                result.pinned[order, size] = _count(Code.OVERFLOW, size, order, kinds, labels)
+        if has_pins:
+            result.pinned[size] = _count(Code.OVERFLOW, size, "lru", kinds, labels)
     return result
 
 

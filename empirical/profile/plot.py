@@ -25,8 +25,7 @@ def plot_profile(profile: Profile, tail: float = 0.01) -> "Figure":
     repeats, names, depth, ontology = figure.subplots(2, 2).flat
     for order, curve in summary["forgotten_by_order"].items():
         _draw(repeats, curve, summary["repeats"], order, "k--" if order == OPTIMAL else "o-")
-    for order, curve in summary["pinned_overflow"].items():
-        _draw(names, curve, summary["names"], f"all pinned, {order}")
+    _draw(names, summary["pinned_overflow"], summary["names"], "every slot pinned")
     _draw(names, summary["live"], summary["mentions"], "more than B live", "k--")
     _draw(depth, summary["depth"], summary["events"])
     _draw(ontology, summary["ontology"], summary["events"])

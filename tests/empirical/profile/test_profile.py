@@ -63,11 +63,26 @@ def test_live_entities_have_been_mentioned_and_will_be_again(names):
     assert sorted(profile_of(mentions(names)).live.elements()) == sorted(live)
 
 
+@given(
+    st.lists(st.lists(st.tuples(st.sampled_from("abcd"), st.booleans()), max_size=4), max_size=4)
+)
+def test_pinned_overflow_is_that_of_every_order(frames):
+    events = []
+    for frame in frames:
+        names = [name(spelling, "t", pin=pin) for spelling, pin in frame]
+        events = [call("f"), *names, *events, *names[::-1], return_("f")]
+    result = profile_of(events)
+    for order in ("lru", "fifo", "first"):
+        for size in result.slots:
+            codes = [step.code for step in canonicalize(events, size, order)]
+            assert result.pinned[size] == codes.count(Code.OVERFLOW)
+
+
 def test_pins_depth_and_ontology():
     inner = [call("g"), name("y", "var", pin=True), name("z", "var"), return_("g")]
     events = [symbol("s"), call("f"), name("x", "var", pin=True), *inner, return_("f")]
     summary = profile_of(events).summary(tail=0.25)
-    assert summary["pinned_overflow"]["lru"] == {"1": 2, "2": 1, "3": 0, "4": 0}
+    assert summary["pinned_overflow"] == {"1": 2, "2": 1, "3": 0, "4": 0}
     assert summary["depth"] == {"0": 7, "1": 4, "2": 0}
     assert summary["ontology"] == {"0": 7, "1": 4, "2": 2, "4": 0}
     assert summary["budgets"] == {"B": 0, "live": 0, "D": 2, "K": 2}
