@@ -43,14 +43,20 @@ class Arcs:
         rows += [(index[state], self.end, 0, 0) for state in machine.final]
         columns = np.array(rows, np.int64).reshape(-1, 4).T.copy()
         self.source, self.code, self.target, self.top = columns
+        self.pops = (self.first_return <= self.code) & (self.code < self.first_internal)
+        self.labels = self.code * self.tops + self.top * self.pops
+        """What an arc needs in order to be taken: its code, and for a return the stack's top."""
+        rows_in_use = len(np.unique(self.labels * self.states + self.source))
+        self.deterministic = rows_in_use == len(self.code)
 
         self.exact: list[Weight] = [move.weight for move in machine.transitions]
         self.exact += [*machine.initial.values(), *machine.final.values()]
+        self.boolean = ring == BOOLEAN
         self.best = ring in (BOOLEAN, TROPICAL)
         """Whether a word has the weight of its best run, not the sum of all."""
         self.weights = _widen_all(_log_weights(self.exact) if self.best else self.exact, self.best)
         negative, positive = (self.weights[:, 0] < 0).any(), (self.weights[:, 0] > 0).any()
-        self.cancels = bool(negative and (positive if self.best else not machine.is_deterministic))
+        self.cancels = bool(negative and (positive if self.best else not self.deterministic))
         """Whether terms of opposite signs may be added."""
 
     def logs(self) -> Floats:

@@ -1,7 +1,7 @@
 """Words as integers: the form in which kernels read them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,19 @@ class Batch:
         """The codes of one word."""
         index = range(len(self))[index]
         return self._codes[self._offsets[index] : self._offsets[index + 1]]
+
+    def split(self, parts: int) -> list["Batch"]:
+        """Consecutive batches with about equally many symbols, for threads. No code is copied."""
+        if parts < 1:
+            raise InputError(f"a batch splits into at least 1 part, not {parts}")
+        cuts = np.searchsorted(self._offsets, np.arange(parts) * len(self._codes) // parts)
+        return [self._slice(*ends) for ends in pairwise([*cuts.tolist(), len(self)])]
+
+    def _slice(self, first: int, last: int) -> "Batch":
+        part, offsets = object.__new__(Batch), self._offsets[first : last + 1]
+        part._alphabet, part._codes = self._alphabet, self._codes[offsets[0] : offsets[-1]]
+        part._offsets = _frozen("offsets", offsets - offsets[0], np.int64, len(part._codes))
+        return part
 
     def __len__(self) -> int:
         return len(self._offsets) - 1

@@ -1,47 +1,89 @@
-"""Runs an explicit machine: each word goes to the fastest engine that can vouch for its answer."""
+"""Runs an explicit machine: each word goes to the fastest engine that can vouch for its answer.
+
+An engine that cannot vouch for a word gives NaN. The word then goes from the table or the float
+engines to the general one, and from there, if its runs cancel, to the replay.
+"""
 
 import math
 from array import array
 from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 
 from onps.automata.machine import Machine
+from onps.automata.runtime import jit
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Codes, Floats, Signs
 from onps.automata.runtime.general import GeneralEngine, Progress
+from onps.automata.runtime.replay import Replay
 from onps.automata.runtime.runner import Runner
 from onps.automata.runtime.stream import Stream
+from onps.automata.runtime.table import TableEngine
 
 
 def compile_machine(machine: Machine) -> Runner:
-    """A runner for a machine with rational, float, Boolean or tropical weights."""
+    """A runner for a machine with rational, float, Boolean or tropical weights.
+
+    It takes O(t log t) time for t transitions. Kernels are loaded when a job first needs them.
+
+    >>> from onps.automata import dyck
+    >>> compile_machine(dyck(2)).log_weights([["c1", "r1"], ["c1", "r2"]]).tolist()
+    [0.0, -inf]
+    """
     return MachineRunner(machine)
 
 
+class FastEngine(Protocol):
+    def evaluate(self, batch: Batch) -> tuple[Signs, Floats]: ...
+
+
 class MachineRunner(Runner):
+    """The runner of a machine whose transitions are written out."""
+
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine.alphabet)
         self.machine = machine
         self.arcs = Arcs(machine)
         self.general = GeneralEngine(self.arcs)
+        self.replay = Replay(machine, self.arcs)
+
+    @cached_property
+    def fast(self) -> FastEngine | None:
+        """The engine that tries large batches first, if any suits the machine."""
+        if TableEngine.suits(self.arcs):
+            return TableEngine(self.arcs)
+        from onps.automata.runtime.floating import DenseEngine, NestedEngine, SparseEngine
+
+        engines = DenseEngine, SparseEngine, NestedEngine
+        return next((engine(self.arcs) for engine in engines if engine.suits(self.arcs)), None)
 
     def stream(self) -> Stream:
         return MachineStream(self)
 
     def _evaluate(self, batch: Batch) -> tuple[Signs, Floats]:
-        signs, logs = np.zeros(len(batch), np.int8), np.empty(len(batch))
-        self.general.evaluate(batch, np.arange(len(batch)), signs, logs)
-        for word in np.flatnonzero(np.isnan(logs)):
-            signs[word], logs[word] = self.replay(batch.word(word))
+        steps = (len(batch.codes) + 2 * len(batch)) * self.general.typical_work
+        if jit.is_small(2 * steps) or self.fast is None:
+            signs, logs = np.zeros(len(batch), np.int8), np.full(len(batch), math.nan)
+        else:
+            signs, logs = self.fast.evaluate(batch)
+        if len(words := np.flatnonzero(np.isnan(logs))):
+            work = self.general.evaluate(batch, words, signs, logs)
+            cancelled = np.isnan(logs[words])
+            for word, products in np.column_stack((words, work))[cancelled].tolist():
+                signs[word], logs[word] = self.replay.signed_log(batch.word(word), products)
         return signs, logs
 
-    def replay(self, codes: Codes) -> tuple[int, float]:
-        return self.machine.signed_log_weight(self.alphabet.symbols[c] for c in codes.tolist())
+    def __reduce__(self) -> tuple[Any, ...]:
+        return compile_machine, (self.machine,)
+
+    def __repr__(self) -> str:
+        return f"<Runner of {self.machine!r}>"
 
 
 class MachineStream(Stream):
-    """Keeps its input only if the machine's weights can cancel."""
+    """A word on the general engine. It keeps its input only if the machine's weights can cancel."""
 
     runner: MachineRunner
 
@@ -49,6 +91,7 @@ class MachineStream(Stream):
         super().__init__(runner)
         self._progress = Progress(runner.general)
         self._input = array("I")
+        self._ended: tuple[int, tuple[int, float] | None] = -1, None
 
     @property
     def depth(self) -> int:
@@ -69,7 +112,16 @@ class MachineStream(Stream):
         return self._progress.advance(codes, surprisals)
 
     def _ending(self) -> tuple[int, float] | None:
-        ending = self._progress.ending()
-        if ending and math.isnan(ending[1]):
-            return self.runner.replay(np.array(self._input, np.uint32))
-        return ending
+        if self._ended[0] != self.position:
+            ending = self._progress.ending()
+            if ending and math.isnan(ending[1]):
+                codes = np.array(self._input, np.uint32)
+                ending = self.runner.replay.signed_log(codes, self._progress.work)
+            self._ended = self.position, ending
+        return self._ended[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_progress": self._progress.snapshot()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _progress=Progress(state["runner"].general, state["_progress"]))

@@ -14,19 +14,23 @@ from onps.automata.runtime.general.kernel import BASE, DEAD, DEPTH, FULL, KEY, T
 MAX_CELLS = 2**25
 """The most non-zero entries in the matrices of all open frames. Each takes 76 bytes."""
 
+Snapshot = tuple[Floats, Any, Indices, Floats]
+
 
 class GeneralEngine:
     """Takes memory in proportion to the transitions, and time to those that a word reaches."""
 
     def __init__(self, arcs: Arcs) -> None:
         calls = arcs.code < arcs.first_return
-        labels = arcs.code * arcs.tops + np.where(calls, 0, arcs.top)
-        order = np.lexsort((labels, arcs.source))
-        labels, sources = labels[order], arcs.source[order]
+        order = np.lexsort((arcs.labels, arcs.source))
+        labels, sources = arcs.labels[order], arcs.source[order]
         heads = np.flatnonzero(np.diff(labels, prepend=-1) | np.diff(sources, prepend=-1))
         targets = arcs.target.copy()
         entered = (arcs.target * arcs.tops + arcs.top)[calls]
         ports, targets[calls] = np.unique(entered, return_inverse=True)
+        rows = arcs.states if arcs.first_internal else 1
+        self.typical_work = 1 if arcs.deterministic else rows * len(order) // arcs.end + 1
+        """The products in a step, if words reach every state."""
         self.keys = max(arcs.states, len(heads), len(ports))
         self.moves = kernel.Moves(
             np.searchsorted(sources[heads], np.arange(arcs.states + 1)),
@@ -84,8 +88,14 @@ def _grown(cells: Cells) -> Cells:
 class Progress:
     """The general engine part way through a word."""
 
-    def __init__(self, engine: GeneralEngine) -> None:
+    def __init__(self, engine: GeneralEngine, snapshot: Snapshot | None = None) -> None:
         self.engine = engine
+        if snapshot:
+            numbers, tags, marks, prefix = snapshot
+            self.cells, self.prefix = engine.cells(len(tags) + 256), prefix.copy()
+            self.cells.numbers[: len(tags)], self.cells.tags[: len(tags)] = numbers, tags
+            self.cells.marks[:] = marks
+            return
         self.cells = engine.cells()
         self.prefix = np.array([wide.one(engine.moves.best)])
         if not self._read(engine.moves.start):
@@ -129,7 +139,7 @@ class Progress:
 
     def ending(self) -> tuple[int, float] | None:
         """The sign and log weight, NaN if they cancel, or None if no run is in a final state."""
-        ended, moves = self.__deepcopy__({}), self.engine.moves
+        ended, moves = Progress(self.engine, self.snapshot()), self.engine.moves
         if not ended._read(moves.end):
             return None
         total = wide.load(ended.cells.numbers.data, 0, kernel.VALUE)
@@ -145,17 +155,7 @@ class Progress:
         best = self.engine.moves.best
         return wide.log_ratio(number, wide.one(best), best)
 
-    def __getstate__(self) -> tuple[Any, ...]:
+    def snapshot(self) -> Snapshot:
+        """Views of all that is needed to resume, without the engine or the spare room."""
         numbers, tags, marks = self.cells[:3]
-        return self.engine, numbers[: marks[TOP]], tags[: marks[TOP]], marks, self.prefix
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.engine, numbers, tags, marks, prefix = state
-        self.cells, self.prefix = self.engine.cells(len(tags) + 256), prefix.copy()
-        self.cells.numbers[: len(tags)], self.cells.tags[: len(tags)] = numbers, tags
-        self.cells.marks[:] = marks
-
-    def __deepcopy__(self, memo: object) -> "Progress":
-        twin = object.__new__(Progress)
-        twin.__setstate__(self.__getstate__())
-        return twin
+        return numbers[: marks[TOP]], tags[: marks[TOP]], marks, self.prefix

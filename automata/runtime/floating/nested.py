@@ -1,0 +1,183 @@
+"""Small or dense nondeterministic VPAs: a stack of n × n matrices.
+
+An internal symbol multiplies the open frame's matrix M by its own. A call saves M and starts from
+the identity, and the return gives saved · Σ_γ C_γ M R_γ. The identity is never stored or
+multiplied by, and outside all frames only the first rows are, since the first holds the vector.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from onps.automata.runtime.arcs import Arcs
+from onps.automata.runtime.batch import Batch, Floats, Indices
+from onps.automata.runtime.floating.scaled import RANGE, FloatEngine, Parts, dot, rescale
+from onps.automata.runtime.floating.simd import VECTOR, aligned_zeros, multiply, padded
+from onps.automata.runtime.jit import Kernel, helper
+
+STACK_ENTRIES = 2**25
+"""Words that need a larger stack go to the general engine, which stores no zeros."""
+
+WEIGHT_BITS = RANGE // 4  # a return multiplies two weights and two matrices
+CALL, BITS = 0, 1  # the columns of the frames
+IDENTITY = -1  # in place of a matrix's bits
+SCRATCH = 4  # matrices below the stack: the open frame's, its next value, and two partial products
+DONE, FULL = 0, 1
+
+
+class Tables(NamedTuple):
+    """A block is the matrix of one code and one stack symbol. Block 0 is zero."""
+
+    blocks: Any
+    places: Any  # by code and stack symbol: where its block starts
+    first_pushed: Any  # by call: where its stack symbols start in `pushed`
+    pushed: Any
+    initial: Any
+    final: Any
+    states: int
+    first_return: int
+    first_internal: int
+    bits: Parts
+
+
+class NestedEngine(FloatEngine):
+    @staticmethod
+    def suits(arcs: Arcs) -> bool:
+        if arcs.start * arcs.tops > 2**20:
+            return False
+        entries = len(np.unique(arcs.code * arcs.tops + arcs.top)) * padded(arcs.states) ** 2
+        dense = entries <= 16 * len(arcs.code) or (arcs.states <= 16 and entries <= 2**20)
+        return bool(arcs.first_internal) and dense and FloatEngine.fits(arcs, WEIGHT_BITS)
+
+    def __init__(self, arcs: Arcs) -> None:
+        super().__init__(arcs, (arcs.tops + 1) * (arcs.states + 2))
+
+    def _tables(self, values: Floats) -> Tables:
+        arcs, width = self.arcs, padded(self.arcs.states)
+        steps = arcs.code < arcs.start
+        used, block = np.unique((arcs.code * arcs.tops + arcs.top)[steps], return_inverse=True)
+        blocks = aligned_zeros((len(used) + 1) * width**2)
+        cube = blocks.reshape(-1, width, width)
+        cube[block + 1, arcs.source[steps], arcs.target[steps]] = values[steps]
+        places = np.zeros((arcs.start, arcs.tops), np.int64)
+        places.flat[used] = np.arange(1, len(used) + 1) * width**2
+        first = np.searchsorted(used, np.arange(arcs.first_return + 1) * arcs.tops)
+        initial, final = self._ends(values, width)
+        sizes = arcs.states, arcs.first_return, arcs.first_internal
+        return Tables(blocks, places, first, used % arcs.tops, initial, final, *sizes, self.bits)
+
+    def _run(self, tables: Tables, batch: Batch, values: Floats, exponents: Indices) -> None:
+        size, depth, word = len(tables.final) ** 2, 64, 0
+        while word < len(batch):
+            stack = aligned_zeros(max(min(depth * size, STACK_ENTRIES), (SCRATCH + 1) * size))
+            frames = np.empty((depth, 2), np.int64)
+            word = _run(tables, batch.codes, batch.offsets, word, stack, frames, values, exponents)
+            if depth < STACK_ENTRIES:
+                depth *= 8
+            else:
+                word += 1
+
+
+@helper
+def _product(
+    out: Any, to: int, left: Any, at: int, right: Any, by: int, rows: int, shape: Any
+) -> None:
+    width = shape[1]
+    for row in range(0, rows, VECTOR):
+        a, b = to + row * width, at + row * width
+        targets = a, a + width, a + 2 * width, a + 3 * width
+        sources = b, b + width, b + 2 * width, b + 3 * width
+        multiply(out, targets, left, sources, right, by, shape)
+
+
+@helper
+def _move(out: Any, to: int, source: Any, at: int, size: int) -> None:
+    for i in range(size):
+        out[np.uint64(to + i)] = source[np.uint64(at + i)]
+
+
+@helper
+def _wrap(tables: Tables, stack: Any, to: int, call: int, inner: int, code: int) -> None:
+    """Writes Σ_γ C_γ M R_γ, where M is at `inner`, or is the identity."""
+    blocks, states, width, terms = tables.blocks, tables.states, len(tables.final), 0
+    partial = 3 * width * width
+    for top in tables.pushed[tables.first_pushed[call] : tables.first_pushed[call + 1]]:
+        push, pop = tables.places[call, top], tables.places[code, top]
+        if not pop:
+            continue
+        right = blocks
+        if inner != IDENTITY:
+            _product(stack, partial, stack, inner, blocks, pop, width, (states, width, 0))
+            right, pop = stack, partial
+        _product(stack, to, blocks, push, right, pop, width, (states, width, terms))
+        terms += 1
+    if not terms:
+        _move(stack, to, blocks, 0, width * width)
+
+
+@helper
+def _weigh(tables: Tables, codes: Any, stack: Any, frames: Any) -> tuple[int, float, int]:
+    """One word's outcome, value and exponent. No entry of the open matrix is below 2^-bits."""
+    blocks, width, step = tables.blocks, len(tables.final), tables.bits.step
+    size, shape = width * width, (tables.states, width, 0)
+    most = min(RANGE // 2 - step, RANGE - tables.bits.end)
+    current, other, wrapped, top = 0, size, 2 * size, SCRATCH * size
+    _move(stack, current, blocks, 0, VECTOR * width)
+    _move(stack, current, tables.initial, 0, width)
+    bits, depth, exponent = tables.bits.start, 0, 0
+    for code in codes:
+        rows = width if depth else VECTOR
+        if code < tables.first_return:
+            if depth == len(frames) or top + size > len(stack):
+                return FULL, math.nan, 0
+            frames[depth, CALL], frames[depth, BITS] = code, bits
+            if bits != IDENTITY:
+                _move(stack, top, stack, current, rows * width)
+                top += size
+            bits, depth = IDENTITY, depth + 1
+            continue
+        if code >= tables.first_internal:
+            if bits == IDENTITY:
+                _move(stack, other, blocks, tables.places[code, 0], size)
+            else:
+                _product(stack, other, stack, current, blocks, tables.places[code, 0], rows, shape)
+            bits = max(bits, 0) + step
+        elif depth:
+            depth -= 1
+            rows, saved = width if depth else VECTOR, frames[depth, BITS]
+            to, inner = other if saved == IDENTITY else wrapped, current
+            _wrap(tables, stack, to, frames[depth, CALL], bits if bits == IDENTITY else inner, code)
+            if saved != IDENTITY:
+                top -= size
+                _product(stack, other, stack, top, stack, wrapped, rows, shape)
+            bits = max(saved, 0) + max(bits, 0) + 2 * step
+        else:
+            return DONE, 0.0, 0
+        current, other = other, current
+        if bits > most:
+            taken, room = rescale(stack[current : current + rows * width], 0)
+            bits, exponent = max(RANGE - room, 0), exponent + taken
+            if bits > most:
+                return DONE, math.nan, 0
+    return DONE, 0.0 if depth else dot(stack[current:], tables.final), exponent
+
+
+@Kernel
+def _run(
+    tables: Tables,
+    codes: Any,
+    offsets: Any,
+    first: int,
+    stack: Any,
+    frames: Any,
+    values: Any,
+    exponents: Any,
+) -> int:
+    """Gives the first word for which the stack is too small."""
+    for word in range(first, len(values)):
+        text = codes[offsets[word] : offsets[word + 1]]
+        outcome, values[word], exponents[word] = _weigh(tables, text, stack, frames)
+        if outcome == FULL:
+            return word
+    return len(values)

@@ -1,0 +1,117 @@
+"""A few rows times a matrix, with the sums held in vector registers (Goto and van de Geijn 2008).
+
+Numba does not find this form from plain loops, so it is written in LLVM's generic vector types,
+which LLVM maps to whatever the processor has. Sizes are arguments: one compilation serves all.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from onps.automata.runtime.batch import Floats
+
+VECTOR = 4
+"""Floats in a vector. Rows are padded with zeros to a multiple of it."""
+
+_VECTOR = ir.VectorType(ir.DoubleType(), VECTOR)
+_INDEX = ir.IntType(64)
+
+
+def padded(size: int) -> int:
+    return size + -size % VECTOR
+
+
+def aligned_zeros(size: int) -> Floats:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    room = np.zeros(size + 8)
+    skip = -room.ctypes.data % 64 // 8
+    return room[skip : skip + size]
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def multiply(
+    typing: Any, out: Any, targets: Any, left: Any, rows: Any, right: Any, at: Any, shape: Any
+) -> Any:
+    """Multiplies the rows of `left` that start at `rows` by the matrix at `right[at]`.
+
+    The results go to `out`, at `targets`, and must not overlap the rest. `shape` is the matrix's
+    height, its padded width, and whether to add to what `out` holds.
+    """
+    starts = types.UniTuple(types.int64, len(rows))
+    sizes = types.UniTuple(types.int64, 3)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def pointers(array: int, offsets: Any) -> list[Any]:
+            data = context.make_array(signature.args[array])(context, builder, values[array]).data
+            return [builder.gep(data, [offset]) for offset in offsets]
+
+        results = pointers(0, cgutils.unpack_tuple(builder, values[1]))
+        sources = pointers(2, cgutils.unpack_tuple(builder, values[3]))
+        (matrix,) = pointers(4, [values[5]])
+        height, width, add = cgutils.unpack_tuple(builder, values[6])
+        _Product(builder, results, sources, matrix, height, width, add).emit()
+
+    return types.void(out, starts, left, starts, right, types.int64, sizes), generate
+
+
+class _Product:
+    """Writes the code of `multiply`, as a loop over panels of one to three vectors of columns."""
+
+    def __init__(self, builder: Any, results: Any, sources: Any, matrix: Any, *shape: Any) -> None:
+        self.builder, self.results, self.sources, self.matrix = builder, results, sources, matrix
+        self.height, self.width, self.add = shape
+        name, kind = f"llvm.fmuladd.v{VECTOR}f64", ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+        self.multiply_add = cgutils.get_or_insert_function(builder.module, kind, name)
+
+    def emit(self) -> None:
+        builder = self.builder
+        column = cgutils.alloca_once_value(builder, _INDEX(0))
+        loop, widest, done = (builder.append_basic_block() for _ in range(3))
+        builder.branch(loop)
+        builder.position_at_end(loop)
+        first = builder.load(column)
+        choice = builder.switch(builder.sub(self.width, first), widest)
+        panels = {1: builder.append_basic_block(), 2: builder.append_basic_block(), 3: widest}
+        # Four vectors go as two and two: a panel of one has too few sums to keep the units busy.
+        for remaining, block in (0, done), (1, panels[1]), (2, panels[2]), (4, panels[2]):
+            choice.add_case(_INDEX(remaining * VECTOR), block)
+        for vectors, block in panels.items():
+            builder.position_at_end(block)
+            self._panel([builder.add(first, _INDEX(VECTOR * i)) for i in range(vectors)])
+            builder.store(builder.add(first, _INDEX(VECTOR * vectors)), column)
+            builder.branch(loop)
+        builder.position_at_end(done)
+
+    def _panel(self, columns: list[Any]) -> None:
+        builder = self.builder
+        places = [[self._vector(row, column) for column in columns] for row in self.results]
+        sums = [[cgutils.alloca_once_value(builder, _VECTOR(None)) for _ in row] for row in places]
+        pairs = [
+            pair for rows in zip(places, sums, strict=True) for pair in zip(*rows, strict=True)
+        ]
+        with builder.if_then(cgutils.is_not_null(builder, self.add)):
+            for place, total in pairs:
+                builder.store(builder.load(place, align=8), total)
+        with cgutils.for_range(builder, self.height) as loop:
+            line = builder.gep(self.matrix, [builder.mul(loop.index, self.width)])
+            weights = [builder.load(self._vector(line, column), align=8) for column in columns]
+            for source, totals in zip(self.sources, sums, strict=True):
+                factor = self._broadcast(builder.load(builder.gep(source, [loop.index])))
+                for weight, total in zip(weights, totals, strict=True):
+                    terms = factor, weight, builder.load(total)
+                    builder.store(builder.call(self.multiply_add, terms), total)
+        for place, total in pairs:
+            builder.store(builder.load(total), place, align=8)
+
+    def _vector(self, row: Any, column: Any) -> Any:
+        return self.builder.bitcast(self.builder.gep(row, [column]), _VECTOR.as_pointer())
+
+    def _broadcast(self, value: Any) -> Any:
+        first = self.builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
+        return self.builder.shuffle_vector(
+            first, first, ir.VectorType(ir.IntType(32), VECTOR)(None)
+        )
