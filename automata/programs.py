@@ -77,7 +77,7 @@ class Program:
         <Program: 41 rules, 1,099,511,627,776 symbols>
         """
         positions: dict[_Node, int] = {}
-        rules = []
+        rules: list[list[Any]] = []
         pending = [root]
         while pending:
             if (node := pending[-1]) in positions:

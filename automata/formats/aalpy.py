@@ -21,6 +21,7 @@ _START = "__start0"
 # AALpy writes a label between quotes as it is, so its files are not always valid dot.
 _NAME = r'(?:"[^"]*+"|[\w.]++)'
 _STATEMENT = re.compile(rf"({_NAME})(?:\s*+->\s*+({_NAME}))?\s*+(?:\[(.*)\])?\s*+;?")
+_SECOND_STATEMENT = re.compile(rf"\][\s;]++{_NAME}\s*+(?:->|\[)")
 _OTHER_ATTRIBUTE = re.compile(r'"[ ,;]++\w++\s*+=')
 _LABEL = re.compile(r"(?:^|[\s,;])label\s*+=\s*+")
 _FRAME = re.compile(r"(?:strict\s+)?digraph\b[^{]*\{?|[{}]|(?://|#).*|\w+\s*=[^\[]*|")
@@ -159,7 +160,7 @@ def _statements(text: str) -> Iterator[tuple[int, str, str | None, str, str]]:
     for line, written in enumerate(map(str.strip, io.StringIO(text, newline=None)), 1):
         if _FRAME.fullmatch(written):
             continue
-        if not (match := _STATEMENT.fullmatch(written)):
+        if not (match := _STATEMENT.fullmatch(written)) or _SECOND_STATEMENT.search(written):
             raise InputError(f"line {line}: expected one node or edge, as in AALpy's dot files")
         if match[1] not in ("node", "edge", "graph"):
             target = match[2] and match[2].strip('"')

@@ -126,10 +126,13 @@ def _moves(
     """Arcs as transitions. A parenthesis is a call or a return, unless `from_machine` made it."""
     roles: dict[str | None, tuple[Kind, str]] = {}
     for opening, closing in acceptor.pairs:
-        for label, kind in ((opening, Kind.CALL), (closing, Kind.RETURN)):
-            if label in roles:
-                raise InputError(f"the label {label!r} is listed twice among the parentheses")
-            roles[label] = kind, opening
+        for name, kind in ((opening, Kind.CALL), (closing, Kind.RETURN)):
+            if name in roles:
+                raise InputError(f"the label {name!r} is listed twice among the parentheses")
+            roles[name] = (
+                kind,
+                opening[len("<push:") : -1] if _SILENT.fullmatch(opening) else opening,
+            )
     silent = {label for label in roles if _SILENT.fullmatch(label or "")}
     kinds = {label: kind for label, (kind, _) in roles.items() if label not in silent}
     rows = []
@@ -137,7 +140,7 @@ def _moves(
         kind, top = roles.get(bracket, (Kind.INTERNAL, None))
         if label is not None and kinds.setdefault(label, kind) is not kind:
             raise InputError(f"the label {label!r} does not always move the stack in one way")
-        rows.append((source, label, target, cost, top[6:-1] if top in silent and top else top))
+        rows.append((source, label, target, cost, top))
     symbols = as_symbols(label for label in kinds if label is not None)
     parts = ([s for label, s in symbols.items() if kinds[label] is kind] for kind in Kind)
     moves = [(p, label and symbols[label], q, read(cost), top) for p, label, q, cost, top in rows]

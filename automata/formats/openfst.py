@@ -95,7 +95,7 @@ def read_binary(
     side = pick_side(((arc[2], arc[3]) for arc in file.arcs), project)
     names = file.tables[side] if table is None else table
     name = acceptors.namer(names, pairs)
-    arcs = [Arc(arc[0], arc[1], name(arc[2 + side]), arc[4]) for arc in file.arcs]
+    arcs = [Arc(p, q, name(said if side else heard), cost) for p, q, heard, said, cost in file.arcs]
     acceptor = Acceptor(file.start, arcs, file.final, acceptors.name_pairs(pairs, names))
     return acceptors.to_machine(acceptor, semiring or file.semiring)
 

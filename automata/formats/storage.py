@@ -62,7 +62,10 @@ def load(
     if kind == "ats":
         from onps.automata.formats import ultimate
 
-        return _parse(file, lambda text: ultimate.read_ats(text, fragment or None))
+        # Scripts have comments in other encodings. The reader refuses such bytes in a name.
+        script = _read(file).decode("utf-8-sig", errors="replace")
+        with _errors_in(file):
+            return ultimate.read_ats(script, fragment or None)
     if kind == "aalpy":
         from onps.automata.formats import aalpy
 

@@ -56,6 +56,8 @@ def tokens(text: str) -> Iterator[Token]:
     for match in _TOKEN.finditer(text):
         if match["open"]:
             raise InputError(f"line {line}: this {match['open']} is never closed")
+        if match.lastgroup and "\N{REPLACEMENT CHARACTER}" in match[0]:
+            raise InputError(f"line {line}: not UTF-8 text; save the file as UTF-8")
         if match.lastgroup == "quoted":
             name = re.sub(r"\\(.)", lambda pair: _ESCAPES.get(pair[1], pair[0]), match["quoted"])
             yield Token(name, True, line)

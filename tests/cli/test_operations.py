@@ -1,0 +1,72 @@
+"""`onps empty`, `subset`, `convert` and `draw`."""
+
+import pytest
+
+from onps.automata import Alphabet, Machine, dyck, load, save
+from onps.automata import operations as ops
+from onps.automata.programs import Program
+
+
+@pytest.fixture(autouse=True)
+def _machines(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(dyck(1), "one.json")
+    save(dyck(2), "two.json")
+    save(Machine(Alphabet(), {}, {}, []), "none.json")
+
+
+def test_empty(onps):
+    assert onps("empty", "none.json")[:2] == (0, "empty\n")
+    assert onps("empty", "none.json", "--json").json == {"empty": True, "witness": None}
+    assert onps("empty", "one.json")[:2] == (1, "not empty; a shortest word:\nε\n")
+    assert onps("empty", "one.json", "--json").json["witness"] == []
+
+
+def test_a_huge_witness_is_printed_as_its_program(onps, shared):
+    result = onps("empty", shared / "reference" / "tower-40.json", "--json")
+    assert (result.status, result.json["empty"], result.json["witness"]) == (1, False, None)
+    assert (
+        Program.from_json(result.json["program"]).length == result.json["length"] == 3 * 2**40 - 2
+    )
+
+
+def test_subset(onps):
+    assert onps("subset", "one.json", "two.json", "--json").json == {
+        "subset": True,
+        "witness": None,
+    }
+    result = onps("subset", "two.json", "one.json", "--json")
+    assert (result.status, result.json["subset"], result.json["witness"]) == (
+        1,
+        False,
+        ["c2", "r2"],
+    )
+    result = onps("subset", "one.json", "two.json", "--budget", 1)
+    assert result.status == 3 and "budget of 1 " in result.err
+
+
+def test_weights_that_cancel_are_refused_with_the_reason(onps):
+    save(ops.add(dyck(1), ops.scale(dyck(1), -1)), "zero.json")
+    for arguments in (
+        ["subset", "one.json", "zero.json"],
+        ["convert", "zero.json", "--weights", "boolean", "-o", "out.json"],
+    ):
+        result = onps(*arguments)
+        assert result.status == 2 and "may cancel" in result.err
+
+
+def test_convert(onps, tmp_path):
+    (tmp_path / "m").write_text("0 1 a 2\n1\n")
+    options = ["m", "--machine-format", "att-acceptor", "-o", "m.json"]
+    assert "--semiring" in onps("convert", *options).err
+    assert onps("convert", *options, "--semiring", "tropical", "--json").json["states"] == 2
+    assert load("m.json").weight("a") == 2
+    assert onps("convert", "two.json", "-o", "two", "--to", "att").status == 0
+    assert onps("subset", "two", "two", "--machine-format", "att").status == 0
+    assert "onps draw" in onps("convert", "two.json", "-o", "two.dot").err
+
+
+def test_draw(onps):
+    assert "c2 ↓2" in onps("draw", "two.json", "-o", "-").out
+    result = onps("draw", "two.json", "-o", "two.jpeg")
+    assert result.status == 2 and ".svg" in result.err
