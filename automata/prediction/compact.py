@@ -1,0 +1,189 @@
+"""A fitted model as a grammar of about its own size, so that it is never expanded.
+
+Interpolated smoothing is a mixture, and a mixture is a choice between rules:
+
+    Rest(s)     → ε  |  Context(s)                          ε with the probability `closing`
+    Context(s)  → Then(f, x), for each x seen in s  |  Context(the shorter s), or Anywhere(f)
+    Anywhere(f) → Then(f, x), for each x seen in f  |  Unseen(f) Rest(f, elsewhere)
+    Then(f, x)  → Item(x) Rest(f, x),  or ε when x is the end of the frame
+    Item(x)     → x,  or c Rest(c, start) r when x is a call
+
+Unseen(f) is all the items but a few. It is made of O(log) ranges for each gap, from one binary
+tree that the frames share, and so takes no subtraction.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+from flint import fmpq
+
+from onps.automata.budget import Budget
+from onps.automata.fitted import FittedModel, State
+from onps.automata.fitted.smoothing import NOVEL
+from onps.automata.fitted.symbols import EDGE, kind_of, last_of, return_of
+from onps.automata.prediction.grammar import Rule, Rules, exact
+from onps.automata.prediction.wide import ONE, ZERO, wide
+from onps.automata.words import Kind
+
+_CERTAIN = fmpq(1)
+
+
+class CompactGrammar:
+    """The derivations of a word add up to its weight; with `greatest`, the heaviest has it.
+
+    For that, what a context has seen gets its whole probability there. The way through the
+    shorter contexts is then the lighter for those symbols, and is exact for the others.
+    """
+
+    def __init__(self, model: FittedModel, budget: int, *, greatest: bool = False) -> None:
+        self.model = model
+        self.contexts = contexts = model.contexts
+        self.greatest = greatest
+        self.places = {symbol: i for i, symbol in enumerate(contexts.outcomes)}
+        top = contexts.anywhere
+        shares = (top.probability(x, NOVEL.get(x, Fraction(0))) for x in contexts.outcomes)
+        self.sums = [fmpq(0), *accumulate(map(exact, shares))]
+        self.keys: list[tuple[Any, ...]] = []
+        self.numbers: dict[tuple[Any, ...], int] = {}
+        self.rules: Rules = []
+        spent = Budget(budget, "writing the inside equations", "terms")
+        self._variable("rest", model.start)
+        for kind, *key in self.keys:
+            self.rules.append([rule for rule in getattr(self, f"_{kind}")(*key) if rule.weight])
+            spent.spend(len(self.rules[-1]))
+
+    def _variable(self, *key: object) -> int:
+        if key not in self.numbers:
+            self.numbers[key] = len(self.keys)
+            self.keys.append(key)
+        return self.numbers[key]
+
+    def _rest(self, state: State) -> Iterator[Rule]:
+        closing = self.model.closing
+        if not closing:
+            yield from self._context(state)
+            return
+        ending = self.contexts.probability(state, EDGE) if self.greatest else 0
+        yield Rule(exact(closing + (1 - closing) * ending))
+        yield Rule(exact(1 - closing), self._variable("context", state))
+
+    def _context(self, state: State) -> Iterator[Rule]:
+        urn = self.contexts.urns[state]
+        for symbol, count in urn.counts.items():
+            if self.greatest:
+                yield self._go(state.frame, symbol, exact(self.contexts.probability(state, symbol)))
+            else:
+                yield self._go(state.frame, symbol, fmpq(count, urn.total))
+        if state.previous is None:
+            shorter = self._variable("anywhere", state.frame)
+        else:
+            shorter = self._variable("context", State(state.frame, None))
+        yield Rule(fmpq(urn.escapes, urn.total), shorter)
+
+    def _anywhere(self, frame: str) -> Iterator[Rule]:
+        seen = self._seen(frame)
+        left = _CERTAIN
+        for place in seen:
+            left -= self._share(place, place + 1)
+            yield self._go(frame, self.contexts.outcomes[place], self._share(place, place + 1))
+        if left:
+            elsewhere = self._variable("rest", State(frame, None))
+            yield Rule(left, self._variable("unseen", frame, left), elsewhere)
+
+    def _seen(self, frame: str) -> list[int]:
+        """The places of the frame's end, which is 0, and of what the frame has seen."""
+        return sorted({0, *map(self.places.__getitem__, self.contexts.urns[frame, None].counts)})
+
+    def _go(self, frame: str, symbol: str, weight: fmpq) -> Rule:
+        if symbol == EDGE:
+            return Rule(weight)
+        if kind_of(symbol) is Kind.CALL:
+            return Rule(weight, self._variable("then", frame, symbol))
+        return Rule(
+            weight, self._variable("rest", self.contexts.state(frame, symbol)), before=symbol
+        )
+
+    def _then(self, frame: str, call: str) -> Iterator[Rule]:
+        rest = self._variable("rest", self.contexts.state(frame, return_of(call)))
+        yield Rule(
+            _CERTAIN, self._variable("range", self.places[call], self.places[call] + 1), rest
+        )
+
+    def _unseen(self, frame: str, total: fmpq) -> Iterator[Rule]:
+        for before, stop in pairwise([*self._seen(frame), len(self.places)]):
+            start = before + 1
+            while start < stop:
+                size = min(start & -start, 1 << (stop - start).bit_length() - 1)
+                yield self._part(start, start + size, total)
+                start += size
+
+    def _range(self, start: int, stop: int) -> Iterator[Rule]:
+        """One of these items, in proportion to its probability in the empty context."""
+        symbol = self.contexts.outcomes[start]
+        if stop - start > 1:
+            middle, total = (start + stop) // 2, self._share(start, stop)
+            yield from (self._part(start, middle, total), self._part(middle, stop, total))
+        elif kind_of(symbol) is Kind.CALL:
+            inner = self._variable("rest", self.contexts.state(symbol, EDGE))
+            yield Rule(_CERTAIN, inner, before=symbol, after=return_of(symbol))
+        else:
+            yield Rule(_CERTAIN, before=symbol)
+
+    def _part(self, start: int, stop: int, total: fmpq) -> Rule:
+        return Rule(self._share(start, stop) / total, self._variable("range", start, stop))
+
+    def _share(self, start: int, stop: int) -> fmpq:
+        return self.sums[stop] - self.sums[start]
+
+    def start(self, inside: list[Decimal] | None) -> "CompactCursor":
+        ends = {
+            key[1]: inside[variable] if inside else ONE
+            for variable, key in enumerate(self.keys)
+            if key[0] == "rest"
+        }
+        return CompactCursor(self.model, ends, _Frame(EDGE, ONE, None), self.model.start, ONE)
+
+
+class _Frame(NamedTuple):
+    caller: str
+    outside: Decimal
+    """The probability that the word ends, once this frame has."""
+    below: "_Frame | None"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CompactCursor:
+    """The `Cursor` of a fitted model."""
+
+    model: FittedModel
+    ends: dict[State, Decimal]
+    """The probability that the open frame ends, from each state."""
+    frame: _Frame
+    state: State
+    weight: Decimal
+
+    def total(self) -> Decimal:
+        return self.weight * self.ends[self.state] * self.frame.outside
+
+    def continuations(self) -> tuple[dict[str, Decimal], Decimal]:
+        steps = ((symbol, self.after(symbol)) for symbol in self.model.alphabet.symbols)
+        end = ZERO if self.frame.below else wide(self.model.probability(self.state, None))
+        return {symbol: step.total() for symbol, step in steps if step}, self.weight * end
+
+    def after(self, symbol: str) -> "CompactCursor | None":
+        model, frame = self.model, self.frame
+        symbol = model.known(symbol)
+        state = model.step(self.state, symbol, [frame.caller])
+        if state is None or (kind_of(symbol) is Kind.RETURN and frame.below is None):
+            return None
+        if kind_of(symbol) is Kind.CALL:
+            resumed = model.contexts.state(self.state.frame, last_of(symbol))
+            frame = _Frame(self.state.frame, self.ends[resumed] * frame.outside, frame)
+        elif kind_of(symbol) is Kind.RETURN and frame.below:
+            frame = frame.below
+        weight = self.weight * wide(model.probability(self.state, symbol))
+        return CompactCursor(model, self.ends, frame, state, weight)

@@ -1,0 +1,124 @@
+"""Sparse linear systems x = A x + b with A ≥ 0, in exact or in ball arithmetic.
+
+The variables are eliminated as the states of an automaton are, the cheapest first (Markowitz's
+order). The spectral radius of A is below 1 exactly when each variable's loop weighs less than 1
+as it goes, so the elimination also decides whether Σ A^k converges. No step but 1 − loop
+subtracts, and so balls stay as narrow as the problem allows.
+"""
+
+import heapq
+import math
+from typing import Any
+
+from flint import fmpq, fmpq_mat
+
+from onps.automata.budget import Budget
+from onps.automata.errors import LimitError
+
+MAX_DENSE = 1_000
+"""The most variables that an exact solution may leave for dense elimination."""
+
+_SPARSE_FILL = 24  # past this many new entries a variable, FLINT's dense solver is the faster
+_OVERHEAD_BITS = 128  # an operation on small fractions takes as long as this many bits do
+
+Number = Any
+"""An `fmpq`, or an `arb`: a ball, whose comparisons hold only if they hold for all its points."""
+Rows = list[dict[int, Number]]
+
+
+class Imprecise(Exception):
+    """The balls are too wide to settle a comparison."""
+
+
+def solve_linear(rows: Rows, constants: list[Number], budget: Budget) -> list[Number] | None:
+    """Σ A^k b, or None when the spectral radius of A is at least 1. The arguments are used up.
+
+    Balls are charged to the budget by the operation, and fractions by the bit.
+    """
+    exact = isinstance(constants[0], fmpq)
+    users: list[set[int]] = [set() for _ in rows]
+    for i, row in enumerate(rows):
+        for j in row:
+            users[j].add(i)
+    queue = sorted((len(row) * len(users[i]), i) for i, row in enumerate(rows))
+    done: dict[int, None] = {}
+    while queue:
+        promised, pivot = heapq.heappop(queue)
+        fill = len(rows[pivot]) * len(users[pivot])
+        if fill > promised:
+            heapq.heappush(queue, (fill, pivot))
+            continue
+        if exact and fill > _SPARSE_FILL:
+            break
+        bits = _bits(rows[pivot], constants[pivot]) if exact else 1
+        budget.spend((fill + len(users[pivot]) + 1) * bits)
+        if not _eliminate(pivot, rows, constants, users):
+            return None
+        done[pivot] = None
+    core = [i for i in range(len(rows)) if i not in done]
+    if core and not _solve_dense(core, rows, constants, budget):
+        return None
+    for pivot in reversed(done):
+        constants[pivot] += sum(weight * constants[j] for j, weight in rows[pivot].items())
+        if exact:
+            budget.spend((len(rows[pivot]) + 1) * constants[pivot].height_bits())
+    return constants
+
+
+def _bits(row: dict[int, fmpq], constant: fmpq) -> int:
+    return _OVERHEAD_BITS + int(max(value.height_bits() for value in (constant, *row.values())))
+
+
+def _eliminate(pivot: int, rows: Rows, constants: list[Number], users: list[set[int]]) -> bool:
+    """Put one variable's equation into the others. False if its loop weighs 1 or more."""
+    row = rows[pivot]
+    for j in row:
+        users[j].discard(pivot)
+    if pivot in row:
+        gap = 1 - row.pop(pivot)
+        if gap <= 0:
+            return False
+        if not gap > 0:
+            raise Imprecise
+        constants[pivot] /= gap
+        for j in row:
+            row[j] /= gap
+    for i in users[pivot]:
+        user = rows[i]
+        factor = user.pop(pivot)
+        constants[i] += factor * constants[pivot]
+        for j, weight in row.items():
+            if j in user:
+                user[j] += factor * weight
+            else:
+                user[j] = factor * weight
+                users[j].add(i)
+    return True
+
+
+def _solve_dense(core: list[int], rows: Rows, constants: list[fmpq], budget: Budget) -> bool:
+    """Solve for the core in place. The series converges exactly when (I − A)⁻¹ 1 is positive."""
+    size = len(core)
+    if size > MAX_DENSE:
+        raise LimitError(f"exact elimination leaves more than {MAX_DENSE:,} dense variables")
+    determinant_bits = sum(
+        math.lcm(*(int(value.q) for value in rows[i].values())).bit_length()
+        + _bits(rows[i], constants[i])
+        - _OVERHEAD_BITS
+        for i in core
+    )
+    budget.spend(size * determinant_bits * (1 + size // 128))
+    place = {variable: i for i, variable in enumerate(core)}
+    matrix, sides = fmpq_mat(size, size), fmpq_mat(size, 2)
+    for variable, i in place.items():
+        for j, weight in rows[variable].items():
+            matrix[i, place[j]] = -weight
+        matrix[i, i] += 1
+        sides[i, 0], sides[i, 1] = constants[variable], 1
+    try:
+        solution = matrix.solve(sides)
+    except ZeroDivisionError:
+        return False
+    for variable, i in place.items():
+        constants[variable] = solution[i, 0]
+    return all(solution[i, 1] > 0 for i in range(size))

@@ -1,0 +1,157 @@
+"""Reading a prefix symbol by symbol, and asking what can follow it."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any, NamedTuple, Self
+
+from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.errors import InputError
+from onps.automata.machine import Machine
+from onps.automata.prediction.admission import grammar_of_runs, grammar_of_words
+from onps.automata.prediction.cursor import Cursor
+from onps.automata.prediction.grammar import START
+from onps.automata.prediction.total import finite_inside
+from onps.automata.prediction.wide import ZERO, log, wide_arithmetic
+
+
+class Prediction(NamedTuple):
+    """What follows a prefix. The probabilities, or their natural logs; together they make 1."""
+
+    next: dict[str, float]
+    """Exactly the symbols whose probability is not 0, in the order of the alphabet."""
+    end: float
+    """The probability that the word stops here."""
+
+
+class Allowed(NamedTuple):
+    """What can follow a prefix in a word of non-zero weight."""
+
+    next: tuple[str, ...]
+    end: bool
+
+
+class _Reader:
+    """The position that the two readers share."""
+
+    def __init__(self, machine: Machine, cursor: Cursor | None) -> None:
+        self.machine = machine
+        self.position = 0
+        """The number of symbols read."""
+        self._cursor = cursor
+        self._cause = "every word weighs 0"
+
+    @property
+    def is_alive(self) -> bool:
+        """Whether some word of non-zero weight begins with what has been read."""
+        return self._cursor is not None
+
+    def feed(self, symbols: Iterable[str]) -> Self:
+        """Read more of the prefix, and return this object."""
+        with wide_arithmetic():
+            for symbol in symbols:
+                if self._cursor is not None:
+                    self._cursor = self._cursor.after(symbol)
+                    if self._cursor is None:
+                        self._cause = self._explain(symbol)
+                self.position += 1
+        return self
+
+    def _explain(self, symbol: str) -> str:
+        known = self.machine.alphabet.kind(symbol) is not None
+        cause = "leads to no word of non-zero weight" if known else "is not in the alphabet"
+        return f"symbol {self.position + 1:,} of the prefix, {symbol!r}, {cause}"
+
+    def fork(self) -> Self:
+        """An independent copy, in constant time."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def allowed(self) -> Allowed:
+        """The symbols after which the word can still be completed, and whether it can stop."""
+        if self._cursor is None:
+            return Allowed((), False)
+        with wide_arithmetic():
+            following, end = self._cursor.continuations()
+        return Allowed(tuple(following), bool(end))
+
+    def __getstate__(self) -> tuple[list[Any], dict[str, Any]]:
+        # With the frames listed from the bottom, pickle never recurses down the stack.
+        frames = [self._cursor.frame] if self._cursor else []
+        while frames and frames[-1].below:
+            frames.append(frames[-1].below)
+        return frames[::-1], vars(self)
+
+    def __setstate__(self, state: tuple[list[Any], dict[str, Any]]) -> None:
+        vars(self).update(state[1])
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} after {self.position:,} symbols of {self.machine!r}>"
+
+
+class Mask(_Reader):
+    """Tells exactly which symbols can still be completed, as for constrained decoding.
+
+    No mass is needed, so it may diverge, and the weights may be Boolean or tropical.
+
+    >>> from onps.automata import dyck
+    >>> Mask(dyck(2)).feed(["c1", "c2"]).allowed()
+    Allowed(next=('c1', 'c2', 'r2'), end=False)
+    """
+
+    def __init__(self, machine: Machine, *, budget: int = DEFAULT_BUDGET) -> None:
+        grammar = grammar_of_runs(machine, budget)
+        with wide_arithmetic():
+            super().__init__(machine, grammar.start(None))
+
+
+class Predictor(_Reader):
+    """The distribution f(w) / Z of a machine with finite mass Z, one symbol at a time.
+
+    With F(u) = Σ_v f(uv), the prefix u has probability F(u) / Z, the next symbol is a with
+    probability F(ua) / F(u), and the word stops with probability f(u) / F(u). These are the prefix
+    probabilities of Jelinek and Lafferty (1991). The inside equations are solved once, here.
+    After that the cost of a step depends on the states in use, not on the length or the depth,
+    and nothing underflows.
+
+    >>> from onps.automata import dyck
+    >>> predictor = Predictor(dyck(1, symbol_weights={"c1": "2/9"}))
+    >>> predictor.next()
+    Prediction(next={'c1': 0.333...}, end=0.666...)
+    >>> predictor.feed(["c1", "c1"]).probability
+    0.111...
+    >>> predictor.next()
+    Prediction(next={'c1': 0.333..., 'r1': 0.666...}, end=0.0)
+    """
+
+    def __init__(self, machine: Machine, *, budget: int = DEFAULT_BUDGET) -> None:
+        grammar = grammar_of_words(machine, budget)
+        inside = finite_inside(grammar.rules, budget)
+        self._mass = inside[START]
+        with wide_arithmetic():
+            super().__init__(machine, grammar.start(inside))
+
+    @property
+    def probability(self) -> float:
+        """The probability that a word begins with what has been read. A float can underflow."""
+        return float(self._share())
+
+    @property
+    def log_probability(self) -> float:
+        """Its natural log, which is −∞ only if the probability is 0."""
+        return log(self._share())
+
+    def _share(self) -> Decimal:
+        with wide_arithmetic():
+            return self._cursor.total() / self._mass if self._cursor else ZERO
+
+    def next(self, *, logarithms: bool = False) -> Prediction:
+        """The distribution of what comes next. A prefix of probability 0 has none: `InputError`."""
+        if self._cursor is None:
+            raise InputError(f"{self._cause}, so nothing comes next")
+        convert = log if logarithms else float
+        with wide_arithmetic():
+            following, end = self._cursor.continuations()
+            total = sum(following.values(), end)
+            shares = {symbol: convert(weight / total) for symbol, weight in following.items()}
+            return Prediction(shares, convert(end / total))

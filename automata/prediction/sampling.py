@@ -1,0 +1,80 @@
+"""Drawing words in proportion to their weights, by expanding a grammar from the top."""
+
+import math
+import random
+from bisect import bisect
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import cache
+from itertools import accumulate
+
+from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.errors import InputError, LimitError
+from onps.automata.machine import Machine
+from onps.automata.prediction.admission import grammar_of_words
+from onps.automata.prediction.grammar import MAX_LENGTH, Rule, Rules, derive
+from onps.automata.prediction.lengths import LengthTable
+from onps.automata.prediction.total import finite_inside
+from onps.automata.prediction.wide import ONE, wide, wide_arithmetic
+from onps.automata.words import Word
+
+
+def sample(
+    machine: Machine,
+    count: int = 1,
+    *,
+    seed: int | None = None,
+    length: int | None = None,
+    max_length: int = MAX_LENGTH,
+    budget: int = DEFAULT_BUDGET,
+) -> Iterator[Word]:
+    """Independent words, each w with probability f(w) / Z.
+
+    With a `length`, Z is the sum over the words of that length, so the mass may diverge; the
+    table of those sums costs O(length) a transition for a WFA and O(length²) a rule for a VPA
+    (the recursive method of Flajolet, Zimmermann and Van Cutsem, 1994). Nothing is rejected or
+    cut short: the only error is the rounding of each choice to a float. A word that grows past
+    `max_length` raises `LimitError`, since dropping it would favour the short ones.
+
+    >>> from onps.automata import dyck
+    >>> sorted({" ".join(word) for word in sample(dyck(1), 20, seed=0, length=4)})
+    ['c1 c1 r1 r1', 'c1 r1 c1 r1']
+    """
+    for name, number in (("count", count), ("length", length), ("max_length", max_length)):
+        if number is not None and number < 0:
+            raise InputError(f"the {name} cannot be negative, and it is {number}")
+    if length is not None and length > max_length:
+        raise LimitError(f"the length {length:,} is past the limit of {max_length:,} symbols")
+    generator = random.Random(seed)
+    rules = grammar_of_words(machine, budget).rules
+    if length is None:
+        return _free(rules, finite_inside(rules, budget), count, generator, max_length)
+    table = LengthTable(rules, length, budget)
+    if table.log_total == -math.inf:
+        raise InputError(f"every word of length {length} weighs 0")
+    return (table.draw(generator) for _ in range(count))
+
+
+def _free(
+    rules: Rules, inside: list[Decimal], count: int, generator: random.Random, max_length: int
+) -> Iterator[Word]:
+    values = [*inside, ONE]
+
+    @cache
+    def thresholds(variable: int) -> list[float]:
+        with wide_arithmetic():
+            parts = (wide(r.weight) * values[r.left] * values[r.right] for r in rules[variable])
+            *sums, total = accumulate(parts)
+            return [float(partial / total) for partial in sums]
+
+    def choose(variable: int) -> Rule:
+        return rules[variable][bisect(thresholds(variable), generator.random())]
+
+    for number in range(1, count + 1):
+        try:
+            yield derive(choose, max_length)
+        except LimitError as error:
+            raise LimitError(
+                f"sample {number:,}: {error}, and to skip it would bias the rest; "
+                "raise the limit, or fix the length"
+            ) from None

@@ -1,0 +1,82 @@
+"""The total mass of a machine."""
+
+import decimal
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from flint import fmpq
+
+from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.errors import InputError
+from onps.automata.machine import Machine
+from onps.automata.prediction.admission import grammar_of_words
+from onps.automata.prediction.grammar import START, Rules
+from onps.automata.prediction.inside import inside_weights
+from onps.automata.prediction.wide import log, wide, wide_arithmetic
+from onps.automata.weights import FLOAT
+from onps.automata.weights.base import exact_number
+
+
+@dataclass(frozen=True)
+class Mass:
+    """The sum of the weights of all words. `float(mass)` is the nearest float."""
+
+    value: Decimal
+    """To 17 digits, of which the last may be off by a few, however large or small; or infinite."""
+    exact: Fraction | None = None
+    """The mass itself, where it is rational and was found within the budget."""
+
+    @property
+    def diverges(self) -> bool:
+        return self.value.is_infinite()
+
+    @property
+    def log(self) -> float:
+        """The natural logarithm."""
+        return log(self.value)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+
+def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
+    """Z = Σ_w f(w), for non-negative weights. A Boolean machine's is the number of its words.
+
+    Z is read from the least solution of the inside equations, which Newton's method finds one
+    strongly connected component at a time (Etessami and Yannakakis, 2009). Whether it is finite
+    is decided in exact or ball arithmetic; where neither settles it, `UndecidedError` is raised.
+    A WFA has one linear equation a state; a VPA with n states has O(n²) quadratic ones. The
+    budget bounds their terms and the work of solving them.
+
+    >>> from onps.automata import dyck
+    >>> mass(dyck(1, symbol_weights={"c1": "1/4"})).exact
+    Fraction(2, 1)
+    >>> mass(dyck(1, symbol_weights={"c1": "1/4 + 1e-30"})).diverges
+    True
+    >>> float(mass(dyck(1, symbol_weights={"c1": "1/8"})))  # 4 − 2√2
+    1.17157287525381
+    """
+    rules = grammar_of_words(machine, budget).rules
+    values = inside_weights(rules, budget, exact=machine.semiring != FLOAT)
+    if values is None:
+        return Mass(Decimal("Infinity"))
+    total = values[START]
+    with wide_arithmetic():
+        value = wide(total)
+        decimal.getcontext().prec = 17
+        return Mass(+value, exact_number(total) if isinstance(total, fmpq) else None)
+
+
+def finite_inside(rules: Rules, budget: int) -> list[Decimal]:
+    """The inside weights of a grammar whose words can be normalised to a distribution."""
+    if not rules[START]:
+        raise InputError("every word weighs 0, so there is no distribution over words")
+    values = inside_weights(rules, budget, exact=False)
+    if values is None:
+        raise InputError(
+            "the mass diverges, so there is no distribution over all words; "
+            "the allowed symbols and samples of a given length are defined"
+        )
+    with wide_arithmetic():
+        return [wide(value) for value in values]
