@@ -7,18 +7,30 @@ that is no certificate 2, and one past a limit 3. The statement is written from 
 checked, never copied from the file. There is one function for each rule, listed in `RULES`.
 """
 
+import copy
+import hashlib
 import json
+import math
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from decimal import Context
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Context, Decimal
 from fractions import Fraction
+from functools import cache
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 FORMAT, VERSION = "onps-certificate", 1
 MAX_BYTES = 1 << 30
+MAX_DIGITS = 250_000
+"""The most digits in a number of a machine or a span."""
+MAX_TERM_PAIRS = 4_000_000
+"""The most pairs of terms in one product of polynomials."""
+MAX_STEPS = 600_000_000
+"""The most operations on small numbers in one ring, which is a few minutes' work."""
+_SHOWN = 40
 MAX_SHANNON_DIGITS = 1_000
 """The most digits in a number of a Shannon certificate, and in a logarithm that decides a sign."""
 MAX_SHANNON_COUNT = 1_000_000
@@ -209,6 +221,637 @@ def shannon_counterexample(body: Any) -> str:
     return f"{text} fails, in bits, for some finite random variables{_under(constraints)}"
 
 
+# Weighted machines. Scaling α, η or all the matrices of one symbol changes no span and no rank, so
+# denominators are cleared on reading and nothing is ever divided. A Vector maps (row, column) to a
+# non-zero number; a configuration's key goes on with its stack. A Move is a cost in symbols and a
+# linear map.
+
+Vector = dict[tuple[Any, ...], Any]
+Map = Callable[[Vector], Vector]
+Move = tuple[int, Map]
+_SLOT = 128  # bits for each exponent; no arithmetic here squares a polynomial without reducing it
+
+
+class Polynomial(dict[int, int]):
+    """Integer coefficients by monomial. A monomial is its exponents, packed into one integer."""
+
+    def __add__(self, other: Any) -> "Polynomial":
+        total = Polynomial(self)
+        for monomial, c in ({0: other} if isinstance(other, int) else other).items():
+            total[monomial] = total.get(monomial, 0) + c
+        return total
+
+    def __mul__(self, other: Any) -> "Polynomial":
+        terms, total = {0: other} if isinstance(other, int) else other, Polynomial()
+        require(len(self) * len(terms) <= MAX_TERM_PAIRS, "a polynomial is too long", TooLarge)
+        for left, c in self.items():
+            for right, d in terms.items():
+                total[left + right] = total.get(left + right, 0) + c * d
+        return total
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def _integer(text: Any) -> int:
+    require(re.fullmatch("-?[0-9]+", text), "a number must be a string of digits")
+    require(len(text) <= MAX_DIGITS, f"a number has over {MAX_DIGITS:,} digits", TooLarge)
+    return int(Decimal(text))
+
+
+def _natural(value: Any) -> int:
+    require(type(value) is int and value >= 0, "expected an integer that is at least 0")
+    return int(value)
+
+
+def _prime(text: Any, bits: int) -> int:
+    """Miller–Rabin with these bases, which is a proof below 2^81 (Sorenson and Webster 2017)."""
+    n, bases = _integer(text), (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41)
+    require(1 < n <= 1 << bits, f"a prime here must lie between 2 and 2^{bits}")
+    twos = ((n - 1) & (1 - n)).bit_length() - 1
+    for base in () if n in bases else bases:
+        powers = [pow(base, (n - 1) >> k, n) for k in range(1, twos + 1)]
+        require(n % 2 and (powers[-1] == 1 or n - 1 in powers), f"{n} is not prime")
+    return n
+
+
+class Ring:
+    """An integral domain: Z, Z[t…], GF(p) or GF(p)[x]/(modulus). It counts the work done in it."""
+
+    def __init__(self, prime: int = 0, variables: Sequence[str] = ()) -> None:
+        self.prime, self.variables = prime, list(variables)
+        self.modulus: Polynomial | None = None
+        self.steps = 0
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps + 4
+        require(self.steps <= MAX_STEPS, f"checking takes over {MAX_STEPS:,} steps", TooLarge)
+
+    def read(self, text: Any) -> Any:
+        """Terms such as `-3*t^2*u`, joined by ` + `."""
+        if not self.variables:
+            return self.reduce(_integer(text))
+        total = Polynomial()
+        for term in text.split(" + "):
+            factors, monomial = term.split("*"), 0
+            c = 1 if factors[0].partition("^")[0] in self.variables else _integer(factors.pop(0))
+            for name, caret, power in (factor.partition("^") for factor in factors):
+                require(not caret or re.fullmatch("[0-9]{1,5}", power), "a bad exponent")
+                monomial += int(power or 1) << _SLOT * self.variables.index(name)
+            total[monomial] = total.get(monomial, 0) + c
+        return self.reduce(total)
+
+    def reduce(self, x: Any) -> Any:
+        """The normal form, which is false just for zero."""
+        if isinstance(x, int):
+            return x % self.prime if self.prime else x
+        if self.modulus:
+            x, degree = Polynomial(x), max(self.modulus)
+            for shift in reversed(range(max(x, default=0) - degree + 1)):
+                lead = x.get(shift + degree, 0) % self.prime
+                self.spend(len(self.modulus))
+                for monomial, c in self.modulus.items():
+                    x[shift + monomial] = x.get(shift + monomial, 0) - lead * c
+        return Polynomial({m: r for m, c in x.items() if (r := self.reduce(c))})
+
+    def size(self, x: Any) -> int:
+        return (
+            1 + x.bit_length() // 512 if isinstance(x, int) else 8 + sum(map(self.size, x.values()))
+        )
+
+    def multiply(self, x: Any, y: Any) -> Any:
+        self.spend(self.size(x) * self.size(y))
+        return self.reduce(x * y)
+
+    def power(self, x: Any, exponent: int) -> Any:
+        result: Any = 1
+        for bit in f"{exponent:b}":
+            result = self.multiply(self.multiply(result, result), x if bit == "1" else 1)
+        return result
+
+    def combine(self, terms: Iterable[tuple[Any, Vector]]) -> Vector:
+        """The sum of factor × vector. All linear algebra here is made of this."""
+        total: Vector = {}
+        for factor, vector in terms:
+            self.spend(len(vector) * self.size(factor) * self.size(next(iter(vector.values()), 0)))
+            for key, x in vector.items():
+                total[key] = total.get(key, 0) + factor * x
+        return {key: r for key, x in total.items() if (r := self.reduce(x))}
+
+    def right(self, matrix: Vector) -> Map:
+        """X ↦ X · matrix."""
+        rows = _rows(matrix)
+
+        def apply(x: Vector) -> Vector:
+            self.spend(len(x))
+            return {
+                (i, k): y
+                for i, row in _rows(x).items()
+                for (k,), y in self.combine(
+                    (y, rows[j]) for (j,), y in row.items() if j in rows
+                ).items()
+            }
+
+        return apply
+
+    def left(self, matrix: Vector) -> Map:
+        """X ↦ matrix · X."""
+        flipped = self.right(_flip(matrix))
+        return lambda x: _flip(flipped(_flip(x)))
+
+    def pairing(self, others: list[Vector]) -> Map:
+        """X ↦ the row of its inner products with the others."""
+        columns: dict[tuple[Any, ...], Vector] = defaultdict(dict)
+        for position, other in enumerate(others):
+            for key, y in other.items():
+                columns[key][0, position] = y
+        return lambda x: self.combine((y, columns.get(key, {})) for key, y in x.items())
+
+    def grows(self, basis: dict[tuple[Any, ...], Vector], x: Vector) -> bool:
+        """Add x to an echelon basis if it is independent of it. This is for finite fields."""
+        while x and (key := max(x)) in basis:
+            x = self.combine([(basis[key][key], x), (-1 * x[key], basis[key])])
+        if x:
+            basis[key] = x
+        return bool(x)
+
+
+def _rows(matrix: Vector) -> dict[int, Vector]:
+    rows: dict[int, Vector] = defaultdict(dict)
+    for (i, j), x in matrix.items():
+        rows[i][j,] = x
+    return dict(rows)
+
+
+def _flip(matrix: Vector) -> Vector:
+    return {(j, i): x for (i, j), x in matrix.items()}
+
+
+def _field(header: dict[str, Any]) -> tuple[Ring, str]:
+    """The ring that a machine's weights are fractions of, and the name of their field."""
+    name = header["weights"]
+    if header == {"weights": "rational"}:
+        return Ring(), "the rationals"
+    if name == "symbolic":
+        _, names = fields(header, "weights", "parameters")
+        valid = all(re.fullmatch(r"[^\W\d]\w*", x) for x in items(names, '"parameters"'))
+        require(valid and 0 < len(set(names)) == len(names) <= 1_000, "bad parameters")
+        return Ring(0, names), f"the rational functions of {', '.join(names)}"
+    match = re.fullmatch(r"gf\(([0-9]+)(?:\^([0-9]{1,3}))?\)", name)
+    if match is None:
+        raise Rejected("the weights must be rational, symbolic, gf(P) or gf(P^K)")
+    p, k = _prime(match[1], 512), int(match[2] or 1)
+    ring, proviso = Ring(p), f" (if {p} is prime, as a probable-prime test says)" * (p > 1 << 81)
+    if match[2] is None:
+        fields(header, "weights")
+        return ring, name + proviso
+    _, text = fields(header, "weights", "modulus")
+    ring.variables = ["x"]
+    modulus = ring.read(text)
+    require(
+        k > 1 and max(modulus) == k and modulus[k] == 1, f"the modulus is not monic of degree {k}"
+    )
+    ring.modulus, x = modulus, Polynomial({1: 1})
+    for j in (j for j in range(1, k + 1) if k % j == 0):  # Rabin's test
+        gap = ring.reduce(ring.power(x, p**j) + -1 * x)
+        require(ring.power(gap, p**k - 1) == ({0: 1} if j < k else {}), "the modulus has a factor")
+        require(j < k or not gap, "the modulus has a factor")
+    return ring, f"{name} modulo {text}{proviso}"
+
+
+def fingerprint(document: Any) -> str:
+    """The SHA-256 of a machine as a certificate holds it, with keys sorted and no spaces."""
+    text = json.dumps(document, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+class Machine:
+    """The machine of one file, or the direct sum that computes the difference of two."""
+
+    PARTS = "format", "version", "calls", "returns", "internals", "states", "initial", "final"
+
+    def __init__(self, *documents: Any) -> None:
+        own = (*self.PARTS, "transitions")
+        headers = [{key: x for key, x in each.items() if key not in own} for each in documents]
+        require(headers[0] == headers[-1], "the machines have different fields")
+        self.ring, self.field = _field(headers[0])
+        self.size, self.names = 0, list[str]()
+        self.kinds: dict[str, str] = {}
+        entries: dict[Any, list[Any]] = defaultdict(list)
+        for position, document in enumerate(documents):
+            for group, stack, cell, text in self._entries(document):
+                sign = -1 if position and group == ("final",) else 1
+                entries[group].append((stack, cell, sign, *self._fraction(text)))
+        entries["initial",].append(("scale", (0, 0), 1, 1, "1"))  # shows the factor that α took
+        self.matrices = defaultdict(dict, {group: self._clear(e) for group, e in entries.items()})
+        """By symbol, and for ("initial",) and ("final",): the matrix of each stack symbol."""
+
+    def _entries(self, document: Any) -> Iterator[tuple[Any, Any, tuple[int, int], Any]]:
+        require((document["format"], document["version"]) == ("onps-machine", 1), "not a machine")
+        kinds = {}
+        for kind in ("calls", "returns", "internals"):
+            for symbol in items(document[kind], kind):
+                require(isinstance(symbol, str) and symbol, "a symbol must be a non-empty string")
+                kinds[symbol] = kind
+                require(self.kinds.setdefault(symbol, kind) == kind, "a symbol has two kinds")
+        states = items(document["states"], '"states"')
+        index = {state: self.size + i for i, state in enumerate(states) if isinstance(state, str)}
+        require(len(index) == len(states), "the states must be distinct strings")
+        self.size += len(index)
+        moves = items(document["transitions"], '"transitions"')
+        noun = "VPA" if document["calls"] or document["returns"] else "WFA"
+        self.names.append(
+            f"the {len(index)}-state, {len(moves)}-transition {noun} {fingerprint(document)}"
+        )
+        for part in ("initial", "final"):
+            yield from (((part,), None, (0, index[q]), w) for q, w in document[part].items())
+        for move in moves:
+            verb = {"calls": ["push"], "returns": ["pop"]}.get(kinds[move["on"]], [])
+            source, symbol, target, text, *top = fields(move, "from", "on", "to", "weight", *verb)
+            require(all(isinstance(each, str) for each in top), "a stack symbol must be a string")
+            yield symbol, top[0] if top else None, (index[source], index[target]), text
+
+    def _fraction(self, text: Any) -> tuple[Any, str]:
+        match = re.fullmatch(r"(-?[0-9]+)/([0-9]+)|\(([^()]+)\)/\(([^()]+)\)|(.+)()", text)
+        top, bottom = (part for part in (match.groups() if match else ()) if part is not None)
+        return self.ring.read(top), bottom or "1"
+
+    def _clear(self, entries: list[Any]) -> dict[Any, Vector]:
+        """The matrices, times a common multiple of their denominators."""
+        ring = self.ring
+        bottoms = {text: ring.read(text) for text in dict.fromkeys(e[-1] for e in entries)}
+        require(all(bottoms.values()), "a weight divides by zero")
+        factors: dict[str, Any] = {}
+        common: Any = 1
+        for text, bottom in bottoms.items():
+            if ring.variables or ring.prime:
+                factors = {key: ring.multiply(x, bottom) for key, x in factors.items()}
+                factors[text], common = common, ring.multiply(common, bottom)
+            else:
+                common = ring.multiply(common, bottom // math.gcd(common, bottom))
+        terms = defaultdict(list)
+        for stack, cell, sign, top, text in entries:
+            factor = factors[text] if factors else common // bottoms[text]
+            terms[stack].append((sign * factor, {cell: top}))
+        return {stack: ring.combine(each) for stack, each in terms.items()}
+
+    def image(self, record: Any) -> tuple["Machine", Map]:
+        """The machine over a finite field, and the homomorphism to it, which raises no rank."""
+        if self.ring.prime:
+            require(record is None, "a finite field takes no image")
+            return self, lambda x: x
+        prime, point = fields(record, "prime", "point")
+        image, p, values = copy.copy(self), _prime(prime, 81), [*map(_integer, point)]
+        require(len(values) == len(self.ring.variables), "each parameter needs one value")
+
+        def value(x: Any) -> int:
+            self.ring.spend(self.ring.size(x) * (1 + len(values)))
+            return (
+                x
+                if isinstance(x, int)
+                else sum(
+                    c
+                    * math.prod(
+                        pow(t, (m >> _SLOT * i) % 2**_SLOT, p) for i, t in enumerate(values)
+                    )
+                    for m, c in x.items()
+                )
+            )
+
+        def down(vector: Vector) -> Vector:
+            return {key: r for key, x in vector.items() if (r := value(x) % p)}
+
+        image.ring, image.matrices = Ring(p), defaultdict(dict)
+        for group, matrices in self.matrices.items():
+            image.matrices[group] = {stack: down(x) for stack, x in matrices.items()}
+        return image, down
+
+    def plain(self, group: Any) -> Vector:
+        """α, η or the matrix of an internal symbol."""
+        return self.matrices[group].get(None, {})
+
+    def symbols(self, kind: str) -> list[str]:
+        return [symbol for symbol, its in self.kinds.items() if its == kind]
+
+    def identity(self) -> Vector:
+        self.ring.spend(self.size)
+        return {(i, i): 1 for i in range(self.size)}
+
+    def output(self) -> Vector:
+        """αᵀ ηᵀ, whose inner product with X is α X η."""
+        return self.ring.right(self.plain(("final",)))(_flip(self.plain(("initial",))))
+
+    def nests(self, dual: bool = False) -> dict[tuple[str, str], Map]:
+        """Each Φ_cr that is not plainly zero: X ↦ Σ_γ C_cγ X R_rγ, or else its adjoint."""
+        ring, turn = self.ring, _flip if dual else dict
+        popping, pairs = defaultdict(list), defaultdict(list)
+        for r in self.symbols("returns"):
+            for stack, matrix in self.matrices[r].items():
+                popping[stack].append((r, ring.right(turn(matrix))))
+        for c in self.symbols("calls"):
+            for stack, matrix in self.matrices[c].items():
+                ring.spend(100 * len(popping[stack]))
+                push = ring.left(turn(matrix))
+                for r, pop in popping[stack]:
+                    pairs[c, r].append((push, pop))
+
+        def nest(maps: list[tuple[Map, Map]]) -> Map:
+            return lambda x: ring.combine((1, push(pop(x))) for push, pop in maps)
+
+        return {name: nest(maps) for name, maps in pairs.items()}
+
+    def step(self, symbol: str, dual: bool, depth: float = math.inf) -> Map:
+        """Read a symbol on configurations (0, state, *stack): forwards, or if `dual` backwards."""
+        pops = self.kinds[symbol] == ("calls" if dual else "returns")
+        moves = defaultdict(list)
+        for top, matrix in self.matrices[symbol].items():
+            for (i, j), x in (_flip(matrix) if dual else matrix).items():
+                stack = () if top is None else (top,)
+                moves[i, stack if pops else ()].append((j, () if pops else stack, x))
+
+        def apply(vector: Vector) -> Vector:
+            self.ring.spend(sum(map(len, vector)))
+            return self.ring.combine(
+                (y, {(0, j, *below, *pushed): x})
+                for key, y in vector.items()
+                for below, top in [(key[2:-1], key[2:][-1:]) if pops else (key[2:], ())]
+                for j, pushed, x in moves.get((key[1], top), ())
+                if len(below) + len(pushed) <= depth
+            )
+
+        return apply
+
+    def words(self, program: Any) -> list["Word"]:
+        """Evaluate the rules [], [a], [i, j] and [c, i, r] of a straight-line program."""
+        words: list[Word] = []
+        nests = self.nests()
+        for rule in items(program, "a program"):
+            parts = [words[x] if type(x) is int else x for x in items(rule, "a rule")]
+            shape = [self.kinds[x] if isinstance(x, str) else type(x) for x in parts]
+            if shape == [Word, Word]:
+                matrix = self.ring.right(parts[1].matrix)(parts[0].matrix)
+            elif shape == ["calls", Word, "returns"]:
+                matrix = nests[parts[0], parts[2]](parts[1].matrix)
+            else:
+                require(shape in ([], ["internals"]), "a malformed rule")
+                matrix = self.plain(parts[0]) if parts else self.identity()
+            words.append(_join(matrix, parts, nested=len(parts) == 3))
+            self.ring.spend(20 * len(matrix) + words[-1].length.bit_length())
+        return words
+
+
+class Word(NamedTuple):
+    matrix: Vector
+    length: int
+    depth: int
+    start: tuple[str, ...]
+
+
+def _join(matrix: Vector, parts: list[Any], nested: bool = False) -> Word:
+    words = [x if isinstance(x, Word) else Word({}, 1, 0, (x,)) for x in parts]
+    start = tuple(islice((symbol for word in words for symbol in word.start), _SHOWN))
+    depth = max((word.depth for word in words), default=0) + nested
+    return Word(matrix, sum(word.length for word in words), depth, start)
+
+
+class Span:
+    """Rows in layers, each with a length. They need not be reduced: if not, checks only fail."""
+
+    def __init__(self, ring: Ring, record: Any, limit: int | None = None) -> None:
+        self.ring, self.limit = ring, limit
+        self.rows: list[tuple[int, Vector]] = []
+        self.layers: list[tuple[int, Any, dict[tuple[Any, ...], Vector]]] = []
+        self.layer_of: dict[tuple[Any, ...], int] = {}
+        for layer in items(record, "a span"):
+            length, rows = fields(layer, "length", "rows")
+            vectors = [_vector(ring, row) for row in items(rows, '"rows"')]
+            pivots = {next(iter(vector)): vector for vector in vectors}
+            self.layer_of |= dict.fromkeys(pivots, len(self.layers))
+            self.layers.append((_natural(length), next(iter(vectors[0].values())), pivots))
+            self.rows += [(length, vector) for vector in vectors]
+
+    def holds(self, x: Vector, length: int, what: str) -> None:
+        """A non-zero multiple of x is a combination of the rows up to this length."""
+        done = -1
+        while later := [k for key in x if (k := self.layer_of.get(key, -1)) > done]:
+            level, scale, rows = self.layers[done := min(later)]
+            if self.limit is None or level <= length:
+                terms = [(-1 * y, rows[key]) for key, y in x.items() if key in rows]
+                x = self.ring.combine([(scale, x), *terms])
+        require(not x, f"a span does not hold {what}")
+
+    def closed(self, seeds: Iterable[Vector], moves: list[Move]) -> list[Vector]:
+        """The rows, which span all that the moves make of the seeds within the limit."""
+        for seed in seeds:
+            self.holds(seed, 0, "what it must start from")
+        for length, row in self.rows:
+            self.ring.spend(len(moves))
+            for cost, move in moves:
+                if self.limit is None or length + cost <= self.limit:
+                    self.holds(move(row), length + cost, "the image of one of its rows")
+        return [row for _, row in self.rows]
+
+
+def _vector(ring: Ring, record: Any) -> Vector:
+    vector = {}
+    for i, j, *stack, text in items(record, "a row"):
+        require(type(i) is type(j) is int and all(type(x) is str for x in stack), "a bad cell")
+        vector[(i, j, *stack)] = ring.read(text)
+    require(vector and all(vector.values()), "a row lists its non-zero entries, and has some")
+    return vector
+
+
+def _summaries(
+    machine: Machine, record: Any, limit: int | None, need_whole: bool = False
+) -> tuple[list[Vector], list[tuple[int, Vector]]]:
+    """Rows that span E M(w), and operators whose products span M(w), for all well-matched w.
+
+    E is the identity if the span is whole. If not, it has α as row -1 and a unit row for each state
+    that a call enters, which is all that Φ reads. The operators are the M(a) and Φ of each row.
+    Or they are given generators: the span is closed under them and is no larger than the algebra
+    that they generate, so it is that algebra, and it need only hold each M(a) and Φ of each row.
+    """
+    whole, layers, generators = fields(record, "whole", "span", "generators")
+    require(whole is True or (whole is False and not need_whole), "the span must be whole")
+    ring, span, start = machine.ring, Span(machine.ring, layers, limit), machine.identity()
+    if not whole:
+        calls = (x for c in machine.symbols("calls") for x in machine.matrices[c].values())
+        scale = machine.matrices["initial",]["scale"][0, 0]
+        start = {(j, j): scale for matrix in calls for _, j in matrix}
+        start |= {(-1, j): x for (_, j), x in machine.plain(("initial",)).items()}
+    operators = [(1, machine.plain(symbol)) for symbol in machine.symbols("internals")]
+    for nest in machine.nests().values():
+        operators += [(length + 2, x) for length, row in span.rows if (x := nest(row))]
+    if generators is not None:
+        require(whole and limit is None, "generators need a whole span with no length")
+        for _, operator in operators:
+            span.holds(operator, 0, "a symbol's matrix, or a nest of one of its rows")
+        image, matrices = fields(generators, "image", "matrices")
+        operators = [(0, _vector(ring, each)) for each in items(matrices, '"matrices"')]
+        finite, down = machine.image(image)
+        moves = [finite.ring.right(down(operator)) for _, operator in operators]
+        basis: dict[tuple[Any, ...], Vector] = {}
+        found = [start] if finite.ring.grows(basis, start) else []
+        for x, move in ((x, move) for x in found for move in moves):
+            if len(basis) < len(span.rows) and finite.ring.grows(basis, y := move(x)):
+                found.append(y)
+        require(len(basis) >= len(span.rows), "the generators do not generate the span")
+    return span.closed([start], [(cost, ring.right(x)) for cost, x in operators]), operators
+
+
+def _sides(ring: Ring, operators: list[tuple[int, Vector]]) -> list[Move]:
+    return [(cost, side(x)) for cost, x in operators for side in (ring.right, ring.left)]
+
+
+def _greatest_depth(machine: Machine, summaries: Any, chain: Any) -> int:
+    """Span h of the chain holds M(w) for each w deeper than h, and the last one weighs nothing."""
+    rows, operators = _summaries(machine, summaries, None, need_whole=True)
+    nests, moves = machine.nests().values(), _sides(machine.ring, operators)
+    for layers in items(chain, '"depths"'):
+        rows = Span(machine.ring, layers).closed([f(x) for f in nests for x in rows], moves)
+    weigh = machine.ring.pairing([machine.output()])
+    require(chain and not any(map(weigh, rows)), "words deeper than the chain may have weight")
+    return len(chain) - 1
+
+
+def _at_most(machine: Machine, matrix: str, limit: int | None, record: Any) -> float:
+    """Each entry is an inner product, of a vector in one span and a vector in another."""
+    keys = "summaries", "depths", "forward", "backward", "pairing"
+    summaries, depths, forward, backward, pairing = fields(record, *keys)
+    ring, left, right, moves = machine.ring, None, None, {}
+    size: float = machine.size ** (2 if matrix == "context" else 1)
+    starts = machine.plain(("initial",)), machine.plain(("final",))
+    if matrix == "flat":
+        depth = math.inf if depths is None else _greatest_depth(machine, summaries, depths)
+        size = size if set(machine.kinds.values()) <= {"internals"} else math.inf
+        for dual in (False, True):
+            moves[dual] = [(1, machine.step(symbol, dual, depth)) for symbol in machine.kinds]
+    elif matrix == "nested" and (forward, backward) != (None, None):
+        operators = [(1, machine.plain(symbol)) for symbol in machine.symbols("internals")]
+        if machine.nests():
+            _, operators = _summaries(machine, summaries, limit)
+        moves[False] = [(cost, ring.right(x)) for cost, x in operators]
+        moves[True] = [(cost, ring.right(_flip(x))) for cost, x in operators]
+    elif matrix == "context" and summaries is not None:
+        left, operators = _summaries(machine, summaries, limit, need_whole=True)
+        moves[True] = _sides(ring, [(cost, _flip(x)) for cost, x in operators])
+        moves[True] += [(2, nest) for nest in machine.nests(dual=True).values()]
+        starts = {}, machine.output()
+    if forward is not None:
+        left = Span(ring, forward, limit).closed(starts[:1], moves[False])
+    if backward is not None:
+        right = Span(ring, backward, limit).closed(starts[1:], moves[True])
+    bounds = [size, *(len(rows) for rows in (left, right) if rows is not None)]
+    if pairing is not None and left is not None and right is not None:
+        bounds.append(len(Span(ring, pairing).closed(map(ring.pairing(right), left), [])))
+    return min(bounds)
+
+
+def _at_least(machine: Machine, matrix: str, limit: int | None, record: Any) -> int:
+    """The rank of a block in a finite field. Each row or column is a step from an earlier one."""
+    image, program, rows, columns = fields(record, "image", "program", "rows", "columns")
+    finite, _ = machine.image(image)
+    ring, words, nests = finite.ring, finite.words(program), finite.nests(dual=True)
+
+    @cache
+    def move(dual: bool, how: str, *what: Any) -> Move:
+        allowed = {"flat": ["symbol"], "nested": ["right"], "context": ["right", "left", "nest"]}
+        require(how in allowed[matrix] and (dual or how != "nest"), "a step of another matrix")
+        if how == "symbol":
+            return 1, finite.step(what[0], dual)
+        if how == "nest":
+            return 2, nests[what]
+        word, side = words[what[0]], ring.right if how == "right" else ring.left
+        return word.length, side(_flip(word.matrix) if dual else word.matrix)
+
+    def side(start: Vector, steps: Any, dual: bool) -> list[Vector]:
+        reached = [(0, start)]
+        for parent, *step in items(steps, "a side of a block"):
+            (length, x), (cost, apply) = reached[parent], move(dual, *step)
+            require(limit is None or length + cost <= limit, "a word is longer than the length")
+            reached.append((length + cost, apply(x)))
+            ring.spend(20 * len(reached[-1][1]))
+        return [x for _, x in reached]
+
+    first, last = finite.plain(("initial",)), finite.plain(("final",))
+    if matrix == "context":
+        first, last = finite.identity(), finite.output()
+    block = map(ring.pairing(side(last, columns, True)), side(first, rows, False))
+    basis: dict[tuple[Any, ...], Vector] = {}
+    return sum(ring.grows(basis, row) for row in block)
+
+
+def _generic(machine: Machine) -> str:
+    symbolic = machine.ring.variables and not machine.ring.prime
+    return "; this is the generic rank, and where it drops is not certified" if symbolic else ""
+
+
+def rank(body: Any) -> str:
+    """A block has at least this rank, and closed spans allow no more."""
+    keys = "machine", "matrix", "length", "rank", "lower", "upper"
+    document, matrix, limit, claim, lower, upper = fields(body, *keys)
+    require(matrix in ("flat", "nested", "context"), '"matrix" must be flat, nested or context')
+    machine, limit = Machine(document), None if limit is None else _natural(limit)
+    require(
+        _at_least(machine, matrix, limit, lower) >= _natural(claim), "the block's rank is lower"
+    )
+    require(_at_most(machine, matrix, limit, upper) <= claim, "the spans allow a higher rank")
+    scope = "matrix" if limit is None else f"block up to length {limit}"
+    return (
+        f"the {matrix} Hankel {scope} of {machine.names[0]} has rank exactly {claim} "
+        f"over {machine.field}{_generic(machine)}"
+    )
+
+
+def _weighty_word(machine: Machine, record: Any) -> Word:
+    """A product of a program's words whose weight is not zero, as its residue is not."""
+    image, program, factors = fields(record, "image", "program", "word")
+    finite, _ = machine.image(image)
+    words, vector = finite.words(program), finite.plain(("initial",))
+    times = cache(lambda position: finite.ring.right(words[position].matrix))
+    for position in items(factors, '"word"'):
+        vector = times(position)(vector)
+    require(finite.ring.pairing([finite.plain(("final",))])(vector), "the word's residue is zero")
+    return _join({}, [words[position] for position in factors])
+
+
+def infinite_rank(body: Any) -> str:
+    """A word of depth n² has weight. So words of every depth do, each with its own diagonal block.
+
+    The span I_h of M(w) over words of depth at least h shrinks with h and determines I_{h+1}. It
+    lies in n² dimensions, so I_h is the same for all h ≥ n².
+    """
+    document, witness = fields(body, "machine", "witness")
+    machine = Machine(document)
+    require(_weighty_word(machine, witness).depth >= machine.size**2, "the word is too shallow")
+    return (
+        f"the flat Hankel matrix of {machine.names[0]} has infinite rank "
+        f"over {machine.field}{_generic(machine)}"
+    )
+
+
+def equal(body: Any) -> str:
+    """The output of the difference is zero on a span that holds every well-matched word."""
+    (first, second), summaries = fields(body, "machines", "summaries")
+    machine = Machine(first, second)
+    rows, _ = _summaries(machine, summaries, None)
+    output = {(-1, j): x for (_, j), x in machine.plain(("final",)).items()}
+    weigh = machine.ring.pairing([machine.output() if summaries["whole"] else output])
+    require(not any(map(weigh, rows)), "the machines differ on the span")
+    return f"{' and '.join(machine.names)} give every word the same weight over {machine.field}"
+
+
+def different(body: Any) -> str:
+    """The difference gives a word a weight."""
+    (first, second), witness = fields(body, "machines", "witness")
+    machine = Machine(first, second)
+    word = _weighty_word(machine, witness)
+    bits = word.length.bit_length()
+    text = f"a word of {word.length if bits <= 128 else f'at least 2^{bits - 1}'} symbols"
+    if word.length <= _SHOWN:
+        text = f"the word {json.dumps(word.start)}"
+    return f"{' and '.join(machine.names)} give different weights over {machine.field} to {text}"
+
+
 def bundle(body: Any) -> str:
     """Every certificate of a flat list is valid. The statement has a line for each."""
     (members,) = fields(body, "certificates")
@@ -226,6 +869,10 @@ def bundle(body: Any) -> str:
 
 RULES: dict[str, Callable[[Any], str]] = {
     "bundle": bundle,
+    "different": different,
+    "equal": equal,
+    "infinite-rank": infinite_rank,
+    "rank": rank,
     "shannon-proof": shannon_proof,
     "shannon-counterexample": shannon_counterexample,
 }
@@ -240,7 +887,10 @@ def check(certificate: Any) -> str:
     require(type(version) is int and version == VERSION, f'"version" must be {VERSION}', Unreadable)
     known = isinstance(kind, str) and kind in RULES
     require(known, f'"kind" must be one of {", ".join(RULES)}', Unreadable)
-    return RULES[kind](body)
+    try:
+        return RULES[kind](body)
+    except (TypeError, ValueError, LookupError, AttributeError, RecursionError) as error:
+        raise Rejected(f"malformed: {type(error).__name__}: {error!s:.200}") from None
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,5 +1,25 @@
 """Exact linear algebra of machines: Hankel blocks and ranks, equivalence and reduction."""
 
 from onps.automata.algebra.blocks import HankelBlock, hankel_block
+from onps.automata.algebra.certificates import is_about
+from onps.automata.algebra.equivalence import Equivalence, equivalent
+from onps.automata.algebra.loci import Drop, Locus
+from onps.automata.algebra.ranks import Rank, lower_bounds, rank
+from onps.automata.algebra.realisation import realise
+from onps.automata.algebra.reduction import Reduction, reduce
 
-__all__ = ["HankelBlock", "hankel_block"]
+__all__ = [
+    "Drop",
+    "Equivalence",
+    "HankelBlock",
+    "Locus",
+    "Rank",
+    "Reduction",
+    "equivalent",
+    "hankel_block",
+    "is_about",
+    "lower_bounds",
+    "rank",
+    "realise",
+    "reduce",
+]

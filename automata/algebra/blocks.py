@@ -29,6 +29,7 @@ class HankelBlock:
     columns: tuple[Any, ...]
     entries: tuple[tuple[Weight, ...], ...]
     semiring: Field
+    alphabet: Alphabet | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -120,7 +121,8 @@ def hankel_block(
                 raise InputError(f"{show(before + after)!r} in a {kind} block is not well matched")
     inner = tuple(word for word, _ in left)
     labels = right if kind == "context" else tuple(after for _, after in right)
-    return HankelBlock(kind, inner, labels, _entries(source, field, inner, right), field)
+    entries = _entries(source, field, inner, right)
+    return HankelBlock(kind, inner, labels, entries, field, alphabet)
 
 
 def contexts(alphabet: Alphabet, length: int) -> Iterator[Context]:

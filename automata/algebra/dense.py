@@ -1,0 +1,207 @@
+"""Dense matrices: NumPy modulo a prime to search, and FLINT over the integers to confirm.
+
+Exact elimination step by step is ruined by its middle stages, whose entries are large minors even
+when the final space has a small basis. So `Integers` never eliminates to decide. It repeats the
+choices made modulo the prime, reduces the chosen matrices at once, and checks that they span all
+the others.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from itertools import chain, repeat
+
+import flint
+import numpy as np
+
+from onps.automata.algebra.engine import Echelon, Engine, Entries, Matrix, Rows, Shape
+from onps.automata.algebra.scalars import PRIME_BITS, Unlucky, check_size
+from onps.automata.budget import Budget
+from onps.automata.weights import Weight
+from onps.automata.weights.real import to_flint
+
+_TERMS = 1 << 62 - 2 * PRIME_BITS
+"""How many products of residues may be added before reducing."""
+
+_OPERATIONS_A_STEP = 8192
+_ENTRIES_A_STEP = 32
+
+
+class Residues(Engine):
+    """Arrays of integers modulo a prime of at most `PRIME_BITS` bits."""
+
+    one = 1
+
+    def __init__(
+        self, prime: int, convert: Callable[[Weight], int], budget: Budget, exact: bool = False
+    ) -> None:
+        self.prime, self.convert, self.budget, self.exact = prime, convert, budget, exact
+
+    def matrices(self, group: Sequence[Entries], shape: Shape) -> list[Matrix]:
+        values = [np.zeros(shape, np.int64) for _ in group]
+        for value, entries in zip(values, group, strict=True):
+            cells = np.fromiter(chain.from_iterable(entries), np.int64, 2 * len(entries))
+            value[cells[::2], cells[1::2]] = list(entries.values())
+        return values
+
+    def entries(self, value: Matrix) -> Entries:
+        return {(i, j): int(value[i, j]) for i, j in np.argwhere(value).tolist()}
+
+    def times(self, value: Matrix, operator: Matrix) -> Matrix:
+        size = len(value) * operator.shape[1]
+        self.budget.spend(size * len(operator) // _OPERATIONS_A_STEP + size // 256)
+        product = value[:, :_TERMS] @ operator[:_TERMS] % self.prime
+        for start in range(_TERMS, len(operator), _TERMS):
+            product += value[:, start : start + _TERMS] @ operator[start : start + _TERMS]
+            product %= self.prime
+        return product
+
+    def total(self, values: Sequence[Matrix]) -> Matrix:
+        return super().total(values) % self.prime
+
+    def pairing(self, right: Sequence[Matrix]) -> Callable[[Matrix], Matrix]:
+        columns = np.array([value.ravel() for value in right]).T
+        return lambda value: self.times(value.reshape(1, -1), columns)
+
+    def echelon(self, shape: Shape, guide: Iterable[bool] | None = None) -> Echelon:
+        return _ResidueEchelon(self, shape)
+
+
+class _ResidueEchelon(Echelon):
+    """Gauss–Jordan elimination on the cells that are in use, which for a direct sum is half."""
+
+    def __init__(self, engine: Residues, shape: Shape) -> None:
+        self.engine, self.width = engine, shape[1]
+        self.unused = np.ones(math.prod(shape), bool)
+        self.pivots = self.free = np.zeros(0, np.int64)
+        self.tails = np.zeros((0, 0), np.int64, order="F")
+        """A row for each pivot, and a column for each other cell in use."""
+        self.settled = 0
+
+    def insert(self, value: Matrix) -> Matrix | None:
+        prime, flat = self.engine.prime, value.ravel()
+        if len(new := np.flatnonzero(flat * self.unused)):
+            self.unused[new] = False
+            self.free = np.append(self.free, new)
+            self.tails = np.pad(self.tails, ((0, 0), (0, len(new))))
+        rest = (flat[self.free] - self.engine.times(flat[None, self.pivots], self.tails)[0]) % prime
+        if not len(found := np.flatnonzero(rest)):
+            return None
+        self.engine.budget.spend(
+            len(flat) // _ENTRIES_A_STEP + 8 * self.tails.size // _OPERATIONS_A_STEP
+        )
+        column = found[0]
+        rest = rest * pow(int(rest[column]), -1, prime) % prime
+        tails = np.vstack([(self.tails - self.tails[:, column, None] * rest) % prime, rest])
+        self.pivots = np.append(self.pivots, self.free[column])
+        self.free = self.free.copy()
+        self.free[column], tails[:, column] = self.free[-1], tails[:, -1]
+        self.free, self.tails = self.free[:-1], tails[:, :-1]
+        return value
+
+    def settle(self) -> Rows:
+        cells = [divmod(cell, self.width) for cell in self.free.tolist()]
+        rows = {}
+        for position in range(self.settled, len(self.pivots)):
+            pivot = divmod(int(self.pivots[position]), self.width)
+            tail = zip(cells, self.tails[position].tolist(), strict=True)
+            rows[pivot] = {pivot: 1} | {cell: x for cell, x in tail if x}
+        self.settled = len(self.pivots)
+        return rows
+
+
+class Integers(Engine):
+    """FLINT's integer matrices, which stand for rational ones up to a factor."""
+
+    one = flint.fmpz(1)
+    exact = True
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.convert = to_flint
+
+    def matrices(self, group: Sequence[Entries], shape: Shape) -> list[Matrix]:
+        scale = self.one
+        for denominator in {x.denominator for entries in group for x in entries.values()}:
+            scale = scale.lcm(denominator)
+            check_size(scale.bit_length())
+        values = [flint.fmpz_mat(*shape) for _ in group]
+        for value, entries in zip(values, group, strict=True):
+            for cell, x in entries.items():
+                value[cell] = (x * scale).numerator
+        return values
+
+    def entries(self, value: Matrix) -> Entries:
+        return {divmod(k, value.ncols()): x for k, x in enumerate(value.entries()) if x}
+
+    def times(self, value: Matrix, operator: Matrix) -> Matrix:
+        size = value.nrows() * operator.ncols()
+        self.budget.spend(size * value.ncols() // _OPERATIONS_A_STEP + size // _ENTRIES_A_STEP)
+        return value * operator
+
+    def pairing(self, right: Sequence[Matrix]) -> Callable[[Matrix], Matrix]:
+        columns = _stack(right).transpose()
+        return lambda value: self.times(_stack([value]), columns)
+
+    def echelon(self, shape: Shape, guide: Iterable[bool] | None = None) -> Echelon:
+        return _Replay(self, shape, repeat(True) if guide is None else guide)
+
+
+def _stack(values: Sequence[Matrix]) -> Matrix:
+    return flint.fmpz_mat([value.entries() for value in values])
+
+
+def _primitive(value: Matrix) -> Matrix:
+    """The matrix over the greatest common divisor of its entries."""
+    entries = value.entries()
+    divisor = reduce(flint.fmpz.gcd, entries, flint.fmpz(0)) or 1
+    check_size((max(map(abs, entries)) // divisor).bit_length())
+    return value if divisor == 1 else value / divisor
+
+
+class _Replay(Echelon):
+    def __init__(self, engine: Integers, shape: Shape, guide: Iterable[bool]) -> None:
+        self.engine, self.width, self.guide = engine, shape[1], iter(guide)
+        self.kept: list[Matrix] = []
+        self.doubted: list[Matrix] = []
+        self.pivots: set[int] = set()
+
+    def insert(self, value: Matrix) -> Matrix | None:
+        if not next(self.guide, False):
+            self.doubted.append(value)
+            return None
+        self.kept.append(_primitive(value))
+        return self.kept[-1]
+
+    def settle(self) -> Rows:
+        kept = [value.entries() for value in self.kept]
+        cells = [k for k, column in enumerate(zip(*kept, strict=True)) if any(column)]
+        rows: dict[int, dict[int, flint.fmpz]] = {}
+        if cells:
+            self.engine.budget.spend(len(kept) ** 2 * len(cells) // 512)
+            reduced, _, rank = flint.fmpz_mat([[row[k] for k in cells] for row in kept]).rref()
+            for row in _primitive(reduced).tolist()[:rank]:
+                entries = {k: x for k, x in zip(cells, row, strict=True) if x}
+                rows[min(entries)] = entries
+        self._confirm(rows)
+        fresh, self.pivots = rows.keys() - self.pivots, set(rows)
+        return {
+            divmod(pivot, self.width): {divmod(k, self.width): x for k, x in rows[pivot].items()}
+            for pivot in sorted(fresh)
+        }
+
+    def _confirm(self, rows: dict[int, dict[int, flint.fmpz]]) -> None:
+        """A matrix is in the space if it is the combination that its pivot cells call for."""
+        doubted, self.doubted = [value.entries() for value in self.doubted], []
+        free = sorted({k for row in rows.values() for k in row} - rows.keys())
+        used = {*rows, *free}
+        unused = [k for k in range(len(doubted[0])) if k not in used] if doubted else []
+        if any(value[k] for value in doubted for k in unused):
+            raise Unlucky
+        if doubted and free:
+            scale = next(row[pivot] for pivot, row in rows.items())
+            factors = flint.fmpz_mat([[value[k] for k in rows] for value in doubted])
+            tails = flint.fmpz_mat([[row.get(k, 0) for k in free] for row in rows.values()])
+            actual = flint.fmpz_mat([[value[k] for k in free] for value in doubted])
+            if self.engine.times(factors, tails) != actual * scale:
+                raise Unlucky

@@ -1,0 +1,112 @@
+"""Whether two machines give every word the same weight."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from onps.automata.algebra import certificates
+from onps.automata.algebra.matrices import exact_field
+from onps.automata.algebra.scalars import Image, Unlucky, scalars_of
+from onps.automata.algebra.spans import Summaries, first_seen, prune, wants_whole
+from onps.automata.algebra.system import System, View, until_lucky, work
+from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.errors import InputError, LimitError
+from onps.automata.machine import Machine
+from onps.automata.programs import MAX_WORD_LENGTH, Program
+from onps.automata.weights import BOOLEAN, RATIONAL, RationalFunctions
+from onps.automata.words import Word
+
+
+@dataclass(frozen=True)
+class Equivalence:
+    """A proved answer, which is true or false as `equivalent` is."""
+
+    program: Program | None
+    """A word that the machines weigh differently, or None if there is none."""
+    _certificate: Callable[[], dict[str, Any]] | None = field(repr=False, compare=False)
+
+    @property
+    def equivalent(self) -> bool:
+        return self.program is None
+
+    def __bool__(self) -> bool:
+        return self.equivalent
+
+    @property
+    def witness(self) -> Word | None:
+        """The word of `program`, if it is short enough to write out."""
+        if self.program is None or self.program.length > MAX_WORD_LENGTH:
+            return None
+        return self.program.word()
+
+    def certificate(self) -> dict[str, Any]:
+        """The proof as plain data, for `onps.automata.checker.check`."""
+        if self._certificate is None:
+            raise InputError("certificates need weights in a field, and these are Boolean")
+        return self._certificate()
+
+
+def equivalent(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> Equivalence:
+    """Whether two machines compute one function; for Boolean weights, accept one language.
+
+    The span of M(w) for their difference is closed modulo a prime (Tzeng 1992 for WFAs; Kiefer,
+    Murawski, Ouaknine, Wachter and Worrell 2013 for VPAs). A word with a non-zero residue settles
+    the matter, however large its weight. Otherwise the span is confirmed exactly. A dense WFA costs
+    O(|Σ| n³) operations and a dense VPA O(n⁶). Symbolic weights are compared as functions.
+
+    >>> from onps.automata import dyck
+    >>> bool(equivalent(dyck(2), dyck(2)))
+    True
+    >>> equivalent(dyck(2, depth=2), dyck(2, depth=3)).witness
+    ('c1', 'c1', 'c1', 'r1', 'r1', 'r1')
+    """
+    if left.semiring == right.semiring == BOOLEAN:
+        from onps.automata.operations import language_difference
+
+        program = language_difference(left.expand(budget), right.expand(budget), budget=budget)
+        return Equivalence(program, None)
+    for machine in (left, right):
+        exact_field(machine.semiring, "equivalence")
+    machines = _in_one_field(left.expand(budget), right.expand(budget))
+    scalars = scalars_of(exact_field(machines[0].semiring, "equivalence"))
+    attempt = partial(_compare, machines)
+    return until_lucky(System.of(*machines), scalars, work(budget, "equivalence"), attempt)
+
+
+def _in_one_field(left: Machine, right: Machine) -> tuple[Machine, Machine]:
+    """The two machines over the least field that holds both of theirs."""
+    fields = left.semiring, right.semiring
+    if fields[0] == fields[1]:
+        return left, right
+    if all(ring == RATIONAL or isinstance(ring, RationalFunctions) for ring in fields):
+        names = (name for ring in fields for name in ring.header.get("parameters", ()))
+        common = RationalFunctions(dict.fromkeys(names))
+        return left.over(common), right.over(common)
+    for common_field in () if RATIONAL in fields else fields:
+        with suppress(InputError):
+            return left.over(common_field), right.over(common_field)
+    raise InputError(
+        f"one machine has {fields[0].name} weights and the other {fields[1].name} weights of "
+        "another field; read both in one"
+    )
+
+
+def _compare(
+    machines: tuple[Machine, Machine], search: View, exact: Callable[[], View], image: Image | None
+) -> Equivalence:
+    found = Summaries(search, wants_whole(search))
+    word = first_seen(search.engine, found.output, found)
+    if word is None:
+        closed = Summaries(exact(), found.whole, guide=found)
+        if first_seen(closed.view.engine, closed.output, closed.run().named()) is not None:
+            raise Unlucky
+        return Equivalence(None, partial(certificates.equal, machines, closed))
+    if found.whole:  # that search put products before nests, so a shorter word may differ too
+        by_length = Summaries(search, True, found.span.basis[-1].length - 1)
+        with suppress(LimitError):
+            if (shorter := first_seen(search.engine, by_length.output, by_length)) is not None:
+                found, word = by_length, shorter
+    program = Program(prune(found.rules, [word])[0])
+    return Equivalence(program, partial(certificates.different, machines, found.rules, word, image))

@@ -1,0 +1,162 @@
+"""An equivalent machine with fewer states."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from onps.automata.algebra.bounds import search_rank
+from onps.automata.algebra.closure import Closure
+from onps.automata.algebra.engine import Entries, Rows
+from onps.automata.algebra.matrices import exact_field
+from onps.automata.algebra.realisation import Table, machine_of
+from onps.automata.algebra.scalars import Image, Scalars, scalars_of
+from onps.automata.algebra.spans import Hankel
+from onps.automata.algebra.sparse import Sparse
+from onps.automata.algebra.system import Letter, System, View, until_lucky, work
+from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.errors import LimitError
+from onps.automata.machine import Machine
+from onps.automata.operations import reverse, trim
+from onps.automata.words import Alphabet
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """The fewest states of any equivalent machine lie between `at_least` and `states`."""
+
+    machine: Machine
+    at_least: int
+
+    @property
+    def states(self) -> int:
+        return len(self.machine.states)
+
+    @property
+    def is_minimal(self) -> bool:
+        """Whether the bounds meet, as they always do for a WFA."""
+        return self.at_least == self.states
+
+
+def reduce(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Reduction:
+    """The minimal WFA (Schützenberger 1961), or a small VPA with bounds on the smallest.
+
+    A VPA is trimmed and reduced as a WFA over its pairs of a symbol and a stack symbol. If its
+    context rank r is smaller still, the result is the machine whose states are a basis of the
+    context matrix's rows. No machine has fewer states than the nested rank, or than √r. A rank
+    that is past the budget is left out, which can only widen the bounds.
+
+    >>> from onps.automata import dyck
+    >>> from onps.automata.operations import add
+    >>> reduce(add(dyck(2), dyck(2)))
+    Reduction(machine=<VPA, rational: 1 state, ...>, at_least=1)
+    """
+    scalars = scalars_of(exact_field(machine.semiring, "the fewest states"))
+    best = _span_reduced(machine.expand(budget), scalars, budget)
+    if best.is_wfa:
+        return Reduction(best, len(best.states))
+    system, at_least = System.of(best), 0
+
+    def attempt(search: View, exact: Callable[[], View], _: Image | None) -> None:
+        nonlocal at_least, best
+        at_least = search_rank(search, "nested", None).rank
+        if at_least < len(best.states):
+            found = Hankel(search, "context", None)
+            at_least = max(at_least, math.isqrt(found.rank - 1) + 1 if found.rank else 0)
+            if found.rank < len(best.states):
+                rival = _context_machine(Hankel(exact(), "context", None, found), scalars)
+                rival = _span_reduced(rival, scalars, budget)
+                best = min(best, rival, key=lambda each: len(each.states))
+
+    with suppress(LimitError):
+        until_lucky(system, scalars, work(budget, "reducing"), attempt)
+    return Reduction(best, at_least)
+
+
+def _span_reduced(machine: Machine, scalars: Scalars, budget: int) -> Machine:
+    spent = work(budget, "reducing")
+    while True:
+        machine = trim(machine, budget=budget)
+        size = len(machine.states)
+        for _ in range(2):
+            machine = reverse(_reachable_part(machine, scalars, spent))
+        if machine.is_wfa or len(machine.states) == size:
+            return machine
+
+
+def _reachable_part(machine: Machine, scalars: Scalars, budget: Budget) -> Machine:
+    """The machine on the least space that holds α and that every one of its matrices keeps."""
+    system = System.of(machine)
+    letters: dict[Letter, Entries] = {
+        (str(number), None): entries for number, entries in enumerate(system.letters.values())
+    }
+    alphabet = Alphabet(internals=[name for name, _ in letters])
+    flat = System(alphabet, system.size, system.initial, system.final, letters)
+
+    def attempt(search: View, exact: Callable[[], View], _: Image | None) -> Rows | None:
+        found = Hankel(search, "flat", None)
+        if len(found.forward) == system.size:
+            return None
+        return _rows(Hankel(exact(), "flat", None, found).forward, scalars)
+
+    rows = until_lucky(flat, scalars, budget, attempt)
+    if rows is None:
+        return machine
+    engine, names, shape = Sparse(scalars, budget), machine.states, (system.size, system.size)
+    # A vector of the space is the combination of the rows that its entries at the pivots give.
+    basis = {(p, j): x / row[0, p] for (_, p), row in rows.items() for (_, j), x in row.items()}
+    by_column = engine.transpose(engine.matrix(basis, shape))
+
+    def project(entries: Entries) -> dict[tuple[int, int], object]:
+        matrix = engine.matrix({cell: scalars.lift(w) for cell, w in entries.items()}, shape)
+        basis = engine.transpose({i: by_column[i] for i in matrix if i in by_column})
+        return {c: scalars.lower(x) for c, x in engine.entries(engine.times(basis, matrix)).items()}
+
+    transitions = [
+        (names[p], symbol, names[q], weight, stack)
+        for (symbol, stack), entries in system.letters.items()
+        for (p, q), weight in project(
+            {c: w for c, w in entries.items() if (0, c[1]) in rows}
+        ).items()
+    ]
+    final = project({(i, 0): w for (_, i), w in system.final.items()})
+    return Machine(
+        machine.alphabet,
+        {names[p]: w for (_, p), w in system.initial.items() if (0, p) in rows},
+        {names[p]: w for (p, _), w in final.items()},
+        transitions,
+        weights=machine.semiring,
+        states=[names[p] for _, p in sorted(rows)],
+    )
+
+
+def _rows(span: Closure, scalars: Scalars) -> Rows:
+    return {
+        pivot: {cell: scalars.one * x for cell, x in row.items()}
+        for _, rows in span.layers
+        for pivot, row in rows.items()
+    }
+
+
+def _context_machine(exact: Hankel, scalars: Scalars) -> Machine:
+    """A matrix M(w) stands for the word w, and its row is what the contexts make of it."""
+    system, engine = exact.view.system, Sparse(scalars, exact.engine.budget)
+    view = View(system, engine)
+    inner, outer = (
+        [engine.matrix(row, exact.shape) for row in _rows(span, scalars).values()]
+        for span in (exact.forward, exact.backward)
+    )
+    unit = engine.matrix({(i, i): engine.one for i in range(system.size)}, exact.shape)
+    weigh = engine.pairing([engine.under(view.initial, view.final)])
+    nests = {
+        name: view.sandwich([(engine.transpose(c), r) for c, r in pairs])
+        for name, pairs in view.brackets.items()
+    }
+    table = Table(
+        [unit, *inner],
+        engine.pairing(outer),
+        lambda x: scalars.lower(engine.entries(weigh(x)).get((0, 0), engine.zero)),
+        lambda x, symbol: engine.times(x, view.internals.get(symbol, {})),
+        lambda x, call, y, close: engine.times(x, nests[call, close](y)),
+    )
+    return machine_of(table, system.alphabet, list(nests), engine)

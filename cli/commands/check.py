@@ -1,0 +1,49 @@
+"""`onps check`."""
+
+from typing import Annotated
+
+import typer
+
+from onps.cli.options import NO, CostSemiring, Json, MachineFormat, load_machine
+from onps.cli.output import emit, say
+
+app = typer.Typer()
+
+
+@app.command()
+def check(
+    path: Annotated[str, typer.Argument(metavar="CERTIFICATE", help="A certificate file.")],
+    about: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MACHINE", help="Also require that it is about this machine."),
+    ] = None,
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    json: Json = False,
+) -> None:
+    """Verify a certificate, and print the statement that it establishes."""
+    from onps.automata import InputError, LimitError, checker
+    from onps.automata.files import read_text
+
+    try:
+        certificate = checker.parse(read_text(path))
+        statement = checker.check(certificate)
+        for name in about or ():
+            from onps.automata.algebra import is_about
+
+            machine = load_machine(name, machine_format, semiring).expand()
+            checker.require(is_about(certificate, machine), f"it is not about {name}")
+    except checker.Unreadable as error:
+        raise InputError(f"{path}: {error}") from None
+    except checker.TooLarge as error:
+        raise LimitError(f"{path}: {error}") from None
+    except checker.Rejected as error:
+        if json:
+            emit({"valid": False, "statement": None, "reason": str(error)})
+        else:
+            say(f"invalid: {error}")
+        raise typer.Exit(NO) from None
+    if json:
+        emit({"valid": True, "statement": statement})
+    else:
+        say("\n".join(f"valid: {line}" for line in statement.splitlines()))
