@@ -24,17 +24,17 @@ MAX_LAYOUT_SECONDS = 60
 
 PICTURE_FORMATS = ("dot", "svg", "png", "pdf")
 
-_LINES_ON_AN_EDGE = 12
+_LINES_ON_AN_EDGE = 24
 _WIDTH = 40
 _FONT = {"fontname": "Helvetica", "fontsize": "12"}
-_COLOURS = {Kind.CALL: "#0072b2", Kind.RETURN: "#c44e00", Kind.INTERNAL: "#222222"}
+_COLOURS: dict[Kind | None, str] = {Kind.CALL: "#0072b2", Kind.RETURN: "#c44e00"}
 
 
 def machine_dot(machine: Machine) -> str:
     """The diagram in Graphviz's language. It needs no program, and has no limit on its size.
 
     >>> from onps.automata import dyck
-    >>> 'label="c1 ↓1"' in machine_dot(dyck(1))
+    >>> 'c1 ↓1' in machine_dot(dyck(1))
     True
     """
     import graphviz
@@ -60,22 +60,24 @@ def machine_dot(machine: Machine) -> str:
         i = machine.index[state]
         graph.node(f"start{i}", "", shape="none", width="0", height="0")
         graph.edge(f"start{i}", f"s{i}", label(_weight(machine, weight)))
-    for (source, target, kind), moves in _edges(machine).items():
+    for moves in _edges(machine):
         captions = [_caption(machine, move) for move in moves[:_LINES_ON_AN_EDGE]]
         if hidden := len(moves) - len(captions):
             captions.append(f"… and {hidden:,} more")
-        ends = f"s{machine.index[source]}", f"s{machine.index[target]}"
-        colour = _COLOURS[kind]
+        ends = f"s{machine.index[moves[0].source]}", f"s{machine.index[moves[0].target]}"
+        kinds = {machine.alphabet.kind(move.symbol) for move in moves}
+        colour = _COLOURS.get(kinds.pop() if len(kinds) == 1 else None, "black")
         graph.edge(*ends, label(*captions), color=colour, fontcolor=colour)
     return str(graph.source)
 
 
-def _edges(machine: Machine) -> dict[tuple[str, str, Kind], list[Transition]]:
+def _edges(machine: Machine) -> list[list[Transition]]:
     edges = defaultdict(list)
     for move in machine.transitions:
-        kind = machine.alphabet.kind(move.symbol) or Kind.INTERNAL
+        # Graphviz draws one loop through the label of another, so a state gets only one.
+        kind = None if move.source == move.target else machine.alphabet.kind(move.symbol)
         edges[move.source, move.target, kind].append(move)
-    return edges
+    return list(edges.values())
 
 
 def _weight(machine: Machine, weight: Weight) -> str:

@@ -80,7 +80,7 @@ def to_machine(acceptor: Acceptor, semiring: str | None) -> Machine:
     initial, moves = fold_epsilons(acceptor.start, moves, ends, ring)
     if ring == LOG_COSTS:
         costs = [*initial.values(), *ends.values(), *(move[3] for move in moves)]
-        ring = FLOAT if max(map(abs, costs), default=0) <= _FLOAT_COST else RATIONAL
+        ring = FLOAT if all(abs(cost) <= _FLOAT_COST for cost in costs) else RATIONAL
         initial, ends = ({q: _exp(c, ring) for q, c in v.items()} for v in (initial, ends))
         moves = [(p, symbol, q, _exp(cost, ring), top) for p, symbol, q, cost, top in moves]
     machine = Machine(alphabet, initial, ends, moves, weights=ring)
@@ -114,7 +114,7 @@ def _exp(cost: float, ring: Semiring) -> Weight:
     """e^−c to a float's precision, with an exponent of any size."""
     if ring is FLOAT:
         return math.exp(-cost)
-    if abs(cost) > MAX_LOG_COST:
+    if not abs(cost) <= MAX_LOG_COST:  # a sum that overflowed may be NaN
         raise LimitError(f"the log cost {cost:g} is beyond the limit of ±{MAX_LOG_COST:,}")
     twos = round(-cost / math.log(2)) if abs(cost) > _FLOAT_COST else 0
     return Fraction(math.exp(-cost - twos * math.log(2))) * Fraction(2) ** twos

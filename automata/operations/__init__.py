@@ -7,6 +7,7 @@ from onps.automata.operations.languages import (
     inclusion_witness,
     intersection,
     language_difference,
+    nonzero_word,
     shortest_word,
     support,
 )
@@ -25,6 +26,7 @@ __all__ = [
     "intersection",
     "language_difference",
     "length_sums",
+    "nonzero_word",
     "product",
     "reverse",
     "scale",

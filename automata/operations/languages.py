@@ -12,7 +12,7 @@ from onps.automata.operations.subsets import Deterministic, Differences
 from onps.automata.operations.summaries import Meter, Search, search_machine
 from onps.automata.operations.trimming import trim
 from onps.automata.programs import MAX_WORD_LENGTH, Program
-from onps.automata.weights import BOOLEAN, FLOAT, RATIONAL, TROPICAL
+from onps.automata.weights import BOOLEAN, FLOAT, RATIONAL, TROPICAL, Field
 
 
 def determinise(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
@@ -91,6 +91,28 @@ def shortest_word(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Program 
     if found is not None and _may_cancel(machine) and not _weighs_something(machine, found):
         support(machine, budget=budget)
     return found
+
+
+def nonzero_word(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Program | None:
+    """Some word of non-zero weight, or None if the machine is empty, even if runs cancel.
+
+    It is the `shortest_word` wherever that can be had. Otherwise the weights must lie in an exact
+    field, and the machine is tested for equivalence with zero, whose witness may be longer.
+
+    >>> from onps.automata import dyck
+    >>> from onps.automata.operations import add, scale
+    >>> nonzero_word(add(dyck(2), scale(dyck(1), -1))).word()
+    ('c2', 'r2')
+    """
+    try:
+        return shortest_word(machine, budget=budget)
+    except InputError:
+        if not isinstance(machine.semiring, Field):
+            raise
+    from onps.automata.algebra import equivalent
+
+    zero = Machine(machine.alphabet, {}, {}, (), weights=machine.semiring)
+    return equivalent(machine, zero, budget=budget).program
 
 
 def inclusion_witness(

@@ -24,10 +24,13 @@ def empty(
     budget: BudgetOption = None,
     json: Json = False,
 ) -> None:
-    """Decide whether every word weighs zero; if not, print a shortest word that does not."""
-    from onps.automata.operations import shortest_word
+    """Decide whether every word weighs zero; if not, print a word that does not.
+
+    The word is a shortest one, unless the weights of runs cancel.
+    """
+    from onps.automata.operations import nonzero_word
 
     limit = budget_or_default(budget)
     machine = load_machine(path, machine_format, semiring).expand(limit)
-    witness = shortest_word(machine, budget=limit)
-    answer("empty", witness, "empty", "not empty; a shortest word:", json)
+    witness = nonzero_word(machine, budget=limit)
+    answer("empty", witness, "empty", "not empty; it has the word:", json)

@@ -18,7 +18,7 @@ def _machines(tmp_path, monkeypatch):
 def test_empty(onps):
     assert onps("empty", "none.json")[:2] == (0, "empty\n")
     assert onps("empty", "none.json", "--json").json == {"empty": True, "witness": None}
-    assert onps("empty", "one.json")[:2] == (1, "not empty; a shortest word:\nε\n")
+    assert onps("empty", "one.json")[:2] == (1, "not empty; it has the word:\nε\n")
     assert onps("empty", "one.json", "--json").json["witness"] == []
 
 
@@ -53,6 +53,23 @@ def test_weights_that_cancel_are_refused_with_the_reason(onps):
     ):
         result = onps(*arguments)
         assert result.status == 2 and "may cancel" in result.err
+
+
+def test_emptiness_sees_through_weights_that_cancel(onps):
+    for pairs, witness in ((1, None), (2, ["c2", "r2"])):
+        save(ops.add(dyck(pairs), ops.scale(dyck(1), -1)), "m.json")
+        assert onps("empty", "m.json", "--json").json["witness"] == witness
+    save(load("m.json").over("float"), "m.json")
+    result = onps("empty", "m.json")
+    assert result.status == 2 and "may cancel" in result.err
+
+
+def test_a_foreign_model_runs_on_its_own_words(onps, tmp_path):
+    (tmp_path / "lm.att").write_text("0 0 1 1 0.5\n0 0 2 2 2\n0\n")
+    (tmp_path / "words").write_text("<eps> 0\n50% 1\noff 2\n")
+    arguments = ["lm.att#symbols=words", "-", "--format", "words", "--semiring", "log", "--json"]
+    result = onps("run", *arguments, stdin="50% off\n")
+    assert result.json["log_weight"] == pytest.approx(-2.5)
 
 
 def test_convert(onps, tmp_path):

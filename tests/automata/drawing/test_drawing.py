@@ -70,7 +70,7 @@ def test_without_graphviz_only_dot_files_are_written(tmp_path, monkeypatch):
 def test_a_large_machine_is_refused_and_a_crowded_edge_is_summarised():
     with pytest.raises(LimitError, match="200 states"):
         machine_svg(dyck(2, depth=7))
-    assert "and 988 more" in machine_dot(dyck(1_000))
+    assert "and 1,976 more" in machine_dot(dyck(1_000))
 
 
 @needs_dot

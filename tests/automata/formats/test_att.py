@@ -71,6 +71,8 @@ def test_costs_beyond_the_range_of_floats_keep_their_value(cost):
 def test_a_cost_past_the_limit_is_refused():
     with pytest.raises(LimitError, match="20,000"):
         read_att("0 1e30", semiring="log")
+    with pytest.raises(LimitError, match="20,000"):
+        read_att("0 1 0 0 1e308\n0 2 0 0 1e308\n1 3 0 0 1e308\n2 3 0 0 1e308\n3", semiring="log")
     assert read_att("0 1e30", semiring="tropical").weight("") == 10**30
 
 

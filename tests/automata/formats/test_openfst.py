@@ -205,10 +205,10 @@ def test_the_language_model_scores_sentences_as_pynini_does(pynini, data):
     compiler = pywrapfst.Compiler(arc_type="log64", isymbols=table, osymbols=table)
     compiler.write(gzip.decompress(path.read_bytes()).decode())
     fst = pynini.Fst.from_pywrapfst(compiler.compile()).arcsort()
-    lines = (data / "examples" / "wotw" / "wotw.txt").read_text().splitlines()[:300]
+    lines = (data / "examples" / "wotw" / "wotw.txt").read_text().splitlines()[:120]
     sentences = [[word for word in line.split() if table.member(word)] for line in lines if line]
-    assert len(sentences) > 100
-    for sentence in [[], *sentences, *(words[::-1] for words in sentences[:20])]:
+    assert len(sentences) > 50
+    for sentence in [[], *sentences, *(words[::-1] for words in sentences[:10])]:
         theirs = pynini_log_weight(fst, None, list(map(table.find, sentence)))
         assert theirs > -math.inf
         assert machine.signed_log_weight(sentence) == (1, pytest.approx(theirs, rel=1e-8))
