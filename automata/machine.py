@@ -6,11 +6,12 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.automata.errors import InputError, LimitError
+from onps.automata.errors import InputError, OnpsError
+from onps.automata.intake import Intake
 from onps.automata.naming import name_all
-from onps.automata.weights import Semiring, Weight, semiring
+from onps.automata.weights import BOOLEAN, TROPICAL, Semiring, Weight, semiring
 from onps.automata.weights.conversion import conversion
-from onps.automata.words import Alphabet, Kind
+from onps.automata.words import Alphabet
 
 if TYPE_CHECKING:
     from onps.automata.runtime import Runner
@@ -53,7 +54,10 @@ class Machine:
     >>> brackets.weight(["(", "x", ")"])
     Fraction(1, 32)
 
-    `==` compares the parts. Whether two machines compute one function is `equivalent`.
+    `a + b` is the sum, `a - b` the difference, `k * a` a multiple, `a * b` the pointwise product
+    and `a @ b` the concatenation. For Boolean machines the first two are the union and the
+    difference of languages, and `~a` is the complement. `==` compares the parts; whether two
+    machines compute one function is `onps.automata.algebra.equivalent`.
     """
 
     alphabet: Alphabet
@@ -75,7 +79,7 @@ class Machine:
         states: Iterable[Hashable] | None = None,
     ) -> None:
         ring = semiring(weights)
-        intake = _Intake(alphabet, ring, states)
+        intake = Intake(alphabet, ring, states)
         starts = intake.vector("initial", initial)
         arcs = intake.arcs(transitions)
         ends = intake.vector("final", final)
@@ -160,6 +164,49 @@ class Machine:
         """The same transitions with `function` applied to every non-zero weight."""
         return _restore(weights, *self._parts(function))
 
+    def __add__(self, other: "Machine") -> "Machine":
+        from onps.automata.operations import add
+
+        return add(self, other) if isinstance(other, Machine) else NotImplemented
+
+    def __sub__(self, other: "Machine") -> "Machine":
+        from onps.automata.operations import difference
+
+        if not isinstance(other, Machine):
+            return NotImplemented
+        return difference(self, other) if self.semiring == BOOLEAN else self + -other
+
+    def __neg__(self) -> "Machine":
+        if self.semiring in (BOOLEAN, TROPICAL):
+            raise InputError(f"{self.semiring.name} weights cannot be subtracted")
+        return self * -1
+
+    def __mul__(self, other: object) -> "Machine":
+        from onps.automata.operations import product, scale
+
+        return product(self, other) if isinstance(other, Machine) else scale(self, other)
+
+    __rmul__ = __mul__
+
+    def __matmul__(self, other: "Machine") -> "Machine":
+        from onps.automata.operations import concatenate
+
+        return concatenate(self, other) if isinstance(other, Machine) else NotImplemented
+
+    def __invert__(self) -> "Machine":
+        from onps.automata.operations import complement
+
+        return complement(self)
+
+    def _repr_svg_(self) -> str | None:
+        """A picture in notebooks. With none to give, they show the `repr`."""
+        from onps.automata.drawing import machine_svg
+
+        try:
+            return machine_svg(self)
+        except OnpsError:
+            return None
+
     def _parts(self, function: Callable[[Weight], object]) -> tuple[Any, ...]:
         return (
             self.alphabet,
@@ -214,72 +261,3 @@ def _restore(
     transitions: Iterable[Sequence[Any]],
 ) -> Machine:
     return Machine(alphabet, initial, final, transitions, weights=weights, states=states)
-
-
-class _Intake:
-    """Checks the parts given to `Machine`, reads their weights and collects their states."""
-
-    def __init__(self, alphabet: Alphabet, ring: Semiring, states: Iterable[Hashable] | None):
-        self.alphabet = alphabet
-        self.ring = ring
-        self.declared = states is not None
-        self.states: dict[Hashable, None] = {}
-        self.read: dict[str, Weight] = {}
-        for state in () if states is None else states:
-            if state in self.states:
-                raise InputError(f"states: {state!r} is listed twice")
-            self.states[state] = None
-
-    def vector(self, part: str, given: Mapping[Any, object]) -> dict[Hashable, Weight]:
-        weights = {}
-        for state, weight in given.items():
-            try:
-                self._meet(state)
-                weights[state] = self._weight(weight)
-            except (InputError, LimitError) as error:
-                raise type(error)(f"{part}[{state!r}]: {error}") from None
-        return self._non_zero(weights)
-
-    def arcs(self, transitions: Iterable[Sequence[Any]]) -> dict[Any, Weight]:
-        arcs: dict[Any, Weight] = {}
-        # The iterable is read outside the `try`: a generator's own errors keep their words.
-        for position, given in enumerate(transitions):
-            try:
-                key, weight = self._arc(given)
-                arcs[key] = self.ring(self.ring.add(arcs[key], weight)) if key in arcs else weight
-            except (InputError, LimitError) as error:
-                raise type(error)(f"transitions[{position}]: {error}") from None
-        return self._non_zero(arcs)
-
-    def _arc(self, given: Sequence[Any]) -> tuple[Any, Weight]:
-        if not 3 <= len(given) <= 5:
-            raise InputError("a transition is (source, symbol, target[, weight[, stack]])")
-        source, symbol, target = given[:3]
-        weight, stack = (*given[3:], None, None)[:2]
-        kind = self.alphabet.kind(symbol)
-        if kind is None:
-            raise InputError(f"the symbol {symbol!r} is not among the calls, returns or internals")
-        if kind is Kind.INTERNAL and stack is not None:
-            raise InputError(f"the internal symbol {symbol!r} cannot push or pop")
-        if kind is not Kind.INTERNAL and stack is None:
-            verb = "push" if kind is Kind.CALL else "pop"
-            raise InputError(f"the {kind.name.lower()} {symbol!r} needs a stack symbol to {verb}")
-        self._meet(source)
-        self._meet(target)
-        return (source, symbol, target, stack), self._weight(weight)
-
-    def _meet(self, state: Hashable) -> None:
-        if state not in self.states:
-            if self.declared:
-                raise InputError(f"unknown state {state!r}")
-            self.states[state] = None
-
-    def _weight(self, given: object) -> Weight:
-        if not isinstance(given, str):
-            return self.ring.one if given is None else self.ring(given)
-        if given not in self.read:
-            self.read[given] = self.ring(given)
-        return self.read[given]
-
-    def _non_zero(self, weights: dict[Any, Weight]) -> dict[Any, Weight]:
-        return {key: weight for key, weight in weights.items() if not self.ring.is_zero(weight)}

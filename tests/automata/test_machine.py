@@ -126,3 +126,19 @@ def test_parameters_take_values():
         machine.over("gf(5)")
     with pytest.raises(InputError, match="cannot be read as tropical"):
         dyck(1).over("tropical")
+
+
+@given(machines(), machines(), nested_words(max_length=6))
+def test_operators(left, right, word):
+    f, g = left.weight(word), right.weight(word)
+    assert (left - 3 * right + left * right).weight(word) == f - 3 * g + f * g
+    splits = (left.weight(word[:i]) * right.weight(word[i:]) for i in range(len(word) + 1))
+    assert (left @ right).weight(word) == sum(splits)
+
+
+def test_operators_on_languages():
+    every = dyck(1, weights="boolean")
+    nothing = every - every
+    assert [m.weight(["c1", "r1"]) for m in (every, nothing, ~nothing)] == [True, False, True]
+    with pytest.raises(InputError, match="tropical weights cannot be subtracted"):
+        -dyck(1, weights="tropical")
