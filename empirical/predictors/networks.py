@@ -15,7 +15,7 @@ from onps.empirical.predictors.streams import Stream, Targets
 BATCH_EVENTS = 1024
 LEXICAL_WEIGHT = 0.3
 """What a word's loss counts for in training, beside a symbol's."""
-HEADS = 4
+HEADS = 2
 
 
 class Network(nn.Module):  # type: ignore[misc]
@@ -135,19 +135,23 @@ class Recurrent(Network):
 
 
 class Attention(Network):
-    """Pre-norm layers. Positions enter as the linear biases of Press, Smith and Lewis (2022)."""
+    """Pre-norm layers. Positions enter as the linear biases of Press, Smith and Lewis (2022).
+
+    Each input also gets a projection of the one before it, which so small a model is slow to learn.
+    """
 
     def __init__(self, targets: Targets, width: int, dropout: float, window: int) -> None:
         super().__init__(targets, width, dropout)
         self.span = window
-        self.layers = nn.ModuleList(_Layer(width, dropout) for _ in range(2))
-        self.norm = nn.LayerNorm(width)
+        self.layers = nn.ModuleList(_Layer(width) for _ in range(2))
+        self.shift, self.norm = nn.Linear(width, width, bias=False), nn.LayerNorm(width)
         distance = torch.arange(window)[:, None] - torch.arange(window)
-        slopes = 4.0 ** -torch.arange(HEADS)
+        slopes = 0.5 * 16.0 ** -torch.arange(HEADS)
         self.bias = (-slopes[:, None, None] * distance).masked_fill(distance < 0, -torch.inf)
 
     def body(self, inputs: Tensor, carried: Tensor | None) -> tuple[Tensor, Tensor | None]:
         length = inputs.shape[1]
+        inputs = inputs + self.shift(functional.pad(inputs, (0, 0, 1, -1)))
         for layer in self.layers:
             inputs = layer(inputs, self.bias[None, :, :length, :length])
         return self.norm(inputs), None
@@ -163,16 +167,15 @@ class Attention(Network):
 
 
 class _Layer(nn.Module):  # type: ignore[misc]
-    def __init__(self, width: int, dropout: float) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
         self.attend = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
-        self.merge = nn.Sequential(nn.Linear(width, width), nn.Dropout(dropout))
+        self.merge = nn.Linear(width, width)
         self.think = nn.Sequential(
             nn.LayerNorm(width),
             nn.Linear(width, 2 * width),
             nn.ReLU(),
             nn.Linear(2 * width, width),
-            nn.Dropout(dropout),
         )
 
     def forward(self, inputs: Tensor, bias: Tensor) -> Any:

@@ -30,7 +30,7 @@ def require_torch() -> None:
 @dataclass
 class _Neural(Predictor):
     size: int = 100_000
-    """The number of parameters to stay within."""
+    """The number of parameters to stay within, give or take 2%."""
     rate: float = 0.01
     dropout: float = 0.1
     epochs: int = 8
@@ -42,7 +42,7 @@ class _Neural(Predictor):
     def _widest(self) -> "Network":
         require_torch()
         width = 8
-        while self._build(width + 4).size <= self.size:
+        while self._build(width + 4).size <= 1.02 * self.size:
             width += 4
         return self._build(width)
 

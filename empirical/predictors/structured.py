@@ -35,7 +35,7 @@ class Onps(Predictor):
     >>> words = [[call(c), *[symbol("x")] * 9, return_(c)] for c in "ab"]
     >>> targets = Targets.of(words)
     >>> streams = [targets.encode(word) for word in words]
-    >>> model = Onps(targets, size=2000)
+    >>> model = Onps(targets, size=5000)
     >>> model.fit(streams * 100)
     >>> following = dict(zip(targets.symbols, model.predict(streams[1][:-1])[-1]))
     >>> bool(following[">b"] > 5 * following[">a"])
