@@ -1,0 +1,204 @@
+"""Declaring an ONPS, and the one transition function that its run and its compiler share."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.errors import InputError
+from onps.automata.weights import RATIONAL
+from onps.formal.events import Event
+from onps.formal.model.views import Caller, FrameType, OpenFrame, View, opened
+from onps.formal.registers import (
+    NO_SLOT,
+    CanonicalSymbol,
+    Code,
+    Discipline,
+    Registers,
+    Values,
+    discipline,
+    name_moves,
+)
+from onps.formal.registers.step import check_slots
+
+if TYPE_CHECKING:
+    from onps.formal.model.compiler import Compilation
+    from onps.formal.model.online import Run
+
+
+class _Unchanged(Enum):
+    UNCHANGED = 0
+
+
+class Step(NamedTuple):
+    """What a rule answers: an exact weight, and the control and coordinate where they change."""
+
+    weight: object = 1
+    control: Hashable = _Unchanged.UNCHANGED
+    coordinate: Hashable = _Unchanged.UNCHANGED
+
+
+class Move(NamedTuple):
+    """One step that the rule allows, with what it pushes if it is a call."""
+
+    symbol: CanonicalSymbol
+    weight: Fraction
+    target: View
+    pushed: Caller | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ONPS:
+    """A bounded ontology-conditioned nested predictive state (Bhandari 2026, definition 3.1).
+
+    The state is a control from `controls`, a predictive coordinate from `coordinates`, a stack
+    of `frames`, and `slots` name registers. A history weighs the product of the weights that
+    `rule` gives its steps, times `final` at its end, and zero if a frame is left open.
+
+    >>> from onps.formal.events import name
+    >>> def rule(view, symbol):
+    ...     return Step("3/4" if symbol.code == "eq" else "1/4")
+    >>> echo = ONPS(slots=1, types=["person"], pins=False, rule=rule)
+    >>> echo.weight(name(who, "person") for who in ("Maya", "Maya", "Ravi"))
+    Fraction(3, 64)
+    >>> echo.compile().machine.weight(["new0:person", "eq0:person", "new0:person"])
+    Fraction(3, 64)
+    """
+
+    rule: Callable[[View, CanonicalSymbol], Step | None]
+    """A pure function of the state before an event and its symbol. None forbids the event."""
+    final: Callable[[View], object] = lambda _: 1
+    """The weight of stopping, asked only when no frame is open."""
+    output: Callable[[View], Mapping[Any, object]] | None = None
+    """Non-negative odds of some outcomes. By default the outcome is the next canonical symbol."""
+    controls: Sequence[Hashable] = (None,)
+    """Q. The first is the initial one, as with `coordinates`."""
+    coordinates: Sequence[Hashable] = (None,)
+    frames: Sequence[FrameType | str] = ()
+    """A string is a label whose item, if the ontology has one so named, is that item."""
+    ontology: Mapping[str, str | None] = field(default_factory=dict)
+    """The parent of each item, or None for a root."""
+    symbols: Sequence[str] = ()
+    slots: int = 0
+    types: Sequence[str] = ()
+    attributes: Sequence[tuple[str, ...]] = ((),)
+    """Each combination of attributes that a name may carry."""
+    pins: bool = True
+    """Whether name events may ask for a pin."""
+    policy: str | Discipline = "lru"
+    reads_frame: bool = True
+    """Whether views hold the top frame. Without it the compiled machine has fewer states."""
+
+    def __post_init__(self) -> None:
+        check_slots(self.slots)
+        discipline(self.policy)
+        for part in ("controls", "coordinates", "frames", "symbols", "types", "attributes"):
+            if isinstance(getattr(self, part), str):
+                raise InputError(f"{part}: give a list, not one string")
+            values = tuple(getattr(self, part))
+            if len(set(values)) < len(values):
+                raise InputError(f"{part}: a value is listed twice")
+            if not values and part in ("controls", "coordinates", "attributes"):
+                raise InputError(f"{part}: there must be at least one")
+            object.__setattr__(self, part, values)
+        if not all(isinstance(combination, tuple) for combination in self.attributes):
+            raise InputError('attributes: each combination is a tuple, such as ("subject",)')
+        if len(self._opened) < len(self.frames):
+            raise InputError("frames: two have the same label")
+
+    @cached_property
+    def _opened(self) -> dict[str, OpenFrame]:
+        types = (
+            FrameType(f, f if f in self.ontology else None) if isinstance(f, str) else f
+            for f in self.frames
+        )
+        return {frame.label: opened(frame, self.ontology) for frame in types}
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The labels of the frames."""
+        return tuple(self._opened)
+
+    @property
+    def initial(self) -> View:
+        """The state before the first event."""
+        root = OpenFrame() if self.reads_frame else None
+        return View(
+            self.controls[0], self.coordinates[0], Registers.empty(Values(self.slots)), root
+        )
+
+    def start(self) -> "Run":
+        """A run that reads raw events one at a time."""
+        from onps.formal.model.online import Run
+
+        return Run(self)
+
+    def weight(self, history: Iterable[Event]) -> Fraction:
+        """The exact weight of a raw history."""
+        from onps.formal.model.online import history_weight
+
+        return history_weight(self, history)
+
+    def compile(self, budget: int = DEFAULT_BUDGET) -> "Compilation":
+        """The weighted VPA over canonical symbols, with its reachable states only."""
+        from onps.formal.model.compiler import compile_onps
+
+        return compile_onps(self, budget)
+
+    def onward_moves(self, view: View) -> Iterator[Move]:
+        """The calls and the internal steps that the rule allows, names up to renaming."""
+        plain = [
+            *(CanonicalSymbol(Code.CALL, label=label) for label in self._opened),
+            *(CanonicalSymbol(Code.SYMBOL, label=label) for label in self.symbols),
+        ]
+        yield from filter(None, (self.move(view, symbol) for symbol in plain))
+        pins = (False, True) if self.pins else (False,)
+        names = name_moves(view.registers, self.policy, self.types, self.attributes, pins)
+        yield from filter(None, (self.move(view, symbol, after) for _, symbol, after in names))
+
+    def return_move(self, view: View, caller: Caller) -> Move | None:
+        """The return that pops `caller`, if the rule allows it."""
+        return self.move(
+            view._replace(caller=caller), CanonicalSymbol(Code.RETURN, label=caller.label)
+        )
+
+    def move(
+        self, view: View, symbol: CanonicalSymbol, registers: Registers | None = None
+    ) -> Move | None:
+        """The step on a symbol. A name comes with the name-free `registers` that it leaves."""
+        step = self.rule(view, symbol)
+        if step is not None and not isinstance(step, Step):
+            raise InputError(f"on {symbol}, the rule gave {step!r}; it must give a Step or None")
+        if step is None or not (weight := RATIONAL(step.weight)):
+            return None
+        registers = view.registers if registers is None else registers
+        frame, pushed = view.frame, None
+        ops, rules = Values(self.slots), discipline(self.policy)
+        if symbol.code is Code.CALL:
+            registers, pins = rules.enter(ops, registers)
+            pushed = Caller(symbol.label, view.control, view.coordinate, frame, pins)
+            frame = self._opened[symbol.label] if self.reads_frame else None
+        elif view.caller is not None:
+            registers, frame = rules.leave(ops, registers, view.caller.pins), view.caller.frame
+        elif frame is not None and symbol.pin and symbol.slot != NO_SLOT:
+            frame = frame._replace(pointers=frame.pointers | {symbol.slot})
+        control = _chosen(step.control, view.control, self.controls, "controls")
+        coordinate = _chosen(step.coordinate, view.coordinate, self.coordinates, "coordinates")
+        return Move(symbol, weight, View(control, coordinate, registers.anonymous(), frame), pushed)
+
+    def __repr__(self) -> str:
+        return (
+            f"<ONPS: |Q| = {len(self.controls)}, |Z| = {len(self.coordinates)}, "
+            f"B = {self.slots}, frames {', '.join(self.labels) or 'none'}>"
+        )
+
+
+def _chosen(value: Hashable, before: Hashable, declared: Sequence[Hashable], part: str) -> Hashable:
+    if value is _Unchanged.UNCHANGED:
+        return before
+    if value not in declared:
+        raise InputError(f"the rule moved to {value!r}, which is not among the {part}")
+    return value

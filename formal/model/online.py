@@ -1,0 +1,139 @@
+"""An ONPS run on raw names, one event at a time."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from onps.automata.errors import InputError
+from onps.automata.weights import RATIONAL
+from onps.formal.events import Event, EventKind
+from onps.formal.model.declaration import ONPS, Move
+from onps.formal.model.views import Caller
+from onps.formal.registers import (
+    CanonicalSymbol,
+    Code,
+    Mention,
+    Registers,
+    Values,
+    discipline,
+)
+from onps.formal.registers.canonicalizer import bad_return, place
+
+
+class ForbiddenEventError(InputError):
+    """The rule gives the event weight zero, so there is no state after it."""
+
+
+class Reading(NamedTuple):
+    """What one event turned out to be."""
+
+    symbol: CanonicalSymbol
+    weight: Fraction
+
+
+class Run:
+    """The state of an ONPS after some events. A step costs O(B), whatever came before it.
+
+    >>> from onps.formal.events import name
+    >>> from onps.formal.model import Step
+    >>> run = ONPS(slots=1, types=["t"], pins=False, rule=lambda view, symbol: Step(2)).start()
+    >>> str(run.step(name("Maya", "t")).symbol), run.names
+    ('new0:t', {0: 'Maya'})
+    >>> run.output()
+    {'eq0:t': Fraction(2, 5), 'new0:t': Fraction(2, 5), None: Fraction(1, 5)}
+    """
+
+    def __init__(self, model: ONPS) -> None:
+        self.model = model
+        self.view = model.initial
+        self.stack: list[Caller] = []
+        self._registers: Registers = self.view.registers
+
+    @property
+    def names(self) -> dict[int, str]:
+        """The spelling that each occupied slot holds, to read an output that speaks of slots."""
+        return {slot: self._registers.spellings[slot] for slot in self.view.slots}
+
+    def step(self, event: Event) -> Reading:
+        """Read one event. One that is undeclared or forbidden raises, and changes nothing."""
+        where = place("", event.line)
+        _check_declared(self.model, event, where)
+        move, registers = self._move(event, where)
+        if move is None:
+            raise ForbiddenEventError(f"{where}the rule forbids the {event.kind} {event.label!r}")
+        self.view, self._registers = move.target, registers
+        if move.pushed is not None:
+            self.stack.append(move.pushed)
+        elif event.kind == EventKind.RETURN:
+            self.stack.pop()
+        return Reading(move.symbol, move.weight)
+
+    def _move(self, event: Event, where: str) -> tuple[Move | None, Registers]:
+        """The step, and the registers with their real names after it."""
+        model, before = self.model, self._registers
+        ops, rules = Values(model.slots), discipline(model.policy)
+        if event.kind == EventKind.NAME:
+            mention = Mention(event.label, event.type, event.attributes, event.pin)
+            after, symbol = rules.mention(ops, before, mention)
+            return model.move(self.view, symbol, after.anonymous()), after
+        if event.kind == EventKind.RETURN:
+            if (label := self.stack[-1].label if self.stack else None) != event.label:
+                raise bad_return(event.label, label, where)
+            caller = self.stack[-1]
+            return model.return_move(self.view, caller), rules.leave(ops, before, caller.pins)
+        after = rules.enter(ops, before)[0] if event.kind == EventKind.CALL else before
+        return model.move(self.view, CanonicalSymbol(Code(event.kind), label=event.label)), after
+
+    def final_weight(self) -> Fraction:
+        """The weight of stopping here: zero inside a frame."""
+        return Fraction(0) if self.stack else RATIONAL(self.model.final(self.view))
+
+    def output(self) -> dict[Any, Fraction]:
+        """The output distribution in this state: the declared odds, divided by their sum.
+
+        With none declared, the odds are the weights of the next canonical symbols, and of None
+        for stopping.
+        """
+        declared = self.model.output
+        odds = self._next_weights() if declared is None else declared(self.view)
+        exact = {outcome: RATIONAL(weight) for outcome, weight in odds.items()}
+        if not any(exact.values()) or min(exact.values()) < 0:
+            raise InputError(f"the odds {odds} are no distribution: all are zero, or one is below")
+        total = sum(exact.values())
+        return {outcome: weight / total for outcome, weight in exact.items() if weight}
+
+    def _next_weights(self) -> Mapping[str | None, Fraction]:
+        moves = list(self.model.onward_moves(self.view))
+        if self.stack and (back := self.model.return_move(self.view, self.stack[-1])):
+            moves.append(back)
+        return {**{str(move.symbol): move.weight for move in moves}, None: self.final_weight()}
+
+
+def _check_declared(model: ONPS, event: Event, where: str) -> None:
+    needs: list[tuple[object, Iterable[object], str]]
+    if event.kind == EventKind.NAME:
+        needs = [
+            (event.type, model.types, "types"),
+            (event.attributes, model.attributes, "attributes"),
+        ]
+    elif event.kind == EventKind.SYMBOL:
+        needs = [(event.label, model.symbols, "symbols")]
+    else:
+        needs = [(event.label, model.labels, "frames")]
+    for value, declared, part in needs:
+        if value not in declared:
+            raise InputError(f"{where}{value!r} is not among the declared {part}")
+    if event.pin and not model.pins:
+        raise InputError(f"{where}{event.label!r} asks for a pin, and the ONPS has pins=False")
+
+
+def history_weight(model: ONPS, history: Iterable[Event]) -> Fraction:
+    """The product of the steps' weights and the final weight; zero if an event is forbidden."""
+    run = Run(model)
+    try:
+        uses = Counter(run.step(event).weight for event in history)
+    except ForbiddenEventError:
+        return Fraction(0)
+    return math.prod((weight**count for weight, count in uses.items()), start=run.final_weight())

@@ -1,0 +1,188 @@
+"""Claims 6.3 and 6.3a: the VPA of a bounded ONPS, and how many states it needs."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from itertools import count, permutations, product
+from typing import Any
+
+from onps.automata.algebra import hankel_block, rank
+from onps.automata.words import show
+from onps.formal.events import Event, call, name, return_
+from onps.formal.model import ONPS, Step, View
+from onps.formal.orbits import count_orbits
+from onps.formal.registers import POLICIES, CanonicalSymbol, Code, canonicalize
+from onps.proofs.claim import Check, Claim, Mutant, Status, require
+from onps.proofs.machines.witnesses import every_trace, frame_reader
+
+_LENGTH = 5
+
+
+def _rule(view: View, symbol: CanonicalSymbol) -> Step:
+    """Weights that depend on each part of the state, so that a compiler can drop none."""
+    held = sum(place * (2 + slot.pinned) * n for place, (n, slot) in enumerate(view.slots.items()))
+    top = 0 if view.frame is None else len(view.frame.label) + 2 * len(view.frame.pointers)
+    before = view.control if view.caller is None else view.caller.control
+    return Step(2 + held + top + symbol.slot + 5 * bool(before), symbol.code is Code.EQ)
+
+
+def _model(slots: int, policy: str, reads_frame: bool) -> ONPS:
+    return ONPS(
+        controls=[False, True],
+        frames=["f"],
+        slots=slots,
+        types=["t"],
+        policy=policy,
+        reads_frame=reads_frame,
+        rule=_rule,
+    )
+
+
+def _histories() -> Iterator[list[Event]]:
+    """Every closed history of at most `_LENGTH` events over three names, up to renaming."""
+    pending: list[tuple[list[Event], int, int]] = [([], 0, 0)]
+    while pending:
+        history, depth, known = pending.pop()
+        if not depth:
+            yield history
+        steps = [(call("f"), depth + 1, known), (return_("f"), depth - 1, known)]
+        for who, pin in product(range(min(known + 1, 3)), (False, True)):
+            steps.append((name(str(who), "t", pin=pin), depth, max(known, who + 1)))
+        room = _LENGTH - len(history)
+        pending += [([*history, event], d, k) for event, d, k in steps if 0 <= d < room]
+
+
+def _disagreement(raw: ONPS, compiled: ONPS) -> str | None:
+    machine = compiled.compile().machine
+    for history in _histories():
+        trace = [str(symbol) for symbol in canonicalize(history, raw.slots, raw.policy)]
+        if (weight := raw.weight(history)) != machine.weight(trace):
+            return f"{show(trace)} weighs {weight}, and {machine.weight(trace)} when compiled"
+    return None
+
+
+def _agrees(policy: str) -> str:
+    model = _model(2, policy, reads_frame=True)
+    require((wrong := _disagreement(model, model)) is None, str(wrong))
+    return f"{sum(1 for _ in _histories()):,} histories at B = 2"
+
+
+def _state_counts() -> str:
+    most = 0
+    for slots, policy, reads_frame in product(range(4), POLICIES, (False, True)):
+        compiled = _model(slots, policy, reads_frame).compile()
+        states, bounds = len(compiled.machine.states), compiled.bounds
+        require(states <= bounds.corrected, f"B = {slots}, {policy}: {states} states")
+        if policy == "first" and not reads_frame:
+            require(states <= bounds.orbits <= bounds.manuscript, f"B = {slots}: {states} states")
+        if states <= 50:
+            found = rank(compiled.machine, "nested").value
+            require(found <= states, f"B = {slots}, {policy}: nested rank {found}")
+        most = max(most, states)
+    return f"24 machines of up to {most:,} states; the nested ranks of those of up to 50"
+
+
+def _registers_are_free() -> str | None:
+    found = rank(every_trace(2, "first").compile().machine, "nested").value
+    return f"|Q| = |Z| = 1 and B = 2 give nested rank {found}" if found > 1 else None
+
+
+def _not_identity(slots: int, policy: str) -> str | None:
+    """Rows fill the slots and use them in some order; columns evict them in some order."""
+    orders = list(permutations(range(slots)))
+    filled = [f"new{slot}:t" for slot in range(slots)]
+    block = hankel_block(
+        every_trace(slots, policy).compile().machine,
+        "nested",
+        rows=[filled + [f"eq{slot}:t" for slot in order] for order in orders],
+        columns=[[f"new{slot}:t" for slot in order] for order in orders],
+    )
+    for i, j in product(range(len(orders)), repeat=2):
+        if block.entries[i][j] != (i == j):
+            return f"{show(block.rows[i] + block.columns[j])} weighs {block.entries[i][j]}"
+    return None
+
+
+def _factorial_block() -> str:
+    for slots in range(1, 6):
+        require((wrong := _not_identity(slots, "lru")) is None, str(wrong))
+    past = next(b for b in count(1) if math.factorial(b) > count_orbits(b, 1, 1, distinct=True))
+    return f"an identity block of size B! for B ≤ 5; B! passes the orbit count at B = {past}"
+
+
+def _top_frame_ranks() -> str:
+    for frames in range(1, 5):
+        machine = frame_reader(frames).compile().machine
+        found = [rank(machine, kind).value for kind in ("nested", "context")]
+        require(found == [1, frames + 1], f"m = {frames}: the ranks are {found}")
+    return "nested rank 1 and context rank m + 1, for m ≤ 4"
+
+
+def _uncorrected_bound() -> str | None:
+    compiled = frame_reader(1).compile()
+    found, bound = rank(compiled.machine, "context").value, compiled.bounds.manuscript
+    return f"it allows {bound} state, but the context rank is {found}" if found > bound**2 else None
+
+
+def _top_frame_certificates() -> list[dict[str, Any]]:
+    return [rank(frame_reader(m).compile().machine, "context").certificate() for m in (1, 2, 3)]
+
+
+CLAIMS = [
+    Claim(
+        id="6.3",
+        title="A bounded ONPS is a weighted VPA",
+        statement="A bounded ONPS compiles to a weighted VPA with n ≤ |Q| |Z| N states and a "
+        "finite stack alphabet, so its nested rank is at most n², where Q is as in 6.3a.",
+        status=Status.CHECKED,
+        method="the shipped compiler against the raw run, and exact ranks",
+        scope=f"with 6.3a: states for B ≤ 3; weights at B = 2, up to {_LENGTH} events",
+        proof="The rules read nothing but the control, the coordinate and the orbit of the "
+        "registers, which the canonical trace determines by 6.2. Those triples are the states. A "
+        "call pushes its label, the pins and the part of the state that its return needs, all "
+        "from finite sets. By 5.b the nested rank is even at most n.",
+        dependencies=["5.b", "6.3a"],
+        checks=[
+            *(Check(f"raw and compiled weights, {p}", partial(_agrees, p)) for p in POLICIES),
+            Check("state counts and nested ranks", _state_counts),
+        ],
+        mutants=[
+            Mutant("|Q| |Z| states suffice", _registers_are_free),
+            Mutant(
+                "the compiler may forget the eviction order",
+                lambda: _disagreement(_model(2, "lru", True), _model(2, "first", True)),
+            ),
+            Mutant(
+                "the compiler may forget the top frame",
+                lambda: _disagreement(_model(2, "lru", True), _model(2, "lru", False)),
+            ),
+        ],
+    ),
+    Claim(
+        id="6.3a",
+        title="What the control must hold",
+        statement="The bound of 6.3 needs Q to hold the eviction order, as LRU forces n ≥ B!, and "
+        "whatever internal steps read of the top frame, as B = 0 and |Q| = |Z| = 1 can have "
+        "context rank m + 1.",
+        status=Status.CHECKED,
+        method="witnesses, compiled and ranked exactly",
+        scope="B ≤ 5; m ≤ 4",
+        proof="Fill B slots and use them in the order π. The next B fresh names then evict the "
+        "slots in the order π and no other, so the nested matrix holds an identity block of size "
+        "B!, which outgrows the orbits. Next, let the symbol x_i stand only directly inside the "
+        "frame c_i. The words ε, x_1, …, x_m have independent rows of contexts, so n² ≥ m + 1 by "
+        "5.b, where the bound as stated gives n = 1.",
+        dependencies=["5.b"],
+        checks=[
+            Check("LRU needs B! states", _factorial_block),
+            Check("reading the top frame needs states", _top_frame_ranks),
+        ],
+        mutants=[
+            Mutant("the bound holds with Q as declared", _uncorrected_bound),
+            Mutant(
+                "eviction by slot number has that block too", partial(_not_identity, 2, "first")
+            ),
+        ],
+        certificates=_top_frame_certificates,
+    ),
+]

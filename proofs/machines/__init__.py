@@ -1,0 +1,1 @@
+"""The machines, functions and second opinions that the claims on ranks and compilation use."""
