@@ -122,7 +122,7 @@ class _Tally:
     def __init__(self, speller: Speller) -> None:
         self.speller = speller
         self.numbers = {EDGE: 0}
-        self.moves = Derived(self._move)
+        self.moves = Derived()
         self.stack = np.zeros(1, np.int32)
         self.keys = _Keys()
 
@@ -144,7 +144,7 @@ class _Tally:
                 self.stack = np.resize(self.stack, 2 * (depth + len(codes)))
             keys = np.empty(len(codes), np.int64)
             read, depth, previous = _triples.sized(len(codes))(
-                codes, self.moves.of(symbols), self.stack, depth, previous, keys
+                codes, self.moves.of(self._move, symbols), self.stack, depth, previous, keys
             )
             if read < len(codes):
                 return f"symbol {length + read + 1} ({symbols[codes[read]]}) closes no open frame"

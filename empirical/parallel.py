@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Generic, NamedTuple, TypeVar
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from onps.automata.errors import InputError, OnpsError
 from onps.empirical.readers import FORMATS, Document, Source, read_source
@@ -110,9 +111,22 @@ def _cluster(address: str) -> Iterator[Executor]:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         try:
-            yield client.get_executor(pure=False)
+            yield _Cluster(client)
         except KilledWorker:
             raise OnpsError("one task ended several workers, perhaps for want of memory") from None
+
+
+class _Cluster(Executor):
+    """Gives Dask's own futures, which ride out a lost worker.
+
+    Those of `Client.get_executor` fail if a result is lost between its making and its fetching.
+    """
+
+    def __init__(self, client: Any) -> None:
+        self.client = client
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        return self.client.submit(partial(function, *arguments, **options), pure=False)
 
 
 @dataclass

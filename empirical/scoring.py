@@ -145,7 +145,7 @@ class _Scorer:
         self.runner = runner
         self.settings = settings
         self.speller = Speller(settings.slots, settings.policy)
-        self.codes = Derived(runner.encoder.__getitem__, np.uint32)
+        self.codes = Derived(np.uint32)
         self.waiting: list[tuple[Document, Stretch]] = []
         self.load = 0
 
@@ -177,7 +177,7 @@ class _Scorer:
             yield self._stream(document, chain(head, stretches), top)
 
     def _encode(self, stretch: Stretch) -> Codes:
-        return self.codes.of(stretch.symbols).take(stretch.codes)
+        return self.codes.of(self.runner.encoder.__getitem__, stretch.symbols).take(stretch.codes)
 
     def _flush(self) -> Iterator[Score]:
         """Score the waiting words as one batch."""

@@ -9,16 +9,10 @@ from numpy.typing import NDArray
 
 from onps.empirical.readers import Chunk, Document, Vocabulary
 from onps.formal.events import Event, EventKind
-from onps.formal.registers import Canonicalizer, CanonicalSymbol, Code, compiled
+from onps.formal.registers import Canonicalizer, CanonicalSymbol, Code
 
 DEFAULT_SLOTS = 8
 
-_KINDS = {
-    EventKind.CALL: compiled.CALL,
-    EventKind.RETURN: compiled.RETURN,
-    EventKind.SYMBOL: compiled.SYMBOL,
-    EventKind.NAME: compiled.NAME,
-}
 _MOVES = {EventKind.CALL: 1, EventKind.RETURN: -1}
 
 
@@ -34,20 +28,19 @@ class Stretch(NamedTuple):
 class Derived:
     """A function's values on a growing list, as an array. Each entry is computed once."""
 
-    def __init__(self, function: Callable[[Any], object], dtype: Any = np.int32) -> None:
-        self._function = function
+    def __init__(self, dtype: Any = np.int32) -> None:
         self._items: Sequence[Any] = ()
         self._values = np.empty(0, dtype)
         self._size = 0
 
-    def of(self, items: Sequence[Any]) -> NDArray[Any]:
-        """The values. There may be spare room after them."""
+    def of(self, function: Callable[[Any], object], items: Sequence[Any]) -> NDArray[Any]:
+        """The values. The function is the same each time. There may be spare room after them."""
         if items is not self._items:
             self._items, self._size = items, 0
         if (size := len(items)) > self._size:
             if size > len(self._values):
                 self._values = np.resize(self._values, 2 * size)
-            self._values[self._size : size] = [*map(self._function, items[self._size :])]
+            self._values[self._size : size] = [*map(function, items[self._size :])]
             self._size = size
         return self._values
 
@@ -81,11 +74,11 @@ class Speller:
             if self._table.vocabulary is not chunk.vocabulary:
                 self._table = _Table(chunk.vocabulary)
             table = self._table
-            codes = table.plain.of(chunk.vocabulary.events).take(chunk.codes)
-            if registers is None and table.has_names:
+            codes = table.codes(chunk)
+            if registers is None and table.shapes:
                 registers = _Registers(self.slots, self.policy, depth)
             if registers is None:
-                depth += int(table.moves.of(chunk.vocabulary.events).take(chunk.codes).sum())
+                depth += table.rise(chunk)
             else:
                 registers.rename(chunk, table, codes)
             yield Stretch(codes, chunk.lines, table.symbols)
@@ -100,13 +93,17 @@ class _Table:
         self.numbers: dict[CanonicalSymbol, int] = {}
         self.shapes: dict[tuple[str, tuple[str, ...], bool], int] = {}
         """Numbers the (type, attributes, pin) of names."""
-        self.plain = Derived(self._plain)
-        """The symbol of each event, or for a name −1 − its shape."""
-        self.moves = Derived(lambda event: _MOVES.get(event.kind, 0), np.int8)
+        self._codes = Derived()
+        self._moves = Derived(np.int8)
 
-    @property
-    def has_names(self) -> bool:
-        return bool(self.shapes)
+    def codes(self, chunk: Chunk) -> NDArray[np.int32]:
+        """The symbol of each event, or for a name −1 − its shape."""
+        return self._codes.of(self._code, self.vocabulary.events).take(chunk.codes)
+
+    def rise(self, chunk: Chunk) -> int:
+        """The change in depth."""
+        moves = self._moves.of(lambda event: _MOVES.get(event.kind, 0), self.vocabulary.events)
+        return int(moves.take(chunk.codes).sum())
 
     def number(self, symbol: CanonicalSymbol) -> int:
         if symbol not in self.numbers:
@@ -114,7 +111,7 @@ class _Table:
             self.symbols.append(str(symbol))
         return self.numbers[symbol]
 
-    def _plain(self, event: Event) -> int:
+    def _code(self, event: Event) -> int:
         if event.kind != EventKind.NAME:
             return self.number(CanonicalSymbol(Code(event.kind), label=event.label))
         shape = event.type, event.attributes, event.pin
@@ -125,13 +122,22 @@ class _Registers:
     """Drives the compiled canonicalizer over a document, from the first chunk that has a name."""
 
     def __init__(self, slots: int, policy: str, depth: int) -> None:
+        from onps.formal.registers import compiled  # loads Numba, which a small job may not need
+
+        self.kind_codes = {
+            EventKind.CALL: (compiled.CALL, compiled.CALL),
+            EventKind.RETURN: (compiled.RETURN, compiled.RETURN),
+            EventKind.SYMBOL: (compiled.SYMBOL, compiled.SYMBOL),
+            EventKind.NAME: (compiled.NAME, compiled.PINNED_NAME),
+        }
+        self.outcomes = compiled.CODES
         self.machine = compiled.CompiledCanonicalizer(slots, policy)
         self.machine.feed(np.full(depth, compiled.CALL, np.int8), np.zeros(depth, np.int32))
         self.table: _Table | None = None
         self.names: dict[tuple[str, str], int] = {}
         self.free: Iterator[int] = count()
-        self.kinds = Derived(_kind, np.int8)
-        self.labels = Derived(self._label)
+        self.kinds = Derived(np.int8)
+        self.labels = Derived()
 
     def rename(self, chunk: Chunk, table: _Table, codes: NDArray[np.int32]) -> None:
         """Replace the shape of each name in `codes` by its symbol."""
@@ -141,18 +147,22 @@ class _Registers:
             self.names = {name: number for name, number in self.names.items() if number in held}
         events = chunk.vocabulary.events
         outcomes, slots = self.machine.feed(
-            self.kinds.of(events).take(chunk.codes), self.labels.of(events).take(chunk.codes)
+            self.kinds.of(self._kind, events).take(chunk.codes),
+            self.labels.of(self._label, events).take(chunk.codes),
         )
         named = np.flatnonzero(codes < 0)
         shapes = list(table.shapes)
-        sizes = len(shapes), len(compiled.CODES), len(self.machine.names) + 1
+        sizes = len(shapes), len(self.outcomes), len(self.machine.names) + 1
         keys = np.ravel_multi_index((-1 - codes[named], outcomes[named], slots[named] + 1), sizes)
         distinct, inverse = np.unique(keys, return_inverse=True)
         symbols = [
-            table.number(CanonicalSymbol(compiled.CODES[code], slot - 1, *shapes[shape]))
+            table.number(CanonicalSymbol(self.outcomes[code], slot - 1, *shapes[shape]))
             for shape, code, slot in np.transpose(np.unravel_index(distinct, sizes)).tolist()
         ]
         codes[named] = np.array(symbols, np.int32)[inverse]
+
+    def _kind(self, event: Event) -> int:
+        return self.kind_codes[event.kind][event.pin]
 
     def _label(self, event: Event) -> int:
         if event.kind != EventKind.NAME:
@@ -160,9 +170,3 @@ class _Registers:
         if (name := (event.type, event.label)) not in self.names:
             self.names[name] = next(self.free)
         return self.names[name]
-
-
-def _kind(event: Event) -> int:
-    return (
-        compiled.PINNED_NAME if event.pin and event.kind == EventKind.NAME else _KINDS[event.kind]
-    )

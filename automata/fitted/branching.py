@@ -23,6 +23,7 @@ from scipy.sparse import linalg
 from onps.automata.fitted.arrays import Arrays, Indices, Reals
 
 _CANDIDATES = [Fraction(1, 2**power) for power in range(32, 0, -1)]
+_LIKELY = 1 / 16
 _ROUNDING = 1e-13
 
 
@@ -86,7 +87,18 @@ class Process:
 
 
 def _solve(system: Any, right: Reals) -> Reals:
-    """GMRES with Jacobi's preconditioner: a factorisation would fill in on a large vocabulary."""
-    scale = sparse.diags_array(1 / system.diagonal())
-    solution, _ = linalg.gmres(system, right, M=scale, rtol=1e-10, restart=60, maxiter=5)
+    """GMRES, which is quick unless likely moves form long chains. Then those moves are factored.
+
+    Factoring is not tried first, and never in full, because it fills in on a large vocabulary.
+    """
+    solution, unfinished = linalg.gmres(system, right, rtol=1e-10, restart=50, maxiter=2)
+    if unfinished:
+        likely = system.multiply(abs(system) > _LIKELY)
+        likely += sparse.diags_array(system.diagonal() - likely.diagonal())
+        try:
+            factors = linalg.spilu(likely.tocsc(), drop_tol=1e-3, fill_factor=4)
+        except RuntimeError:  # singular, as at the critical point
+            return np.full_like(right, np.nan)
+        inverse = linalg.LinearOperator(system.shape, factors.solve, dtype=np.float64)
+        solution, _ = linalg.gmres(system, right, M=inverse, rtol=1e-10, restart=50, maxiter=4)
     return np.asarray(solution, np.float64)

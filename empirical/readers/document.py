@@ -1,5 +1,6 @@
 """Documents: nested words that flow as chunks of small integers, and read as plain events."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -184,5 +185,6 @@ def _pack(events: Iterator[Event]) -> Iterator[Chunk]:
     while batch := list(islice(events, CHUNK_EVENTS)):
         if vocabulary.is_full:
             vocabulary = Vocabulary()
-        codes = np.array([vocabulary[event[:5]] for event in batch], np.int32)
-        yield Chunk(codes, np.array([event.line for event in batch], np.int64), vocabulary)
+        codes = array("I", [vocabulary[event[:5]] for event in batch])
+        lines = array("Q", [event.line for event in batch])
+        yield Chunk(np.frombuffer(codes, np.int32), np.frombuffer(lines, np.int64), vocabulary)

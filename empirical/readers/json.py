@@ -6,6 +6,7 @@ scalar is the symbol `string`, `number`, `boolean` or `null`.
 
 import codecs
 import json
+from array import array
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from operator import itemgetter
@@ -103,11 +104,11 @@ class _Reader:
             raise self._refusal("")
 
     def _blocks(self) -> Iterator[bytes]:
-        decoder = codecs.getincrementaldecoder("utf-8-sig")()
+        decoder = codecs.getincrementaldecoder("utf-8")()
         try:
-            for block in self.source.blocks():
-                if data := decoder.decode(block).encode():
-                    yield data
+            for number, block in enumerate(self.source.blocks()):
+                decoder.decode(block)
+                yield block if number else block.removeprefix(codecs.BOM_UTF8)
             decoder.decode(b"", final=True)
         except UnicodeDecodeError as error:
             line = int(self.registers[2]) + error.object.count(b"\n", 0, error.start)
@@ -129,7 +130,7 @@ class _Reader:
                     vocabulary[EventKind.RETURN, label],
                 )
             table += self.keys[key]
-        codes = np.array(table, np.int32).take(marks)
+        codes = np.frombuffer(array("I", table), np.int32).take(marks)
         for position in np.flatnonzero(marks == scanner.OLD_KEY_END).tolist():
             codes[position] = vocabulary[EventKind.RETURN, self.open_keys.pop()]
         opened = self.stack[floor : self.registers[1]].tolist()
@@ -138,7 +139,7 @@ class _Reader:
 
     def _refusal(self, character: str) -> Exception:
         state, depth, line = self.registers.tolist()
-        if depth == MAX_DEPTH:
+        if depth == MAX_DEPTH and scanner.opens(state, character):
             return too_deep(self.source, line)
         expected = _EXPECTED.get(state, "a valid escape")
         if state in scanner.COMPLETE and depth:

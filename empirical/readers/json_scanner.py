@@ -83,6 +83,11 @@ def _table() -> NDArray[np.int16]:
 TABLE = _table()
 
 
+def opens(state: int, character: str) -> bool:
+    """Whether this character, in this state, opens a frame."""
+    return any(TABLE[state, byte] >> 8 in (_OPEN, _KEY_END) for byte in character.encode())
+
+
 @Kernel
 def scan(
     table: NDArray[np.int16],

@@ -62,7 +62,7 @@ def _events(source: Source) -> Iterator[Event]:
         if word:
             yield _word(word, word_end[0])
             word = ""
-        if type_ == tokenize.NAME:
+        if text.isidentifier():
             word, word_end = text, end
         elif type_ in _BY_TYPE:
             yield Event(*_BY_TYPE[type_], "", False, (), start[0])

@@ -1,5 +1,6 @@
 """The `words` format: one word a line. A line is streamed, so it may be of any length."""
 
+from array import array
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -46,8 +47,11 @@ def _chunks(source: Source) -> Iterator[tuple[int, Chunk]]:
     for line, symbols in _stretches(source):
         if vocabulary.is_full:
             vocabulary = _Symbols()
-        codes = np.fromiter(map(vocabulary.__getitem__, symbols), np.int32, len(symbols))
-        yield line, Chunk(codes, np.full(len(codes), line), vocabulary)
+        codes = np.frombuffer(array("I", [*map(vocabulary.__getitem__, symbols)]), np.int32)
+        yield (
+            line,
+            Chunk(codes, np.frombuffer(array("q", [line]) * len(codes), np.int64), vocabulary),
+        )
 
 
 def _stretches(source: Source) -> Iterator[tuple[int, list[str]]]:

@@ -8,6 +8,7 @@ that is defined elsewhere counts as text. Text and attributes have the line of t
 
 import codecs
 import re
+from array import array
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from xml.parsers import expat
@@ -30,6 +31,8 @@ _DECLARED = re.compile(rb"""<\?xml[^>]*?\sencoding\s*=\s*["']([\w.-]+)["']""")
 _SEPARATOR = "\x01"  # between a namespace and a name; XML allows it in neither
 _TEXT = 0
 
+_Integers = NDArray[np.int64]
+
 
 def read_xml(source: Source) -> Iterator[Document]:
     """One document a file."""
@@ -39,27 +42,25 @@ def read_xml(source: Source) -> Iterator[Document]:
 def _chunks(source: Source) -> Iterator[Chunk]:
     tags = _Tags()
     met: list[int] = []
-    lines: list[int] = []
+    lines = [1]  # that of the last tag so far, and then those of the tags in `met`
     parser = _parser(tags, met, lines)
-    depth, fed, last, line = 0, 0, _TEXT, 1
+    depth, fed, last = 0, 0, _TEXT
     for block in chain(_decoded(source), [b""]):
         _feed(parser, block, source)
         fed += len(block)
         source.check_length(parser.CurrentLineNumber, "tag", fed - parser.CurrentByteIndex)
         if not met:
             continue
-        numbers = np.fromiter(met, np.int32, len(met))
+        numbers, where = _array(met), _array(lines)
         is_tag = numbers != _TEXT
-        where = np.fromiter(chain([line], lines), np.int64, len(lines) + 1)[np.cumsum(is_tag)]
-        kept = is_tag | np.insert(is_tag[:-1], 0, last != _TEXT)  # one text may come in pieces
-        last, line = met[-1], int(where[-1])
-        chunk = tags.expand(numbers[kept], where[kept])
-        depths = depth + np.cumsum(np.array(tags.moves)[numbers])
+        where = where.take(np.cumsum(is_tag))
+        depths = depth + np.cumsum(np.array(tags.moves).take(numbers))
         if depths.max() > MAX_DEPTH:
             raise too_deep(source, int(where[np.argmax(depths > MAX_DEPTH)]))
-        depth = int(depths[-1])
-        met.clear()
-        lines.clear()
+        kept = is_tag | np.append(last != _TEXT, is_tag[:-1])  # one text may come in pieces
+        chunk = tags.expand(numbers, kept, where)
+        depth, last = int(depths[-1]), met[-1]
+        del met[:], lines[:-1]
         if len(tags.moves) > VOCABULARY_SIZE:
             tags.restart()
         yield chunk
@@ -80,7 +81,7 @@ class _Tags:
         self.codes = [self.vocabulary[EventKind.SYMBOL, "text"]]
         self.bounds = [0, 1]
         """Tag t is the events `codes[bounds[t]:bounds[t + 1]]`."""
-        self.moves = [0]
+        self.moves = array("b", [0])
 
     def add(self, kind: EventKind, name: str, attributes: Iterable[str] = ()) -> int:
         def label(name: str) -> str:
@@ -93,12 +94,19 @@ class _Tags:
         self.moves.append(1 if kind is EventKind.CALL else -1)
         return len(self.moves) - 1
 
-    def expand(self, numbers: NDArray[np.int32], lines: NDArray[np.int64]) -> Chunk:
-        bounds = np.array(self.bounds)
-        sizes = np.diff(bounds)[numbers]
-        shifts = np.repeat(bounds[numbers + 1] - np.cumsum(sizes), sizes)
-        codes = np.array(self.codes, np.int32)[shifts + np.arange(len(shifts))]
-        return Chunk(codes, np.repeat(lines, sizes), self.vocabulary)
+    def expand(self, numbers: _Integers, kept: NDArray[np.bool], lines: _Integers) -> Chunk:
+        bounds = _array(self.bounds)
+        sizes = np.diff(bounds).take(numbers) * kept
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        shifts = bounds[1:].take(numbers) - np.cumsum(sizes)
+        codes = (
+            _array(self.codes).astype(np.int32).take(shifts.take(owners) + np.arange(len(owners)))
+        )
+        return Chunk(codes, lines.take(owners), self.vocabulary)
+
+
+def _array(numbers: list[int]) -> _Integers:
+    return np.frombuffer(array("Q", numbers), np.int64)  # several times faster than np.array
 
 
 def _parser(tags: _Tags, met: list[int], lines: list[int]) -> expat.XMLParserType:
@@ -122,7 +130,7 @@ def _parser(tags: _Tags, met: list[int], lines: list[int]) -> expat.XMLParserTyp
         lines.append(parser.CurrentLineNumber)
 
     def text(content: str) -> None:
-        if content.strip(" \n\t\r"):
+        if not (content.isspace() and content.isascii()):
             met.append(_TEXT)
 
     def unread_entity(*_: object) -> int:

@@ -1,0 +1,109 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lxml import etree
+
+from onps.automata import InputError, LimitError
+from onps.empirical.readers import source, xml
+from support.reading import documents, lines, small_pieces, spelled
+
+elements = st.recursive(
+    st.sampled_from(["x", " \n", "&amp;", "\xa0", "<![CDATA[<]]>", "<!--c-->", "<?p?>", "<e/>"]),
+    lambda inner: st.builds(
+        lambda name, attributes, parts: f"<{name} {' '.join(attributes)}>{''.join(parts)}</{name}>",
+        st.sampled_from(["a", "n:b", "é"]),
+        st.lists(st.sampled_from(["z='1'", "n:y='>'", "xmlns='urn:d'"]), unique=True),
+        st.lists(inner, max_size=4),
+    ),
+    max_leaves=12,
+)
+
+
+def by_lxml(data):
+    def text(content):
+        return [("symbol", "text")] if (content or "").strip(" \t\r\n") else []
+
+    def walk(element):
+        yield "call", element.tag
+        yield from (("symbol", "@" + name) for name in sorted(element.attrib))
+        yield from text(element.text)
+        for child in element:
+            yield from [*walk(child), *text(child.tail)]
+        yield "return", element.tag
+
+    return list(walk(etree.XML(data, etree.XMLParser(remove_comments=True, remove_pis=True))))
+
+
+def events(data):
+    return [event[:2] for document in documents("xml", data) for event in document]
+
+
+@given(elements, st.integers(1, 40))
+def test_events_are_those_of_lxml(content, size):
+    data = f"<r xmlns:n='urn:n'>{content}</r>".encode()
+    whole = lines("xml", data)
+    with small_pieces(size):
+        assert events(data) == by_lxml(data)
+        assert lines("xml", data) == whole
+
+
+@pytest.mark.parametrize("name", ["elife/elife-14093-v1.xml", "vulkan/vk.xml"])
+def test_real_documents_read_as_lxml_reads_them(shared, name):
+    data = (shared / "data/documents" / name).read_bytes()
+    assert events(data) == by_lxml(data)
+
+
+def test_lines_are_those_of_the_tags():
+    assert lines("xml", "<a>\r\n<b c='1'>x\r\n</b>\r\n\r\n</a>") == [1, 2, 2, 2, 3, 5]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("utf-8", "é"), ("utf-16", "日"), ("latin-1", "é"), ("koi8-r", "я"), ("shift_jis", "日")],
+)
+def test_the_declared_encoding_is_honoured(encoding, name):
+    text = f"<?xml version='1.0' encoding='{encoding}'?><{name}>{name * 99}</{name}>"
+    with small_pieces(61):
+        assert spelled("xml", text.encode(encoding)) == [f"<{name} .text >{name}"]
+
+
+def test_nothing_outside_the_document_is_loaded(tmp_path):
+    (tmp_path / "part.xml").write_text("<secret/>")
+    (tmp_path / "all.dtd").write_text("<!ATTLIST a secret CDATA 'x'><!ENTITY dash '<secret/>'>")
+    part, dtd = (tmp_path / "part.xml").as_uri(), (tmp_path / "all.dtd").as_uri()
+    text = f"""<!DOCTYPE a SYSTEM "{dtd}" [<!ENTITY own "<b/>"><!ENTITY part SYSTEM "{part}">
+        <!ENTITY % more SYSTEM "{dtd}"> %more;]><a>&part;&own;&dash;</a>"""
+    assert spelled("xml", text) == ["<a .text <b >b .text >a"]
+
+
+def test_limits(monkeypatch):
+    levels = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(9))
+    with pytest.raises(LimitError, match="entities expand"):
+        events(f'<!DOCTYPE a [<!ENTITY e0 "{"x" * 100}">{levels}]><a>&e9;</a>')
+    assert len(events("<a>" * 50_000 + "</a>" * 50_000)) == 100_000
+    monkeypatch.setattr(xml, "MAX_DEPTH", 2)
+    with pytest.raises(LimitError, match="input:2: nested deeper"):
+        events("<a><a>\n<a/></a></a>")
+    monkeypatch.setattr(source, "MAX_TOKEN_BYTES", 50)
+    with small_pieces(8):
+        assert events(f"<a>{'x' * 200}</a>")
+        with pytest.raises(LimitError, match="a tag longer"):
+            events(f"<a b='{'x' * 200}'/>")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "1: .*no element found"),
+        ("<a>\n<b></a>", "2: .*column 6: mismatched tag"),
+        ("<a>\n<b/>", "2: .*ends before"),
+        ("<a/>\n</a>", "2: not well-formed"),
+        ("<a>&nbsp;</a>", "1: .*undefined entity"),
+        ("<n:a/>", "1: .*unbound prefix"),
+        ("<?xml version='1.0' encoding='hex'?><a/>", "1: .*unknown encoding 'hex'"),
+        ("<?xml version='1.0' encoding='ascii'?>\n<é/>", "2: not in its declared encoding"),
+    ],
+)
+def test_errors_name_the_line_and_the_cause(text, message):
+    with pytest.raises(InputError, match=f"^input:{message}"):
+        events(text)
