@@ -5,7 +5,7 @@ text, which is also what is exported, so no verdict depends on what ran before i
 or a time-out is an error and never a pass.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,7 @@ import cvc5
 import z3
 
 from onps.automata.errors import UndecidedError
-from onps.proofs.claim import CheckFailedError, Mutant, require
+from onps.proofs.claim import CheckFailedError, Claim, Mutant, require
 
 Term = Any
 """A Z3 expression. Z3 ships no types."""
@@ -22,6 +22,10 @@ MAX_SOLVER_STEPS = 200_000_000
 """Z3's `rlimit` for one query: a count of work that is the same on every machine."""
 MAX_SOLVER_SECONDS = 120
 """The wall clock for one query to either solver."""
+
+
+class FalseLemmaError(CheckFailedError):
+    """Z3 found values that meet a lemma's hypotheses and break its conclusion."""
 
 
 @dataclass(frozen=True)
@@ -58,22 +62,27 @@ class Lemma:
     logic: str = "ALL"
     """The SMT-LIB logic. With "QF_NRA", cvc5 uses its complete method for real polynomials."""
     cvc5_options: Mapping[str, str] = field(default_factory=dict)
+    z3_tactics: bool = True
+    """Without its tactics Z3 is several times faster on a large formula that is mostly Boolean."""
+    confirmed: bool = True
+    """False leaves out cvc5. It is for a second proof of what cvc5 confirms in another form."""
 
     def smtlib(self) -> str:
         """A script that asserts the hypotheses and denies the conclusion: `unsat` is the proof."""
         return self._script(self.statement(z3.Context()))
 
     def run(self) -> str:
-        sequent = self.statement(z3.Context())
+        sequent = self.statement(context := z3.Context())
         script = self._script(sequent)
-        solver = new_solver(z3.Context())
+        solver = new_solver(z3.Context(), tactics=self.z3_tactics)
         solver.add(z3.parse_smt2_string(script, ctx=solver.ctx))
         if (model := find_model(solver)) is not None:
-            raise CheckFailedError(f"false at {_refute(sequent) or _describe(model, {})}")
-        solver = new_solver(sequent.conclusion.ctx, [*sequent.hypotheses, *sequent.witness])
+            raise FalseLemmaError(f"false at {_describe(model.translate(context), sequent.show)}")
+        solver = new_solver(context, [*sequent.hypotheses, *sequent.witness])
         require(find_model(solver) is not None, "vacuous: the hypotheses cannot be met")
-        _confirm(script, self.cvc5_options)
-        return "proved by Z3 and cvc5; the hypotheses can be met"
+        if self.confirmed:
+            _confirm(script, self.cvc5_options)
+        return _proved(self.confirmed)
 
     def _script(self, sequent: Sequent) -> str:
         text = str(_denial(sequent).to_smt2())
@@ -81,14 +90,39 @@ class Lemma:
         return f"; {' '.join(self.name.split())}\n(set-logic {self.logic})\n{body}"
 
 
+@dataclass(frozen=True)
+class Lemmas:
+    """Several lemmas that are reported as one check, such as the cases of an induction."""
+
+    name: str
+    lemmas: Sequence[Lemma]
+
+    def run(self) -> str:
+        for lemma in self.lemmas:
+            try:
+                lemma.run()
+            except (CheckFailedError, UndecidedError) as error:
+                raise type(error)(f"{lemma.name}: {error}") from None
+        return f"{len(self.lemmas)} lemmas {_proved(all(one.confirmed for one in self.lemmas))}"
+
+
+def lemmas_of(claim: Claim) -> Iterator[Lemma]:
+    """Every lemma among a claim's checks."""
+    for check in claim.checks:
+        if isinstance(check, Lemma):
+            yield check
+        elif isinstance(check, Lemmas):
+            yield from check.lemmas
+
+
 def false_lemma(name: str, statement: Statement) -> Mutant:
     """The mutant that Z3 refutes with a model. Keep quantifiers out: they can give `unknown`."""
     return Mutant(name, lambda: _refute(statement(z3.Context())))
 
 
-def new_solver(context: Any, assertions: Iterable[Term] = ()) -> Any:
+def new_solver(context: Any, assertions: Iterable[Term] = (), *, tactics: bool = True) -> Any:
     """A Z3 solver under the limits on work and time."""
-    solver = z3.Solver(ctx=context)
+    solver = (z3.Solver if tactics else z3.SimpleSolver)(ctx=context)
     solver.set(rlimit=MAX_SOLVER_STEPS, timeout=1000 * MAX_SOLVER_SECONDS)
     solver.add(*assertions)
     return solver
@@ -102,6 +136,10 @@ def find_model(solver: Any) -> Any | None:
             raise KeyboardInterrupt
         raise UndecidedError(f"Z3 answered unknown ({reason})")
     return solver.model() if answer == z3.sat else None
+
+
+def _proved(confirmed: bool) -> str:
+    return f"proved by Z3{' and cvc5' * confirmed}; the hypotheses can be met"
 
 
 def _denial(sequent: Sequent) -> Any:

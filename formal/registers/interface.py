@@ -39,7 +39,7 @@ class Operations(ABC):
 
     @abstractmethod
     def if_(self, condition: Value, then: Value, otherwise: Value) -> Value:
-        """One of two values of the same kind. Both are evaluated."""
+        """One of two values, tables, choices or registers of the same kind. Both are evaluated."""
 
     @abstractmethod
     def table(self, entry: BySlot) -> Table:

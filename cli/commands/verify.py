@@ -1,0 +1,152 @@
+"""`onps verify`."""
+
+import json as json_module
+import os
+import shutil
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from onps.cli.options import NO, CertificatePath, Json
+from onps.cli.output import emit, say, table, warn
+
+if TYPE_CHECKING:
+    from onps.proofs.runner import Verdict
+
+app = typer.Typer()
+
+_MOST_WORKERS = 8
+"""By default. Each loads the solvers, and more would only wait for the longest check."""
+
+
+@app.command()
+def verify(
+    claims: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[CLAIM...]", help="Run and explain these claims, such as 6.2."),
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Explain every claim, with its counterexamples.")
+    ] = False,
+    certificate: CertificatePath = None,
+    smtlib: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="Write each lemma there as SMT-LIB.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Processes to use. By default, one a core.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Check the theory's claims, and say what is proved, how, and what is trusted."""
+    from onps.automata.files import write_atomically
+    from onps.proofs import export
+    from onps.proofs.registry import all_claims, select
+
+    chosen = select(claims or ())
+    if certificate and not any(claim.certificates for claim in chosen):
+        others = ", ".join(claim.id for claim in all_claims().values() if claim.certificates)
+        raise typer.BadParameter(
+            f"only {others} have certificates; --smtlib exports the lemmas of the others",
+            param_hint="--certificate",
+        )
+    if smtlib:
+        warn(f"wrote {len(export.write_smtlib(chosen, smtlib))} lemmas to {smtlib}")
+    verdicts = _run(claims or (), workers or min(os.cpu_count() or 1, _MOST_WORKERS))
+    failed = any(verdict.failures for verdict in verdicts)
+    if json:
+        emit({"claims": list(map(export.record, verdicts))})
+    elif certificate != "-":
+        for verdict in verdicts:
+            if explain or verdict.claim.id in (claims or ()):
+                _explain(verdict)
+        _summarise(verdicts, in_full=not (claims or explain))
+    if certificate and not failed:
+        write_atomically(certificate, json_module.dumps(export.bundle(verdicts)) + "\n")
+    if failed:
+        raise typer.Exit(NO)
+
+
+def _run(ids: Sequence[str], workers: int) -> list["Verdict"]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from onps.proofs.runner import verify
+
+    hidden = not sys.stderr.isatty()
+    with Progress(console=Console(stderr=True), transient=True, disable=hidden) as bar:
+        task = bar.add_task("verifying", total=None)
+        return verify(
+            *ids,
+            workers=workers,
+            progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
+
+
+def _summarise(verdicts: Sequence["Verdict"], *, in_full: bool) -> None:
+    if in_full:
+        say("Each mutant is a false neighbour of a claim. These counterexamples refute them:")
+        for verdict in verdicts:
+            for mutant in verdict.mutants:
+                _item(f"{verdict.claim.id:5}", f"{mutant.name}: {mutant.detail}")
+        say("\nTrusted, and checked by no program:")
+        for verdict in verdicts:
+            if verdict.claim.trusted:
+                _item(f"{verdict.claim.id:5}", "; ".join(verdict.claim.trusted))
+        say()
+    table(("claim", "", "status", "scope", "mutants", "time"), map(_row, verdicts))
+    say()
+    for verdict in verdicts:
+        for finding in verdict.skipped:
+            _item(f"{verdict.claim.id} skipped", f"{finding.name}: {finding.detail}")
+        for failure in verdict.failures:
+            _item(f"{verdict.claim.id} FAILED", failure)
+    counts = Counter(verdict.status.value for verdict in verdicts)
+    refuted = sum(verdict.mutants_refuted for verdict in verdicts)
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+    say(f"{tally}; {refuted} mutants refuted." + " `onps verify CLAIM` explains one." * in_full)
+
+
+def _row(verdict: "Verdict") -> tuple[str, ...]:
+    claim = verdict.claim
+    status = verdict.status.value + f" ({len(verdict.skipped)} skipped)" * bool(verdict.skipped)
+    mutants = f"{verdict.mutants_refuted}/{len(verdict.mutants)}" * bool(verdict.mutants)
+    time = f"{verdict.seconds:.1f} s" * bool(verdict.checks)
+    return claim.id, claim.title, status, claim.scope, mutants, time
+
+
+def _explain(verdict: "Verdict") -> None:
+    claim = verdict.claim
+    say(f"{claim.id}  {claim.title}: {verdict.status.value}\n")
+    parts = {
+        "Statement": claim.statement,
+        "Scope": claim.scope,
+        "Method": claim.method,
+        "Rests on": ", ".join(claim.dependencies),
+        "Proof": claim.proof,
+    }
+    for heading, text in parts.items():
+        if text:
+            _item(f"{heading:9}", text)
+    mutant_marks = {"passed": "refuted", "failed": "FAILED", "skipped": "FAILED"}
+    lists = {
+        "Trusted": [("-", f"{name}: {text}") for name, text in claim.trusted.items()],
+        "Checks": [(f"{f.outcome.value:7}", f"{f.name}: {f.detail}") for f in verdict.checks],
+        "Mutants": [(mutant_marks[f.outcome], f"{f.name}: {f.detail}") for f in verdict.mutants],
+    }
+    for heading, items in lists.items():
+        if items:
+            say(f"\n{heading}")
+        for mark, text in items:
+            _item(mark, text)
+    say()
+
+
+def _item(mark: str, text: str) -> None:
+    """A paragraph that hangs from its mark."""
+    width = max(40, min(shutil.get_terminal_size((100, 0)).columns, 120))
+    first, rest = f"  {mark}  ", " " * (len(mark) + 4)
+    say(textwrap.fill(text, width, initial_indent=first, subsequent_indent=rest))

@@ -1,0 +1,286 @@
+"""Claims 5.1 and 5.3: what a stack remembers, and neither a flat state nor a window can."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import partial
+from itertools import product
+from typing import Any
+
+import z3
+
+from onps.automata import dyck
+from onps.automata.algebra import HankelBlock, hankel_block
+from onps.automata.words import show
+from onps.proofs.brackets import Brackets, is_the_shipped_machine, runs_split
+from onps.proofs.claim import Check, Claim, Mutant, Status, require
+from onps.proofs.solver import Lemma, Lemmas, Sequent, Term, false_lemma
+
+_TIED_PAIRS = 12
+_DEPTHS = {1: 6, 2: 6, 3: 4}
+"""For each m, the largest k whose block is built."""
+
+
+def _matching(context: Any, *, typed: bool = True) -> Sequent:
+    """For lists a and b of one length, u_a v_b restores any stack if a = b, and else dies.
+
+    By induction on a. Here u_(t::a) = c_t u_a and v_(t::b) = v_b r_t.
+    """
+    d = Brackets(context, typed=typed)
+    types, word = d.stack, d.word
+    calls, returns = (z3.Function(name, types, word) for name in ("u", "v"))
+    level = z3.Function("same_length", types, types, z3.BoolSort(context))
+    a, b, stack = z3.Consts("a b s", types)
+
+    def holds(a: Term, b: Term, stack: Term) -> Term:
+        start = d.state.live(stack)
+        end = d.run(returns(b), d.run(calls(a), start))
+        return z3.Implies(level(a, b), end == z3.If(a == b, start, d.state.dead))
+
+    inner = types.below(a), types.below(b)
+    last = word.cons(d.symbol.ret(types.top(b)), word.empty)
+    start = d.state.live(stack)
+    opened = d.run(calls(a), start)
+    closing = d.run(returns(inner[1]), opened)
+    both = z3.And(types.is_push(a), types.is_push(b))
+    longer = word.cons(d.symbol.call(types.top(a)), calls(inner[0]))
+    definitions = [
+        level(a, b) == z3.If(both, level(*inner), a == b),
+        calls(a) == z3.If(types.is_push(a), longer, word.empty),
+        returns(b) == z3.If(types.is_push(b), d.join(returns(inner[1]), last), word.empty),
+        *(d.run_at(calls(a), start), d.run_at(word.empty, opened), d.run_at(last, closing)),
+        d.run_at(word.empty, d.step(word.first(last), closing)),
+    ]
+    earlier = d.splits(returns(inner[1]), last, opened)
+    hypothesis = z3.Implies(both, holds(*inner, types.push(types.top(a), stack)))
+    shown = {"a": a, "b": b, "stack": stack, "end": d.run(returns(b), opened)}
+    witness = [both, level(a, b)]
+    return Sequent([*definitions, earlier, hypothesis], holds(a, b, stack), witness, shown)
+
+
+def _entry(context: Any) -> Sequent:
+    """So the machine accepts the word u_a v_b exactly when a = b."""
+    d = Brackets(context)
+    (u, v), (a, b) = z3.Consts("u_a v_b", d.word), z3.Consts("a b", d.stack)
+    matching = d.run(v, d.run(u, d.start)) == z3.If(a == b, d.start, d.state.dead)
+    accepted = d.run(d.join(u, v), d.start) == d.start
+    return Sequent([d.splits(u, v, d.start), matching], accepted == (a == b))
+
+
+def _unbounded(context: Any) -> Sequent:
+    """m^k > k for m ≥ 2, by induction on k."""
+    integer = z3.IntSort(context)
+    (m, k), power = z3.Ints("m k", context), z3.Function("power", integer, integer)
+    given = [m >= 2, k >= 0, power(0) == 1, power(k + 1) == m * power(k), power(k) > k]
+    return Sequent(given, z3.And(power(0) > 0, power(k + 1) > k + 1))
+
+
+def _block(pairs: int, depth: int, *, order: int = -1) -> HankelBlock:
+    lists = list(product(range(1, pairs + 1), repeat=depth))
+    rows = [[f"c{i}" for i in a] for a in lists]
+    columns = [[f"r{i}" for i in b[::order]] for b in lists]
+    return hankel_block(dyck(pairs), rows=rows, columns=columns)
+
+
+def _off_identity(block: HankelBlock) -> str | None:
+    for (i, u), (j, v) in product(enumerate(block.rows), enumerate(block.columns)):
+        if (entry := block.entries[i][j]) != (i == j):
+            return f"entry ({i}, {j}) is f({show(u + v)}) = {entry}"
+    return None
+
+
+def _one_bracket() -> str | None:
+    ranks = [_block(1, depth).rank() for depth in range(4)]
+    return f"for k = 0..3 the ranks are {ranks}" if len(set(ranks)) == 1 else None
+
+
+def _sympy_rank(entries: Sequence[Sequence[Fraction]]) -> int:
+    """Sympy's sparse elimination is its own Python code, and shares none with FLINT's."""
+    from sympy import QQ
+    from sympy.polys.matrices import DomainMatrix
+
+    rows = [[QQ(entry.numerator, entry.denominator) for entry in row] for row in entries]
+    return int(DomainMatrix(rows, (len(rows), len(rows[0])), QQ).to_sparse().rank())
+
+
+def _exact_ranks() -> str:
+    for pairs, most in _DEPTHS.items():
+        for depth in range(most + 1):
+            block, where = _block(pairs, depth), f"at m = {pairs}, k = {depth}"
+            require(not (fault := _off_identity(block)), f"{where}, {fault}")
+            ranks = block.rank(), _sympy_rank(block.entries)
+            require(ranks == (pairs**depth,) * 2, f"{where}, FLINT and sympy give ranks {ranks}")
+    sizes = "; ".join(f"m = {pairs}, k ≤ {most}" for pairs, most in _DEPTHS.items())
+    return f"the identity, of rank m^k by both FLINT and sympy, for {sizes}"
+
+
+def _window_at(d: Brackets, type: Term, length: Term, back: Term) -> Term:
+    """The symbol that stands `back` places before the end of c_type x^length, from 1."""
+    return z3.If(length + 1 - back == 0, d.symbol.call(type), d.symbol.filler)
+
+
+def _windows_agree(context: Any, *, extra: int = 0) -> Sequent:
+    """The last L symbols of c_i x^L are the same for every i."""
+    d = Brackets(context)
+    (i, j), (length, back) = z3.Consts("i j", d.type), z3.Ints("L back", context)
+    ours, theirs = (_window_at(d, type, length, back) for type in (i, j))
+    shown = {"L": length, "places back": back, "one history has": ours, "another": theirs}
+    return Sequent([length >= 0, back >= 1, back <= length + extra], ours == theirs, show=shown)
+
+
+def _hits_are_one_distribution(context: Any) -> Sequent:
+    """Σ_{i≤n} q(r_i | window of history i) = Σ_{i≤n} q(r_i | window of history 1), for any q."""
+    d, integer, real = Brackets(context), z3.IntSort(context), z3.RealSort(context)
+    window, type = z3.ArraySort(integer, d.symbol), z3.Function("type", integer, d.type)
+    seen, q = z3.Function("seen", integer, window), z3.Function("q", window, integer, real)
+    hits, mass = (z3.Function(name, integer, real) for name in ("hits", "mass"))
+    n, length, back = z3.Ints("n L back", context)
+
+    def seen_at(i: Term) -> Term:
+        inside = z3.And(back >= 1, back <= length)
+        symbol = z3.If(inside, _window_at(d, type(i), length, back), d.symbol.filler)
+        return z3.ForAll(back, seen(i)[back] == symbol)
+
+    given = [
+        *(n >= 0, length >= 0, seen_at(1), seen_at(n + 1), hits(0) == 0, mass(0) == 0),
+        hits(n + 1) == hits(n) + q(seen(n + 1), n + 1),
+        mass(n + 1) == mass(n) + q(seen(1), n + 1),
+    ]
+    step = z3.Implies(hits(n) == mass(n), hits(n + 1) == mass(n + 1))
+    witness = [seen(i) == z3.K(integer, d.symbol.filler) for i in (1, n + 1)]
+    return Sequent(given, z3.And(hits(0) == mass(0), step), witness)
+
+
+def _accuracy(context: Any, *, spare: int = 0) -> Sequent:
+    """The mean of the hits over a uniform I is at most 1/m, as q's mass is at most 1."""
+    m, hits, mass, accuracy = z3.Reals("m hits mass accuracy", context)
+    given = [m >= 1, hits == mass, mass <= 1, accuracy * m == hits]
+    shown = {"m": m, "q's mass on the returns": mass, "accuracy": accuracy}
+    return Sequent(given, accuracy * (m + spare) <= 1, show=shown)
+
+
+def _fillers_keep_the_stack(context: Any) -> Sequent:
+    """run(x^L, s) = s, by induction on L."""
+    d = Brackets(context)
+    fillers = z3.Function("fillers", z3.IntSort(context), d.word)
+    n, state = z3.Int("L", context), z3.Const("s", d.state)
+    longer = d.word.cons(d.symbol.filler, fillers(n - 1))
+    definitions = [fillers(n) == z3.If(n > 0, longer, d.word.empty), d.run_at(fillers(n), state)]
+    hypothesis = z3.Implies(n > 0, d.run(fillers(n - 1), state) == state)
+    return Sequent([n >= 0, *definitions, hypothesis], d.run(fillers(n), state) == state, [n > 0])
+
+
+def _stack_predicts(context: Any, *, typed: bool = True) -> Sequent:
+    """After c_i x^L the top of the stack is i, and r_j completes the word exactly when j = i."""
+    d = Brackets(context, typed=typed)
+    (i, j), fillers = z3.Consts("i j", d.type), z3.Const("fillers", d.word)
+    history, entered = d.word.cons(d.symbol.call(i), fillers), d.step(d.symbol.call(i), d.start)
+    end = d.run(history, d.start)
+    completes = d.step(d.symbol.ret(j), end) == d.start
+    goal = z3.And(d.stack.top(d.state.stack(end)) == i, completes == (i == j))
+    given = [d.run_at(history, d.start), d.run(fillers, entered) == entered]
+    return Sequent(given, goal, show={"i": i, "j": j, "r_j is accepted": completes})
+
+
+def _best_accuracy(prior: Sequence[Fraction], length: int, window: int) -> Fraction:
+    """The best predictor of the return that the shipped machine accepts, from a window."""
+    machine = dyck(len(prior), fillers=["x"])
+    chances: dict[tuple[str, ...], dict[str, Fraction]] = {}
+    for call, weight in zip(machine.alphabet.calls, prior, strict=True):
+        history = (call, *["x"] * length)
+        seen = chances.setdefault(history[len(history) - window :], {})
+        for answer in machine.alphabet.returns:
+            seen[answer] = seen.get(answer, 0) + weight * machine.weight((*history, answer))
+    return sum((max(seen.values()) for seen in chances.values()), Fraction(0))
+
+
+def _accuracies() -> str:
+    for pairs, length in product(range(1, 6), range(9)):
+        uniform = [Fraction(1, pairs)] * pairs
+        best = [_best_accuracy(uniform, length, window) for window in (length, length + 1)]
+        require(best == [uniform[0], 1], f"at m = {pairs}, L = {length} the accuracies are {best}")
+    return "exactly 1/m from L symbols and 1 from L + 1, for m ≤ 5 and L ≤ 8"
+
+
+def _skewed() -> str | None:
+    best = _best_accuracy([Fraction(2, 3), Fraction(1, 3)], 1, 1)
+    return f"m = 2 and P(I = 1) = 2/3 allow {best}" if best > Fraction(1, 2) else None
+
+
+_TIE = Lemmas(
+    f"the lemmas' step is that of the shipped Dyck machine, for each m ≤ {_TIED_PAIRS}",
+    [
+        Lemma(f"the shipped machine, m = {pairs}", partial(is_the_shipped_machine, pairs=pairs))
+        for pairs in range(1, _TIED_PAIRS + 1)
+    ],
+)
+_TRUSTED = {
+    "induction": "On lists and on natural numbers. The lemmas are its bases and steps.",
+    "the builder is uniform": "The lemmas are about the machine that defines D_m, for every m. "
+    f"That `dyck(m)` builds this machine is proved only for m ≤ {_TIED_PAIRS}.",
+}
+
+CLAIMS = [
+    Claim(
+        id="5.1",
+        title="Nesting has infinite flat rank",
+        statement="For the Dyck language D_m, the prefixes c_a1..c_ak against the suffixes "
+        "r_bk..r_b1 form the identity of size m^k. So for m ≥ 2 the flat rank is infinite.",
+        status=Status.PROVED,
+        method="induction on lists of an uninterpreted sort, in Z3 and cvc5; exact ranks",
+        scope="all k and m",
+        proof="Running uv is running u and then v. By induction on k, from any stack the word "
+        "u_a v_b restores that stack if a = b and dies otherwise: the first call pushes a_1, the "
+        "middle restores the longer stack or dies, and the last return pops exactly when "
+        "b_1 = a_1. So the block is the identity, and its rank m^k exceeds k when m ≥ 2.",
+        trusted=_TRUSTED
+        | {
+            "an identity block has full rank": "No matrix has a lower rank than a block of it, "
+            "and this one has a row for each of the m^k lists."
+        },
+        checks=[
+            Lemma("a run splits at any point of the word", runs_split),
+            Lemma("u_a v_b restores the stack if a = b, and dies otherwise", _matching),
+            Lemma("the block's entry is 1 exactly when a = b", _entry),
+            Lemma("m^k is unbounded for m ≥ 2", _unbounded),
+            _TIE,
+            Check("the shipped machine's blocks, exactly", _exact_ranks),
+        ],
+        mutants=[
+            false_lemma("a return may ignore its type", partial(_matching, typed=False)),
+            Mutant("the suffix need not be reversed", lambda: _off_identity(_block(2, 2, order=1))),
+            Mutant("these blocks grow for m = 1 too", _one_bracket),
+        ],
+    ),
+    Claim(
+        id="5.3",
+        title="A window forgets what a stack keeps",
+        statement="After c_I x^L with I uniform on 1..m, a predictor that sees the last L symbols "
+        "gives the right return with probability at most 1/m, and one with a stack always does.",
+        status=Status.PROVED,
+        method="induction in Z3 and cvc5, with the predictor an uninterpreted function",
+        scope="all L and m; every predictor, random ones too",
+        proof="The last L symbols are x^L whatever I is, so the predictor's distribution q does "
+        "not depend on I, and its accuracy is (1/m) Σ_i q(r_i) ≤ 1/m. Fillers leave the stack "
+        "alone, so its top is still I, and r_I is the only return that the language allows.",
+        trusted=_TRUSTED,
+        checks=[
+            Lemma("every history has the same window", _windows_agree),
+            Lemma(
+                "so the hits sum to the mass of one distribution",
+                _hits_are_one_distribution,
+                cvc5_options={"enum-inst": "true"},
+            ),
+            Lemma("so the accuracy is at most 1/m", _accuracy, "QF_NRA"),
+            Lemma("fillers keep the stack", _fillers_keep_the_stack),
+            Lemma("so the top of the stack is the right return", _stack_predicts),
+            _TIE,
+            Check("the best predictors on the shipped machine, exactly", _accuracies),
+        ],
+        mutants=[
+            false_lemma("a window of L + 1 is as blind", partial(_windows_agree, extra=1)),
+            false_lemma("the accuracy is at most 1/(m + 1)", partial(_accuracy, spare=1)),
+            Mutant("I need not be uniform", _skewed),
+            false_lemma("a counter would do for the stack", partial(_stack_predicts, typed=False)),
+        ],
+    ),
+]

@@ -1,0 +1,198 @@
+"""Claims 6.2 and 6.2a, proved by running the shipped register step on solver terms."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from onps.formal.registers import POLICIES, Code, Discipline
+from onps.proofs.claim import Check, Claim, Mutant, Status, require
+from onps.proofs.names import mutants
+from onps.proofs.names.agreement import disagreement
+from onps.proofs.names.equivariance import (
+    SYMBOL_FIELDS,
+    converse,
+    equivariance,
+    scan_finds_least,
+    swaps_are_renamings,
+)
+from onps.proofs.names.interpreters import MAX_UNROLLED_SLOTS
+from onps.proofs.names.safety import order_is_kept, pins_are_the_union, rules, safety
+from onps.proofs.names.search import search
+from onps.proofs.names.setting import MOVES, lemma
+from onps.proofs.solver import Lemma, Lemmas, Sequent, false_lemma
+
+_RENEWING = {"lru": (Code.NEW, Code.EQ), "fifo": (Code.NEW,), "first": ()}
+"""The codes that, by the definition of each policy, send a slot to the end of the order."""
+
+_LRU = POLICIES["lru"]
+_EVENTS = 1_000
+
+
+def _induction(
+    name: str, statement: Callable[..., Sequent], policy: str, slots: int | None
+) -> Iterator[Lemma]:
+    for move in MOVES:
+        title = f"{name}, {policy}, {_size(slots)}, {move}"
+        yield lemma(title, statement, POLICIES[policy], slots, move=move)
+
+
+def _size(slots: int | None) -> str:
+    return "all B" if slots is None else f"B = {slots}"
+
+
+def _invariance(policy: str, slots: int | None) -> Iterator[Lemma]:
+    yield from _induction("equivariance", equivariance, policy, slots)
+    yield lemma(f"converse, {policy}, {_size(slots)}", converse, POLICIES[policy], slots)
+
+
+def _safety(policy: str, slots: int | None) -> Iterator[Lemma]:
+    return _induction("pin safety", safety, policy, slots)
+
+
+def _rules(policy: str, slots: int | None) -> Iterator[Lemma]:
+    rule, where = POLICIES[policy], f"{policy}, {_size(slots)}"
+    yield lemma(
+        f"a name follows the rules, {where}", rules, rule, slots, renewing=_RENEWING[policy]
+    )
+    yield lemma(f"frames keep the order, {where}", order_is_kept, rule, slots)
+
+
+def _for_all(title: str, lemmas: Callable[[str, int | None], Iterator[Lemma]]) -> list[Lemmas]:
+    return [Lemmas(f"{title}: {policy}, all B", [*lemmas(policy, None)]) for policy in POLICIES]
+
+
+def _unrolled(lemmas: Callable[[str, int | None], Iterator[Lemma]]) -> list[Lemmas]:
+    """A second proof, with no quantifier and no specification of `least`."""
+    sizes = range(MAX_UNROLLED_SLOTS + 1)
+    return [
+        Lemmas(
+            f"again with the slots written out: {policy}, each B ≤ {MAX_UNROLLED_SLOTS}",
+            [replace(one, confirmed=False) for slots in sizes for one in lemmas(policy, slots)],
+        )
+        for policy in POLICIES
+    ]
+
+
+def _replay() -> str:
+    for policy, rule in POLICIES.items():
+        found = search(rule, 3, _EVENTS)
+        require(found is None, f"{policy}: {found}")
+        require(not (fault := disagreement(rule, 3)), f"{policy}: {fault}")
+    return f"no fault in {_EVENTS:,} random events and their renamings for each policy, at B = 3"
+
+
+def _broken(name: str, rule: Discipline, statement: Callable[..., Sequent], move: str) -> Mutant:
+    """Z3 must find the claim's own lemma false, and a real history must show the fault."""
+
+    def refute() -> str | None:
+        if not false_lemma(name, lambda context: statement(context, rule, 2, move)).refute():
+            return None
+        found = search(rule, 2, 10 * _EVENTS, ["Maya"])
+        return found and f"at B = 2, {found}"
+
+    return Mutant(name, refute)
+
+
+def _unsafe_though_equivariant() -> str | None:
+    rule = mutants.OverwritesWhenAllPinned()
+    Lemmas("", [lemma(move, equivariance, rule, 2, move=move) for move in MOVES]).run()
+    fault = _broken("", rule, safety, "name").refute()
+    return fault and f"overwriting when all are pinned is proved equivariant, yet {fault}"
+
+
+def _false(name: str, statement: Callable[..., Sequent], **options: object) -> Mutant:
+    return false_lemma(name, partial(statement, rule=_LRU, slots=1, **options))
+
+
+_TRUSTED = {
+    "induction on the history": "What holds at the start and is kept by each event always holds.",
+    "the interface": "The operations mean on Python's values what they mean on terms. In "
+    "particular `least`, which is Python's `min`, meets its specification, as a scan is proved to.",
+    "the driver": "The canonicalizer gives each event to the step, copies the labels of calls, "
+    "returns and symbols, and pops at a return what the matching call pushed.",
+}
+
+CLAIMS = [
+    Claim(
+        id="6.2",
+        title="Canonical traces ignore names",
+        statement="Two histories related by a type-preserving renaming g have the same canonical "
+        "trace, and their states are related by g at every time. Conversely, the trace and the "
+        "first orbit fix the sequence of orbits.",
+        status=Status.PROVED,
+        method="the shipped step on solver terms, with names of an uninterpreted sort",
+        scope="all B, names and renamings; lru, fifo, first",
+        proof="Let a state and a name be renamed by g. As g is injective and keeps types, a slot "
+        "holds the name in one run exactly when it holds its image in the other, and nothing else "
+        "in the step reads a spelling. So both runs give one symbol and write one slot, and the "
+        "new states are related by g. For the converse, let states related by g read names n and "
+        "n' with the same symbol. If it is `eq`, then n' = g(n). Otherwise neither g(n) nor n' is "
+        "held in the second state, so g followed by the swap of those two relates the new states. "
+        "Calls and returns read no name.",
+        trusted=_TRUSTED,
+        checks=[
+            *_for_all("equivariance and its converse", _invariance),
+            Lemma("a renaming followed by a swap is a renaming", swaps_are_renamings),
+            Lemma("a scan meets the specification of `least`", scan_finds_least),
+            *_unrolled(_invariance),
+            Check(
+                "the canonicalizer on plain values is equivariant, safe, and what the terms say",
+                _replay,
+            ),
+        ],
+        mutants=[
+            _broken("evict the smallest name", mutants.EvictsSmallestName(), equivariance, "name"),
+            _broken("pick the slot by hash", mutants.PlacesByHash(), equivariance, "name"),
+            _broken("treat one name specially", mutants.FavoursOneName(), equivariance, "name"),
+            _broken("match a stale name", mutants.MatchesStaleNames(), equivariance, "name"),
+            _broken("match a name of any type", mutants.IgnoresTypes(), equivariance, "name"),
+            _false("g need not be injective", equivariance, move="name", injective=False),
+            _false("g may change a type", equivariance, move="name", keeps_types=False),
+            *(
+                _false(
+                    f"the converse, from symbols without the {field}",
+                    converse,
+                    fields=[other for other in SYMBOL_FIELDS if other != field],
+                )
+                for field in ("type", "attributes", "pin")
+            ),
+        ],
+    ),
+    Claim(
+        id="6.2a",
+        title="Pins are safe",
+        statement="A slot that an open frame has pinned is never overwritten, the pins are the "
+        "union of the open frames' pointers, and no name sits in two slots. Equivariance does not "
+        "imply these.",
+        status=Status.PROVED,
+        method="an inductive invariant of the shipped step, on solver terms",
+        scope="all B and depths; lru, fifo, first",
+        proof="Call the pins of a frame those that its open call saved or, for the innermost "
+        "frame, the present ones. The invariant says that a frame's pins are its caller's together "
+        "with its own pointers, that they grow inwards, that pinned slots are occupied, and that "
+        "occupied slots hold different names. A name is written only where it already is or, when "
+        "it is nowhere, in an empty or unpinned slot; so no pointer loses its name. A call copies "
+        "the pins, and a return goes back to the caller's.",
+        trusted=_TRUSTED,
+        checks=[
+            *_for_all("the invariant", _safety),
+            Lemma("the invariant makes the pins a union", pins_are_the_union),
+            Lemma("a scan meets the specification of `least`", scan_finds_least),
+            *_for_all("codes, slots and eviction order are as defined", _rules),
+            *_unrolled(_safety),
+        ],
+        mutants=[
+            _broken(
+                "overwrite when all are pinned", mutants.OverwritesWhenAllPinned(), safety, "name"
+            ),
+            _broken("a return clears its own pins", mutants.ClearsOwnPins(), safety, "return"),
+            _broken("a return keeps every pin", mutants.NeverUnpins(), safety, "return"),
+            _broken("look only in unpinned slots", mutants.MissesPinnedNames(), safety, "name"),
+            Mutant("equivariance implies pin safety", _unsafe_though_equivariant),
+            false_lemma(
+                "fifo evicts the least recently used",
+                partial(rules, rule=POLICIES["fifo"], slots=2, renewing=_RENEWING["lru"]),
+            ),
+        ],
+    ),
+]

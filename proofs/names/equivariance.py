@@ -1,0 +1,151 @@
+"""The lemmas of claim 6.2: the step commutes with renaming, and its symbols fix the orbit."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import z3
+
+from onps.formal.registers import Choice, Code, Discipline, Mention, Registers
+from onps.formal.registers.interface import Value
+from onps.proofs.names.interpreters import Quantified
+from onps.proofs.names.setting import Result, Setting
+from onps.proofs.solver import Sequent
+
+Renaming = Callable[[Value, Value], Value]
+"""From a type and a spelling to a spelling. It keeps the type, and has an inverse for each."""
+
+SYMBOL_FIELDS = ("code", "slot", "type", "attributes", "pin")
+
+
+def equivariance(
+    context: Any,
+    rule: Discipline,
+    slots: int | None,
+    move: str,
+    *,
+    from_sound_states: bool = False,
+    injective: bool = True,
+    keeps_types: bool = True,
+) -> Sequent:
+    """T(gx, ga) = g T(x, a), and both give the same symbol. The last two options make mutants."""
+    at = Setting(context, rule, slots)
+    g, inverse = renaming(at)
+    before, name = at.registers(), at.mention()
+    popped = at.ops.unknown_table("popped", at.words.truth)
+    image = name._replace(spelling=g(name.type, name.spelling))
+    if not keeps_types:
+        image = image._replace(type=at.mention("other_").type)
+    left = at.move(move, before, name, popped)
+    right = at.move(move, _renamed(at, g, before), image, popped)
+    if left.symbol and right.symbol:
+        at.shown = {"n": name.spelling, "type(n)": name.type}
+        at.shown |= {"g(n)": image.spelling, "type(g(n))": image.type}
+        if slots:
+            held = before.types[0], before.spellings[0]
+            at.shown |= {"x in slot 0": held[1], "type(x)": held[0], "g(x)": g(*held)}
+        at.shown |= {"n is eq": left.symbol.code == Code.EQ}
+        at.shown |= {"g(n) is eq": right.symbol.code == Code.EQ}
+    given = [_undone(at, g, inverse, before, name)] if injective else []
+    given += [at.is_sound(before)] if from_sound_states else []
+    return at.sequent(given, [*_same_output(at, left, right), _related(at, g, left, right)])
+
+
+def converse(
+    context: Any, rule: Discipline, slots: int | None, fields: Sequence[str] = SYMBOL_FIELDS
+) -> Sequent:
+    """Two states of one orbit that read any names with the same symbol stay in one orbit.
+
+    The renaming that shows it is g followed by the swap of g(name) with the other name.
+    """
+    at = Setting(context, rule, slots)
+    g, inverse = renaming(at)
+    before, name, other = at.registers(), at.mention(), at.mention("other_")
+    left = at.move("name", before, name, None)
+    right = at.move("name", _renamed(at, g, before), other, None)
+    agree = [getattr(left.symbol, field) == getattr(right.symbol, field) for field in fields]
+    for field in SYMBOL_FIELDS:
+        if field not in fields:
+            at.shown[f"one symbol's {field}"] = getattr(left.symbol, field)
+            at.shown["the other's"] = getattr(right.symbol, field)
+    swap = transposition(at, name.type, g(name.type, name.spelling), other.spelling)
+    goal = _related(at, lambda type, spelling: swap(type, g(type, spelling)), left, right)
+    return at.sequent([_undone(at, g, inverse, before, name), *agree], [goal])
+
+
+def swaps_are_renamings(context: Any) -> Sequent:
+    """A renaming followed by the swap of two spellings of one type has a two-sided inverse."""
+    at = Setting(context, Discipline(), 0)
+    g, inverse = renaming(at)
+    kind, one, other, type, x = (
+        at.words.constant(name, at.words.text) for name in ("kind", "one", "other", "type", "x")
+    )
+    swap = transposition(at, kind, one, other)
+    given = [inverse(type, g(type, x)) == x, g(type, inverse(type, swap(type, x))) == swap(type, x)]
+    there_and_back = inverse(type, swap(type, swap(type, g(type, x)))) == x
+    back_and_there = swap(type, g(type, inverse(type, swap(type, x)))) == x
+    return at.sequent(given, [there_and_back, back_and_there])
+
+
+def scan_finds_least(context: Any) -> Sequent:
+    """A scan from the left meets the specification of `least`, which thus always has an answer."""
+    at = Setting(context, Discipline(), None)
+    ops, words = at.ops, at.words
+    assert isinstance(ops, Quantified)
+    fits = ops.unknown_table("fits", words.truth).at
+    key = ops.unknown_table("key", words.integer).at
+    slot = words.constant("slot", words.integer)
+    best = Choice(words.constant("found", words.truth), words.constant("best", words.integer))
+    base = ops.is_least(Choice(False, 0), 0, fits, key)
+    step = ops.is_least(ops.scan(best, slot, fits, key), slot + 1, fits, key)
+    return at.sequent([ops.is_slot(slot), ops.is_least(best, slot, fits, key)], [base, step])
+
+
+def renaming(at: Setting) -> tuple[Renaming, Renaming]:
+    """An unknown g, and a function that lemmas may assume to be its inverse."""
+    text = at.words.text
+    g, inverse = (z3.Function(name, text, text, text) for name in ("g", "g_inverse"))
+    return (lambda *name: at.words.apply(g, *name)), (lambda *name: at.words.apply(inverse, *name))
+
+
+def transposition(at: Setting, kind: Value, one: Value, other: Value) -> Renaming:
+    """The renaming that swaps two spellings of one type."""
+    if_ = at.ops.if_
+    return lambda type, x: if_(type == kind, if_(x == one, other, if_(x == other, one, x)), x)
+
+
+def _renamed(at: Setting, g: Renaming, registers: Registers) -> Registers:
+    """gx. What an empty slot last held is no part of the state, so it may be anything."""
+    stale = at.ops.unknown_table("stale", at.words.text)
+
+    def spelling(i: Value) -> Value:
+        image = g(registers.types[i], registers.spellings[i])
+        return at.ops.if_(registers.occupied[i], image, stale[i])
+
+    return registers._replace(spellings=at.ops.table(spelling))
+
+
+def _undone(at: Setting, g: Renaming, inverse: Renaming, held: Registers, name: Mention) -> Value:
+    """g is injective, at least on the names in sight."""
+
+    def undone(type: Value, spelling: Value) -> Value:
+        return inverse(type, g(type, spelling)) == spelling
+
+    in_slots = at.ops.every(lambda i: undone(held.types[i], held.spellings[i]))
+    return in_slots & undone(name.type, name.spelling)
+
+
+def _related(at: Setting, g: Renaming, left: Result, right: Result) -> Value:
+    x, y = left.registers, right.registers
+    name_free = [pair for field, *pair in zip(x._fields, x, y, strict=True) if field != "spellings"]
+
+    def related(i: Value) -> Value:
+        renamed = at.ops.implies(x.occupied[i], y.spellings[i] == g(x.types[i], x.spellings[i]))
+        return renamed & at.ops.all(ours[i] == theirs[i] for ours, theirs in name_free)
+
+    return at.ops.every(related)
+
+
+def _same_output(at: Setting, left: Result, right: Result) -> list[Value]:
+    if left.pushed is not None:
+        return [at.ops.every(lambda i: left.pushed[i] == right.pushed[i])]
+    return [a == b for a, b in zip(left.symbol or (), right.symbol or (), strict=True)]

@@ -1,0 +1,118 @@
+"""What every lemma about a discipline starts from: an arbitrary state, and one move of its code."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import z3
+
+from onps.formal.registers import CanonicalSymbol, Discipline, Mention, Registers
+from onps.formal.registers.interface import Table, Value
+from onps.proofs.names.interpreters import MAX_UNROLLED_SLOTS, interpreter
+from onps.proofs.solver import Lemma, Sequent
+
+MOVES = ("start", "name", "call", "return")
+"""The base of an induction on the history, and its steps. A plain symbol never meets the step."""
+
+_FOR_UNROLLED = {"decision": "internal", "theoryof-mode": "term"}
+
+
+def lemma(
+    name: str, statement: Callable[..., Sequent], rule: Discipline, slots: int | None, **more: Any
+) -> Lemma:
+    """A statement about one discipline, for `slots` registers or, with None, for any number."""
+    general = Lemma(name, lambda context: statement(context, rule, slots, **more))
+    if slots is None or slots > MAX_UNROLLED_SLOTS:
+        return general
+    return replace(general, cvc5_options=_FOR_UNROLLED, z3_tactics=False)
+
+
+class Result(NamedTuple):
+    registers: Registers
+    symbol: CanonicalSymbol | None = None
+    pushed: Table = None
+
+
+class Setting:
+    """A discipline in a Z3 context, with `slots` registers or, for None, any number."""
+
+    def __init__(self, context: Any, rule: Discipline, slots: int | None) -> None:
+        self.rule = rule
+        self.ops = interpreter(context, slots)
+        self.words = self.ops.words
+        truth, text = self.words.truth, self.words.text
+        self._sorts = truth, text, text, text, truth, self.words.integer
+        self._obligations: list[Value] = []
+        self.shown: dict[str, Value] = {}
+        """What a counterexample displays."""
+
+    def registers(self) -> Registers:
+        """Any registers at all, reachable or not."""
+        return Registers(*map(self.ops.unknown_table, Registers._fields, self._sorts))
+
+    def mention(self, prefix: str = "") -> Mention:
+        sorts = self.words.text, self.words.text, self.words.text, self.words.truth
+        names = (f"{prefix}event_{field}" for field in Mention._fields)
+        return Mention(*map(self.words.constant, names, sorts))
+
+    def move(self, move: str, registers: Registers, name: Mention, popped: Table) -> Result:
+        """Run the discipline's own code."""
+        ops = self.ops
+        ops.obligations.clear()
+        if move == "start":
+            result = Result(Registers.empty(ops))
+        elif move == "name":
+            result = Result(*self.rule.mention(ops, registers, name))
+        elif move == "call":
+            after, pushed = self.rule.enter(ops, registers)
+            result = Result(after, pushed=self._typed(pushed, self.words.truth))
+        else:
+            result = Result(self.rule.leave(ops, registers, popped))
+        self._obligations += ops.obligations
+        tables = map(self._typed, result.registers, self._sorts)
+        return result._replace(registers=Registers(*tables))
+
+    def _typed(self, table: Table, sort: Any) -> Table:
+        """The induction speaks of tables of one length and sort, so a step must give back such."""
+        if isinstance(table, tuple | list) and len(table) != self.ops.size:
+            raise TypeError("a table has one entry for each slot")
+
+        def entry(slot: Value) -> Value:
+            if self.words.term(value := table[slot]).sort() != sort:
+                raise TypeError(f"a table of sort {sort} was given another kind of value")
+            return value
+
+        return self.ops.table(entry)
+
+    def same_name(self, registers: Registers, i: Value, other: Registers, j: Value) -> Value:
+        spelling = registers.spellings[i] == other.spellings[j]
+        return spelling & (registers.types[i] == other.types[j])
+
+    def is_sound(self, registers: Registers) -> Value:
+        """Only occupied slots are pinned, no name sits in two, and the discipline's hint holds."""
+        ops, occupied = self.ops, registers.occupied
+
+        def apart(i: Value, j: Value) -> Value:
+            if isinstance(i, int) and i >= j:
+                return True
+            twice = occupied[i] & occupied[j] & self.same_name(registers, i, registers, j)
+            return ops.implies(twice, i == j)
+
+        return (
+            ops.every(lambda i: ops.implies(registers.pinned[i], occupied[i]))
+            & ops.every_pair(apart)
+            & ops.every_pair(lambda i, j: self.rule.invariant(ops, registers, i, j))
+        )
+
+    def sequent(
+        self, hypotheses: Iterable[Value], goals: Iterable[Value], witness: Iterable[Value] = ()
+    ) -> Sequent:
+        """The lemma, given what the moves defined. It must also justify their reads of tables."""
+        term = self.words.condition
+        conclusion = term(self.ops.all([*goals, *self._obligations]))
+        given = [term(fact) for fact in (*hypotheses, *self.ops.facts)]
+        if len(self.words.literals) > 1:
+            given.append(z3.Distinct(*self.words.literals.values()))
+        narrowed = [term(fact) for fact in (*witness, *self.ops.witness)]
+        shown = {label: self.words.term(value) for label, value in self.shown.items()}
+        return Sequent(given, conclusion, narrowed, shown)
