@@ -2,14 +2,14 @@
 
 Interpolated smoothing is a mixture, and a mixture is a choice between rules:
 
-    Rest(s)     → ε  |  Context(s)                          ε with the probability `closing`
-    Context(s)  → Then(f, x), for each x seen in s  |  Context(the shorter s), or Anywhere(f)
-    Anywhere(f) → Then(f, x), for each x seen in f  |  Unseen(f) Rest(f, elsewhere)
-    Then(f, x)  → Item(x) Rest(f, x),  or ε when x is the end of the frame
-    Item(x)     → x,  or c Rest(c, start) r when x is a call
+    Rest(s)     → ε, with the probability `closing`  |  Context(s)
+    Context(s)  → an item that s has seen, then Rest  |  Context(the shorter s), or Anywhere(f)
+    Anywhere(f) → an item that f has seen, then Rest  |  Unseen(f) Rest(f, elsewhere)
 
-Unseen(f) is all the items but a few. It is made of O(log) ranges for each gap, from one binary
-tree that the frames share, and so takes no subtraction.
+Here s is a state and f its frame. An item is an internal symbol, or c Rest(c, start) r for a call
+c, or the end of the frame, after which nothing follows. Unseen(f) is all the items but a few. It
+is made of O(log) ranges for each gap, from one binary tree that the frames share, and so takes no
+subtraction.
 """
 
 from collections.abc import Iterator
@@ -96,7 +96,8 @@ class CompactGrammar:
 
     def _seen(self, frame: str) -> list[int]:
         """The places of the frame's end, which is 0, and of what the frame has seen."""
-        return sorted({0, *map(self.places.__getitem__, self.contexts.urns[frame, None].counts)})
+        seen = self.contexts.urns[State(frame, None)].counts
+        return sorted({0, *(self.places[symbol] for symbol in seen)})
 
     def _go(self, frame: str, symbol: str, weight: fmpq) -> Rule:
         if symbol == EDGE:

@@ -22,8 +22,9 @@ from flint import arb, fmpq
 from onps.automata.budget import Budget
 from onps.automata.errors import LimitError
 from onps.automata.prediction.elimination import Imprecise, Number, Rows, solve_linear
-from onps.automata.prediction.floating import Floats, FloatSystem, NotFound
+from onps.automata.prediction.floating import FloatSystem
 from onps.automata.prediction.grammar import ABSENT
+from onps.automata.prediction.resolvent import Floats, NotFound, Solver
 
 _SMALL = 24  # with more variables than this, a search in floats comes first
 _MARGIN = 2.0**-16
@@ -162,7 +163,7 @@ class Component:
         self._refute(_balls(point), _balls(vector))
         return None
 
-    def _refine(self, estimate: Floats, solve: Callable[[Floats], Floats]) -> list[arb]:
+    def _refine(self, estimate: Floats, solve: Solver) -> list[arb]:
         """Take residuals in balls and corrections in floats, each worth some 30 bits."""
         x = units = _balls(estimate)
 

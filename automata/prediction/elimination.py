@@ -18,7 +18,9 @@ from onps.automata.errors import LimitError
 MAX_DENSE = 1_000
 """The most variables that an exact solution may leave for dense elimination."""
 
-_SPARSE_FILL = 24  # past this many new entries a variable, FLINT's dense solver is the faster
+# Past this many new entries a variable, FLINT's dense solver is the faster. A system far too large
+# for it is given up as soon as it begins to fill.
+_SPARSE_FILL = 24
 _OVERHEAD_BITS = 128  # an operation on small fractions takes as long as this many bits do
 
 Number = Any
@@ -40,21 +42,25 @@ def solve_linear(rows: Rows, constants: list[Number], budget: Budget) -> list[Nu
     for i, row in enumerate(rows):
         for j in row:
             users[j].add(i)
-    queue = sorted((len(row) * len(users[i]), i) for i, row in enumerate(rows))
+
+    def cost(i: int) -> int:
+        return (len(rows[i]) - (i in rows[i])) * (len(users[i]) - (i in rows[i]))
+
+    queue = sorted((cost(i), i) for i in range(len(rows)))
     done: dict[int, None] = {}
     while queue:
         promised, pivot = heapq.heappop(queue)
-        fill = len(rows[pivot]) * len(users[pivot])
-        if fill > promised:
-            heapq.heappush(queue, (fill, pivot))
+        if pivot in done or (fill := cost(pivot)) != promised:
             continue
-        if exact and fill > _SPARSE_FILL:
+        if exact and fill > (_SPARSE_FILL if len(rows) - len(done) < 10 * MAX_DENSE else 4):
             break
         bits = _bits(rows[pivot], constants[pivot]) if exact else 1
         budget.spend((fill + len(users[pivot]) + 1) * bits)
         if not _eliminate(pivot, rows, constants, users):
             return None
         done[pivot] = None
+        for neighbour in users[pivot].union(rows[pivot]):
+            heapq.heappush(queue, (cost(neighbour), neighbour))
     core = [i for i in range(len(rows)) if i not in done]
     if core and not _solve_dense(core, rows, constants, budget):
         return None

@@ -1,26 +1,15 @@
 """The search in floats for large systems x = P(x). What it finds is checked elsewhere."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse import linalg
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from onps.automata.prediction.resolvent import Floats, Indices, NotFound, Solver, resolvent
 
 _RANGE = 1e100  # a product of three numbers between 1/_RANGE and _RANGE is a normal float
 _SWEEPS = 200
 _NEWTON_STEPS = 60
-_KRYLOV_STEPS = 300
-_DIRECT_SIZE = 2_000
-
-
-class NotFound(Exception):
-    """The search failed, which says nothing about the system."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +37,7 @@ class FloatSystem:
         return sparse.csr_array((values, places), shape=(self.size, self.size))
 
     @np.errstate(all="ignore")
-    def newton(self) -> tuple[Floats, Callable[[Floats], Floats]]:
+    def newton(self) -> tuple[Floats, Solver]:
         """An estimate x of the least solution, and the map b ↦ (I − P'(x))⁻¹ b.
 
         The map works in units of x, so that small entries are as accurate as large ones.
@@ -63,7 +52,8 @@ class FloatSystem:
         previous = np.inf
         for _ in range(_NEWTON_STEPS):
             unit = np.where(x > 0, x, x[x > 0].min())
-            solve = _Resolvent(self.jacobian(x), unit)
+            scaled = sparse.diags_array(1 / unit) @ self.jacobian(x) @ sparse.diags_array(unit)
+            solve = resolvent(sparse.csr_array(scaled))
             step = solve((self(x) - x) / unit)
             x = x + step * unit
             change = np.abs(step).max()
@@ -98,47 +88,3 @@ class FloatSystem:
         for _ in range(_SWEEPS):
             vector[jacobian @ vector < vector * (1 + 1e-12)] = 0
         return x, vector
-
-
-class _Resolvent:
-    """Solves (I − J) y = b in the given units.
-
-    Factoring suits graphs with small separators and Krylov iteration those that mix quickly, so
-    a large system tries iteration, then adds an incomplete factorisation of bounded size.
-    """
-
-    def __init__(self, jacobian: sparse.csr_array, unit: Floats) -> None:
-        scaled = sparse.diags_array(1 / unit) @ jacobian @ sparse.diags_array(unit)
-        self.matrix = sparse.csr_array(sparse.eye_array(len(unit)) - scaled)
-        self.guide: linalg.LinearOperator[np.float64] | None = None
-        if not np.isfinite(self.matrix.data).all():
-            raise NotFound
-        if len(unit) <= _DIRECT_SIZE:
-            self._factor(exactly=True)
-
-    def _factor(self, *, exactly: bool) -> None:
-        factor = linalg.splu if exactly else partial(linalg.spilu, drop_tol=1e-6, fill_factor=10)
-        try:
-            factors = factor(self.matrix.tocsc(), diag_pivot_thresh=0)
-        except RuntimeError:
-            raise NotFound from None
-        self.guide = linalg.LinearOperator(self.matrix.shape, factors.solve, dtype=np.float64)
-
-    @np.errstate(all="ignore")
-    def __call__(self, side: Floats) -> Floats:
-        if not (norm := np.abs(side).max()):
-            return side
-        solution, failed = linalg.gmres(
-            self.matrix,
-            side / norm,
-            rtol=1e-9,
-            restart=30,
-            maxiter=_KRYLOV_STEPS // 30,
-            M=self.guide,
-        )
-        if failed and self.guide is None:
-            self._factor(exactly=False)
-            return self(side)
-        if failed and not np.abs(self.matrix @ solution - side / norm).max() < 1e-3:
-            raise NotFound
-        return np.asarray(solution * norm, dtype=np.float64)

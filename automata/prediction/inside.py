@@ -48,8 +48,8 @@ def inside_weights(rules: Rules, budget: int, *, exact: bool) -> list[Number] | 
             except Diverges:
                 return None
     raise UndecidedError(
-        f"the machine is so near the critical point that {MAX_PRECISION:,} bits do not tell "
-        "whether its mass is finite, and no rational solution was found that would"
+        f"the mass is not settled by {MAX_PRECISION:,} bits of precision, nor by a rational "
+        "solution; the machine may lie at the very point where it begins to diverge"
     )
 
 

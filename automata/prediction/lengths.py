@@ -7,14 +7,14 @@ machine are `operations.length_sums`.
 import random
 from bisect import bisect
 from graphlib import TopologicalSorter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb
 
 from onps.automata.budget import Budget
-from onps.automata.prediction.floating import Floats, Indices
 from onps.automata.prediction.grammar import ABSENT, START, Rule, Rules, derive
+from onps.automata.prediction.resolvent import Floats, Indices
 from onps.automata.words import Word
 
 CELLS_PER_BUDGET = 25
@@ -37,14 +37,14 @@ class _Terms(NamedTuple):
     widths: Indices
     """The number of symbols in the rule."""
 
-    def select(self, chosen: object) -> "_Terms":
-        return _Terms(*(np.asarray(column)[chosen] for column in self))  # type: ignore[call-overload]
+    def select(self, chosen: Any) -> "_Terms":
+        return _Terms._make(column[chosen] for column in self)
 
 
 class LengthTable:
     """`table[v, n]` is the log of the weight of the words of length n that v derives.
 
-    The grammar's rules with two variables must have a `left` that cannot derive ε.
+    A rule with two variables must have no symbols, and a `left` that cannot derive ε.
     """
 
     def __init__(self, rules: Rules, length: int, budget: int) -> None:
@@ -77,18 +77,15 @@ class LengthTable:
         """The log weight of each rule at this length."""
         values = self.table[terms.lefts, size - terms.widths]
         pairs = np.flatnonzero(terms.rights != ABSENT)
-        for width in np.unique(terms.widths[pairs]).tolist():
-            alike = pairs[terms.widths[pairs] == width]
-            step = _BLOCK // (size + 1) + 1
-            for start in range(0, len(alike), step):
-                block = alike[start : start + step]
-                splits = self._splits(terms.lefts[block], terms.rights[block], size - width)
-                values[block] = _log_sum(splits)
-        return values + terms.weights
+        step = _BLOCK // (size + 1) + 1
+        for start in range(0, len(pairs), step):
+            block = pairs[start : start + step]
+            values[block] = _log_sum(self._splits(terms.lefts[block], terms.rights[block], size))
+        return np.asarray(values + terms.weights)
 
     def _splits(self, left: Indices | int, right: Indices | int, size: int) -> Floats:
         """The log weight of giving `left` each of 0, …, size symbols, and `right` the others."""
-        return self.table[left, : size + 1] + self.table[right, : size + 1][..., ::-1]
+        return np.asarray(self.table[left, : size + 1] + self.table[right, : size + 1][..., ::-1])
 
     def draw(self, generator: random.Random) -> Word:
         sizes = [self.length]

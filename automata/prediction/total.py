@@ -20,7 +20,7 @@ from onps.automata.weights.base import exact_number
 
 @dataclass(frozen=True)
 class Mass:
-    """The sum of the weights of all words. `float(mass)` is the nearest float."""
+    """The sum of the weights of all words. `float(mass)` rounds it to a float."""
 
     value: Decimal
     """To 17 digits, of which the last may be off by a few, however large or small; or infinite."""

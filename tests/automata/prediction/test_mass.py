@@ -9,9 +9,11 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onps.automata import Alphabet, InputError, LimitError, Machine, UndecidedError, cut, dyck
+from onps.automata import Alphabet, InputError, LimitError, Machine, UndecidedError, cut, dyck, load
 from onps.automata.prediction import Mask, Predictor, best_run, inside, mass, sample
+from onps.automata.prediction.floating import FloatSystem
 from onps.automata.strategies import FLAT, machines
+from onps.automata.weights import RationalFunctions
 from support.distributions import (
     catalan,
     light_machines,
@@ -186,8 +188,6 @@ def test_masses_outside_the_range_of_floats():
 
 
 def test_a_doubly_exponential_mass(shared):
-    from onps.automata import load
-
     total = mass(load(shared / "reference" / "tower-40.json"))
     assert total.exact is None
     assert total.log == pytest.approx(2**40 * math.log(2), rel=1e-14)
@@ -210,8 +210,6 @@ def test_the_budget_is_enforced():
     "ask", [mass, Predictor, Mask, sample, best_run, lambda m: best_run(m, "")]
 )
 def test_weights_without_an_order_are_refused(ask):
-    from onps.automata.weights import RationalFunctions
-
     for machine, reason in [
         (catalan("-1/8"), "from 'q' on 'c1' to 'q' is negative"),
         (Machine(FLAT, {"p": 1}, {"p": -1}, []), "final weight of 'p' is negative"),
@@ -225,3 +223,25 @@ def test_weights_without_an_order_are_refused(ask):
 def test_costs_have_no_mass():
     with pytest.raises(InputError, match="tropical"):
         mass(dyck(1, weights="tropical"))
+
+
+def test_a_long_chain_through_a_graph_that_mixes_quickly():
+    core, length = random_wfa(3000, lambda: 0.25, 0.25, degree=2), 3000
+    chain = [(f"c{i}", "a", f"c{i + 1}", 1) for i in range(length)]
+    links = [(state, "c", "c0", 0.25) for state in core.states] + [(f"c{length}", "a", "5", 1)]
+    moves = [*core.transitions, *chain, *links]
+    machine = Machine(core.alphabet, core.initial, core.final, moves, weights="float")
+    assert float(mass(machine, budget=20_000)) == 1
+
+
+def test_floats_only_propose(monkeypatch):
+    found = FloatSystem.newton
+
+    def misled(system):
+        estimate, solve = found(system)
+        return estimate * 1.01, lambda side: solve(side) * 1e-30
+
+    monkeypatch.setattr(FloatSystem, "newton", misled)
+    assert float(mass(ring(30, "1/8"))) == pytest.approx(4 - 2 * math.sqrt(2), rel=1e-15)
+    monkeypatch.setattr(FloatSystem, "growth", lambda s: (np.zeros(s.size), np.ones(s.size)))
+    assert mass(ring(30, "1/4")).exact == 2

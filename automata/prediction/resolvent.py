@@ -1,0 +1,106 @@
+"""Large sparse systems (I − J) y = b in floats, by a method that suits the shape of J.
+
+A factorisation fills in without bound on a graph that mixes quickly, and Krylov iteration crawls
+on one that mixes slowly. So chains and trees are first eliminated, many variables at a time. What
+remains is factored if it is small or narrow, and iterated on otherwise.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph, linalg
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Solver = Callable[[Floats], Floats]
+
+_DIRECT_SIZE = 1_000
+_ENVELOPE_PRODUCTS = 2e10
+_ROUNDS = 40  # each takes a third of every chain
+_RESTART = 30
+_RESTARTS = 20
+
+
+class NotFound(Exception):
+    """A search in floats failed, which says nothing about the system."""
+
+
+@np.errstate(all="ignore")
+def resolvent(jacobian: sparse.csr_array) -> Solver:
+    """The map b ↦ (I − J)⁻¹ b, roughly."""
+    matrix = sparse.csr_array(sparse.eye_array(jacobian.shape[0]) - jacobian)
+    rounds: list[tuple[Any, ...]] = []
+    generator = np.random.default_rng(0)
+    for _ in range(_ROUNDS):
+        if matrix.shape[0] <= _DIRECT_SIZE or (cheap := _cheap(matrix, generator)).sum() < 3:
+            break
+        inverse = sparse.diags_array(1 / matrix.diagonal()[cheap])
+        onward, inward = inverse @ matrix[cheap][:, ~cheap], matrix[~cheap][:, cheap]
+        rounds.append((cheap, inverse, onward, inward))
+        matrix = sparse.csr_array(matrix[~cheap][:, ~cheap] - inward @ onward)
+    if not np.isfinite(matrix.data).all():
+        raise NotFound
+    core = _factored(matrix) if _is_narrow(matrix) else _iterated(matrix)
+
+    @np.errstate(all="ignore")
+    def solve(side: Floats) -> Floats:
+        owns = []
+        for cheap, inverse, _, inward in rounds:
+            owns.append(inverse @ side[cheap])
+            side = side[~cheap] - inward @ owns[-1]
+        solution = core(side)
+        for cheap, _, onward, _ in reversed(rounds):
+            kept, solution = solution, np.empty(len(cheap))
+            solution[~cheap], solution[cheap] = kept, owns.pop() - onward @ kept
+        if not np.isfinite(solution).all():
+            raise NotFound
+        return solution
+
+    return solve
+
+
+def _cheap(matrix: sparse.csr_array, generator: np.random.Generator) -> NDArray[np.bool_]:
+    """Variables, no two of them neighbours, whose elimination leaves no more entries."""
+    size, entries = matrix.shape[0], matrix.tocoo()
+    rows, columns = (index[entries.row != entries.col] for index in (entries.row, entries.col))
+    leaving, arriving = np.bincount(rows, minlength=size), np.bincount(columns, minlength=size)
+    cheap = leaving * arriving <= leaving + arriving
+    clash = cheap[rows] & cheap[columns]
+    rank = generator.permutation(size)
+    cheap[np.where(rank[rows] < rank[columns], rows, columns)[clash]] = False
+    cheap[0] = False
+    return cheap
+
+
+def _is_narrow(matrix: sparse.csr_array) -> bool:
+    """Whether some order keeps the entries so near the diagonal that factoring is affordable."""
+    if matrix.shape[0] <= _DIRECT_SIZE:
+        return True
+    order = csgraph.reverse_cuthill_mckee(matrix)
+    entries = matrix[order][:, order].tocoo()
+    widths = np.zeros(len(order))
+    np.maximum.at(widths, np.maximum(entries.row, entries.col), abs(entries.row - entries.col))
+    return bool(widths @ widths < _ENVELOPE_PRODUCTS and widths.mean() < len(order) / 20)
+
+
+def _factored(matrix: sparse.csr_array) -> Solver:
+    try:
+        return linalg.splu(matrix.tocsc(), diag_pivot_thresh=0).solve
+    except RuntimeError:
+        raise NotFound from None
+
+
+def _iterated(matrix: sparse.csr_array) -> Solver:
+    def solve(side: Floats) -> Floats:
+        if not (norm := np.abs(side).max()):
+            return side
+        unit = side / norm
+        solution, _ = linalg.gmres(matrix, unit, rtol=1e-9, restart=_RESTART, maxiter=_RESTARTS)
+        if not np.abs(matrix @ solution - unit).max() < 1e-3:
+            raise NotFound
+        return np.asarray(solution * norm, dtype=np.float64)
+
+    return solve
