@@ -1,0 +1,213 @@
+"""The rules about machines. Each near miss is a valid certificate with one thing wrong."""
+
+import copy
+import json
+import math
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from onps.automata import Machine, checker, dyck
+from onps.automata.algebra import equivalent, rank
+from onps.automata.checker import Rejected, TooLarge, check
+from onps.automata.formats.native import from_document
+from onps.automata.operations import add, scale
+from support.algebra import SMALL, SYMBOLIC, in_random_basis, tower, unary, zero
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "algebra-certificates-v1.json"
+
+MOVES = [(0, "a", 1, 2), (1, "a", 0), (0, "c", 1, 1, "g"), (1, "c", 0, 3, "g")]
+VPA = Machine(SMALL, {0: 1}, {0: 1, 1: "1/2"}, [*MOVES, (0, "r", 0, 1, "g"), (1, "r", 1, 5, "g")])
+SHALLOW = Machine(SMALL, {0: 1}, {0: 1}, [(0, "c", 1, 1, "g"), (1, "a", 1, 2), (1, "r", 0, 1, "g")])
+CYCLE = unary({0: 1}, {1: 1, 2: 1}, [(i, (i + 1) % 3, 1) for i in range(3)])
+LOOSE = unary({0: 1, 1: 1}, {0: 1, 2: 1}, [(0, 0, 2), (1, 1, 3), (2, 2, 5)])
+LINEAR = unary({0: "1/(1-t)"}, {0: 1, 1: "t"}, [(0, 1, 1), (1, 0, "t^2")], SYMBOLIC)
+
+ANSWERS = {
+    "full": lambda: rank(CYCLE),
+    "pairing": lambda: rank(LOOSE),
+    "gf(2)": lambda: rank(CYCLE.over("gf(2)")),
+    "gf(4)": lambda: rank(CYCLE.over("gf(2^2)")),
+    "symbolic": lambda: rank(LINEAR),
+    "length": lambda: rank(dyck(2), length=2),
+    "nested": lambda: rank(add(VPA, VPA), "nested"),
+    "nested length": lambda: rank(VPA, "nested", 0),
+    "context": lambda: rank(add(SHALLOW, SHALLOW), "context"),
+    "context length": lambda: rank(VPA, "context", 1),
+    "shallow": lambda: rank(SHALLOW),
+    "infinite": lambda: rank(VPA),
+    "equal": lambda: equivalent(VPA, in_random_basis(VPA, 0)),
+    "equal rows": lambda: equivalent(tower(1), add(tower(1), scale(LOOSE, 0))),
+    "equal wfa": lambda: equivalent(LOOSE, unary({0: 1}, {0: 1}, [(0, 0, 2)])),
+    "different": lambda: equivalent(tower(2), zero(tower(2))),
+}
+
+
+@cache
+def _valid(name):
+    return json.loads(json.dumps(ANSWERS[name]().certificate()))
+
+
+def edited(name, *edits):
+    """The named certificate with values replaced. An edit is a dotted path and a value."""
+    certificate = copy.deepcopy(_valid(name))
+    for path, value in zip(edits[::2], edits[1::2], strict=True):
+        keys = [int(k) if k.lstrip("-").isdigit() else k for k in path.split(".")]
+        node = certificate
+        for key in keys[:-1]:
+            node = node[key]
+        node[keys[-1]] = value(node[keys[-1]]) if callable(value) else value
+    return certificate
+
+
+def shorter(items):
+    return items[:-1]
+
+
+def is_true(certificate):
+    """Whether the claim holds, by the library, which shares no code with the checker."""
+    if certificate["kind"] in ("equal", "different"):
+        same = equivalent(*map(from_document, certificate["machines"])).equivalent
+        return same == (certificate["kind"] == "equal")
+    machine = from_document(certificate["machine"])
+    found = rank(machine, certificate.get("matrix", "flat"), certificate.get("length"))
+    return found.value == certificate.get("rank", math.inf)
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_a_statement_names_its_machines(name):
+    certificate = _valid(name)
+    for document in certificate.get("machines") or [certificate["machine"]]:
+        assert checker.fingerprint(document) in check(certificate)
+    assert is_true(certificate)
+
+
+NEAR_MISSES = [
+    ("block's rank is lower", "full", "rank", 4),
+    ("allow a higher rank", "full", "rank", 2),
+    ("at least 0", "full", "rank", 3.0),
+    ("block's rank is lower", "full", "lower.rows", shorter),
+    ("block's rank is lower", "full", "lower.image.prime", "2"),
+    ("not prime", "full", "lower.image.prime", "3215031751"),
+    ("a step of another matrix", "full", "matrix", "nested"),
+    ("longer than the length", "full", "length", 1),
+    ("takes no image", "full", "machine.weights", "gf(2)"),
+    ("divides by zero", "full", "machine.transitions.0.weight", "1/0"),
+    ("string of digits", "full", "machine.transitions.0.weight", "1e3"),
+    ("distinct strings", "full", "machine.states", lambda states: states + states[:1]),
+    ("exactly the keys", "full", "machine.transitions.0.push", "g"),
+    ("rational, symbolic", "full", "machine.weights", "boolean"),
+    ("allow a higher rank", "pairing", "upper.pairing", None),
+    ("must start from", "pairing", "upper.pairing", []),
+    ("does not hold", "pairing", "upper.forward.0.rows", shorter),
+    ("does not hold", "pairing", "upper.backward.0.rows", shorter),
+    ("non-zero entries", "pairing", "upper.forward.0.rows.0.0.2", "0"),
+    ("does not hold", "gf(2)", "machine.weights", "gf(3)"),
+    ("not prime", "gf(2)", "machine.weights", "gf(4)"),
+    ("has a factor", "gf(4)", "machine.modulus", "x^2 + 1"),
+    ("has a factor", "gf(4)", "machine.modulus", "x^2 + x"),
+    ("not monic", "gf(4)", "machine.modulus", "x^3 + x + 1"),
+    ("block's rank is lower", "symbolic", "machine.final", {"0": "1", "1": "1*t^1"}, "rank", 2),
+    ("one value", "symbolic", "lower.image.point", []),
+    ("does not hold", "length", "length", 3),
+    ("does not hold", "length", "length", None),
+    ("does not hold", "length", "upper.forward.1.length", 2),
+    ("allow a higher rank", "length", "upper.forward", None, "rank", 1),
+    ("does not hold", "nested", "upper.summaries.span.0.rows", shorter),
+    ("a step of another matrix", "nested", "lower.columns.0", [0, "nest", "c", "r"]),
+    ("malformed rule", "nested", "lower.program.0", ["c"]),
+    ("does not hold", "nested length", "length", 1),
+    ("must be whole", "context", "upper.summaries.whole", False),
+    ("do not generate", "context", "upper.summaries.generators.matrices", shorter),
+    ("no length", "context", "length", 50),
+    ("does not hold", "context length", "length", 2),
+    ("may have weight", "shallow", "upper.depths", shorter),
+    ("may have weight", "shallow", "upper.depths", []),
+    ("does not hold", "shallow", "upper.depths.0", []),
+    ("too shallow", "infinite", "machine.states", lambda states: [*states, "idle"]),
+    ("residue is zero", "infinite", "machine.final", {}),
+    ("differ on the span", "equal", "machines.0.final", {"0": "1"}),
+    ("does not hold", "equal", "machines.0.transitions.-1.weight", "4"),
+    ("do not generate", "equal", "summaries.generators.matrices", []),
+    ("different fields", "equal", "machines.1.weights", "gf(7)"),
+    ("two kinds", "equal", "machines.1.internals", ["a", "c"]),
+    ("does not hold", "equal rows", "summaries.whole", True),
+    ("must start from", "equal wfa", "summaries.span", []),
+    ("must start from", "equal wfa", "machines.1.initial", {"0": "2"}),
+    ("residue is zero", "different", "witness.word", shorter),
+    ("residue is zero", "different", "witness.image.prime", "2"),
+    ("malformed", "different", "witness.program.0", [0, 0]),
+]
+
+
+@pytest.mark.parametrize("miss", NEAR_MISSES, ids=lambda miss: f"{miss[1]}: {miss[2]}")
+def test_near_misses(miss):
+    with pytest.raises(Rejected, match=miss[0]):
+        check(edited(*miss[1:]))
+
+
+def places(node):
+    for key in node if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from places(node[key])
+
+
+JUNK = [None, True, [], {}, -1, 0, 1, 2, 3, 1.5, "", "0", "1", "-1", "2", "1/2", "a", "c", "g"]
+
+
+@settings(max_examples=1_000)
+@given(st.sampled_from(list(ANSWERS)), st.randoms(use_true_random=True))
+def test_no_edit_that_makes_the_statement_false_passes(name, random):
+    certificate = edited(name)
+    for _ in range(random.randint(1, 3)):
+        spots = list(places(certificate))
+        node, key = random.choice(random.choice([spots, spots[:8], spots[:80]]))
+        alike = [other[k] for other, k in spots if k == key]
+        if random.random() < 0.2:
+            del node[key]
+        else:
+            node[key] = copy.deepcopy(random.choice(random.choice([JUNK, alike])))
+    try:
+        check(certificate)
+    except Rejected:
+        return
+    assert is_true(certificate)
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_a_changed_weight_passes_only_if_the_statement_stays_true(name):
+    key = "machines" if "machines" in _valid(name) else "machine"
+    prefix, machine = ("machines.0", _valid(name)[key][0]) if key == "machines" else (key, None)
+    for position in range(len((machine or _valid(name)[key])["transitions"])):
+        for weight in ("0", "1", "-1", "3"):
+            certificate = edited(name, f"{prefix}.transitions.{position}.weight", weight)
+            try:
+                check(certificate)
+            except Rejected:
+                continue
+            assert is_true(certificate)
+
+
+def test_limits(monkeypatch):
+    with pytest.raises(TooLarge, match="digits"):
+        check(edited("full", "machine.transitions.0.weight", "9" * 250_001))
+    monkeypatch.setattr(checker, "MAX_STEPS", 100_000)
+    doubling = [["a"], *([k, k] for k in range(10_000))]
+    with pytest.raises(TooLarge, match="steps"):
+        check(edited("different", "witness.program", doubling))
+
+
+def test_the_lone_file_opens_the_version_1_sample(tmp_path):
+    lone = tmp_path / "checker.py"
+    lone.write_bytes(Path(checker.__file__).read_bytes())
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", lone, SAMPLE], capture_output=True, text=True, check=True
+    )
+    for said in ("rank exactly 7", "infinite rank", "the same weight", "different weights"):
+        assert said in done.stdout
