@@ -28,6 +28,9 @@ MAX_EXACT_BITS = MAX_BITS
 """The largest exact number inside a span. A polynomial counts its terms times its coefficients."""
 
 MAX_EXACT_DEGREE = 20_000
+"""The highest total degree of a polynomial inside a span."""
+
+_ROOT_TRIES = 5_000
 
 Scalar = Any
 """An element of a field, with the operators of arithmetic. Its truth value means nothing."""
@@ -74,8 +77,7 @@ class Image:
 
 
 def random_image(random: Random, parameters: int, bits: int = PRIME_BITS) -> Image:
-    # Modulo a prime that is 3 modulo 4, repeated squaring confuses only x and -x.
-    while not flint.fmpz(prime := random.randrange(1 << bits - 1, 1 << bits) | 3).is_prime():
+    while not flint.fmpz(prime := random.randrange(1 << bits - 1, 1 << bits)).is_prime():
         pass
     return Image(prime, tuple(random.randrange(prime) for _ in range(parameters)))
 
@@ -169,7 +171,9 @@ class Functions(Scalars):
 
     def _image(self, random: Random) -> Image:
         """With a relation, a point of it. It has one modulo a fair share of primes (Frobenius)."""
-        while self.relation is not None:
+        if self.relation is None:
+            return super()._image(random)
+        for _ in range(_ROOT_TRIES):
             image = random_image(random, self.parameters)
             index = next(i for i, degree in enumerate(self.relation.degrees()) if degree)
             before, after = image.point[:index], image.point[index + 1 :]
@@ -179,7 +183,7 @@ class Functions(Scalars):
                 line[int(powers[index])] += rest.evaluate([(powers, coefficient)])
             if line.degree() > 0 and (roots := line.roots()):
                 return Image(image.prime, (*before, int(roots[0][0]), *after))
-        return super()._image(random)
+        raise UndecidedError(f"a polynomial has no root modulo any of {_ROOT_TRIES:,} primes")
 
 
 def _bits(polynomial: Any) -> int:

@@ -58,7 +58,7 @@ class Sparse(Engine):
                     self.add_multiple(total, x, operator[j])
             if total:
                 product[i] = total
-            operations += len(row)
+            operations += 4 + len(row)
             if operations > 10_000:
                 self.charge(operations)
                 operations = 0
@@ -121,7 +121,7 @@ class SparseEchelon(Echelon):
     def reduce(self, value: Matrix) -> Entries:
         """The value less its part in the space."""
         rest = self.engine.entries(value)
-        operations = len(rest)
+        operations = 3 * len(rest)
         for pivot in [cell for cell in rest if cell in self.tails]:
             operations += len(self.tails[pivot])
             self.engine.add_multiple(rest, -rest.pop(pivot), self.tails[pivot])
@@ -136,7 +136,7 @@ class SparseEchelon(Echelon):
         if pivot is None:
             return None
         engine.effort = max(engine.effort, *map(engine.scalars.effort, rest.values()))
-        engine.charge(8 * len(rest) + 2 * sum(map(len, value.values())))  # for the memory
+        engine.charge(16 * len(rest) + 8 * sum(map(len, value.values())))  # for the memory
         self.leads.append(rest.pop(pivot))
         inverse = engine.one / self.leads[-1]
         tail = {cell: x * inverse for cell, x in rest.items()}

@@ -6,8 +6,8 @@ and its copy in a random basis, whose weights are rational.
 - The rank's peer gets the 2,000² block ready-made, as lists of residues. It is timed only while it
   fills a FLINT matrix and ranks it, and its answer is only a lower bound.
 - The equivalence's peer closes the span of the difference under all pairs of basis matrices, over
-  the rationals. It multiplies only pairs that are new, picks each round's basis modulo a prime, and
-  ranks only the last round exactly. (Exact elimination in each round takes minutes.) Our time
+  the rationals. It multiplies only new pairs, picks each round's basis modulo a prime, and ranks
+  only the last round exactly: exact elimination in every round would take minutes. Our time
   includes writing the certificate.
 - The memory is the peak of a fresh interpreter that runs `rank` and writes the certificate, on Linux.
 """

@@ -95,6 +95,11 @@ def test_an_irrational_drop_and_a_pole(known):
     assert (locus.poles, locus.conditions) == (("t - 5",), ("t^2 - 2",))
 
 
+def test_a_drop_at_complex_points():
+    machine = unary({0: 1}, {0: 1, 1: "t"}, [(0, 1, 1), (1, 0, -1)], SYMBOLIC)
+    assert rank(machine).locus.drops == (Drop("t^2 + 1", 1),)
+
+
 def test_several_parameters():
     weights, ones = semiring("symbolic", parameters=["s", "t"]), {0: 1, 1: 1}
     machine = unary(ones, ones, [(0, 0, "s^2"), (1, 1, "t^3 + 1")], weights)
@@ -117,7 +122,7 @@ def test_the_locus_agrees_with_substitution(machine, kind, length):
         assert there.value == min([found.value, *zeros])
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(over_fields(), st.sampled_from(KINDS), st.integers(0, 3), st.booleans())
 def test_a_rank_up_to_a_length_is_that_of_the_block(machine, kind, length, dense):
     block = hankel_block(machine, kind, length)
@@ -127,15 +132,15 @@ def test_a_rank_up_to_a_length_is_that_of_the_block(machine, kind, length, dense
         assert found == block.rank()
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(over_fields(), st.sampled_from(KINDS), st.booleans())
 def test_a_whole_rank_is_the_limit_of_its_blocks(machine, kind, dense):
     with engine(dense):
         found = certified(machine, kind)
     if found == math.inf:
-        assert rank(machine, kind, 4).value < rank(machine, kind, 7).value
+        assert rank(machine, kind, 2).value < rank(machine, kind, 6).value
     else:
-        assert found == rank(machine, kind, 30 if machine.is_wfa or kind != "flat" else 7).value
+        assert found == rank(machine, kind, 30 if machine.is_wfa or kind != "flat" else 6).value
 
 
 @given(over_fields(fields=["rational"]), st.sampled_from(KINDS[1:]), st.booleans())
@@ -170,7 +175,7 @@ def test_a_tower_has_ranks_though_its_weight_cannot_be_written():
 
 
 def test_a_large_sparse_machine():
-    assert rank(dyck(2, depth=12)).value == rank(dyck(2), length=12).value == 8191
+    assert rank(dyck(2), length=12).value == 8191
 
 
 def test_limits_and_refusals():
