@@ -61,7 +61,9 @@ def test_the_best_run_of_all(machine):
     try:
         best = best_run(machine)
     except InputError:
-        assert best_by_height(machine, 4) != best_by_height(machine, 9)
+        # A cycle of small gain may take many turns to pay for the way to it.
+        rounds = ((best_by_height(machine, n), best_by_height(machine, 2 * n)) for n in (4, 8, 32))
+        assert any(fewer != more for fewer, more in rounds)
     else:
         assert (best and best.weight) == best_by_height(machine, 9)
 
