@@ -1,5 +1,7 @@
 """`onps fit`."""
 
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import typer
 
 from onps.cli.inputs import (
@@ -13,12 +15,17 @@ from onps.cli.inputs import (
     Workers,
     progress_line,
 )
-from onps.cli.options import Json, Output
+from onps.cli.options import BudgetOption, Json, Output, budget_or_default
 from onps.cli.output import emit, warn
+
+if TYPE_CHECKING:
+    from onps.automata.fitted import FittedModel
+    from onps.empirical.readers import Source
 
 app = typer.Typer()
 
 _WARNINGS = 10
+_DEFAULT_STATES = 16
 
 
 @app.command()
@@ -32,16 +39,58 @@ def fit(
     policy: Policy = "lru",
     workers: Workers = 1,
     scheduler: Scheduler = None,
+    method: Annotated[
+        Literal["counts", "spectral"],
+        typer.Option(help="counts learns a probabilistic VPA, and spectral a WFA."),
+    ] = "counts",
+    states: Annotated[
+        int | None,
+        typer.Option(metavar="N", help=f"The most states of a spectral WFA: {_DEFAULT_STATES}."),
+    ] = None,
+    budget: BudgetOption = None,
     json: Json = False,
 ) -> None:
-    """Learn a probabilistic VPA from documents, by counting."""
-    from onps.automata import InputError, save
-    from onps.empirical import fitting, parallel
-    from onps.empirical.readers import sources
+    """Learn a machine from documents."""
+    from onps.automata import InputError, Machine, save
+    from onps.empirical.readers import read_source, sources
 
     files = sources(inputs, format, exclude=exclude or (), chars=chars)
     if any(source.is_at(output) for source in files):
-        raise InputError(f"{output}: the model would replace an input; choose another output")
+        raise InputError(f"{output}: the output is one of the inputs; rename it or --exclude it")
+    machine: Machine
+    if method == "counts":
+        if states is not None:
+            raise InputError("--states belongs to --method spectral")
+        machine, facts = _count(files, slots, policy, workers, scheduler)
+    else:
+        from onps.empirical.predictors import fit_spectral
+        from onps.empirical.spelling import Speller
+
+        if workers != 1 or scheduler:
+            raise InputError("--method spectral runs in one process")
+        speller = Speller(slots, policy)
+        words = [list(speller.word(each)) for file in files for each in read_source(file)]
+        rank = _DEFAULT_STATES if states is None else states
+        machine = fit_spectral(words, rank, budget=budget_or_default(budget))
+        facts = {"documents": len(words), "symbols": sum(map(len, words))}
+        facts["states"] = len(machine.states)
+    save(machine, output)
+    if json and output != "-":
+        emit(facts)
+    else:
+        summary = (
+            f"{key}: {facts[key]:,}"
+            for key in ("documents", "symbols", "skipped")
+            if facts.get(key)
+        )
+        warn(f"wrote {machine!r} to {output} ({', '.join(summary)})")
+
+
+def _count(
+    files: list["Source"], slots: int, policy: str, workers: int, scheduler: str | None
+) -> tuple["FittedModel", dict[str, int]]:
+    from onps.empirical import fitting, parallel
+
     skipped = 0
 
     def skip(message: str) -> None:
@@ -54,14 +103,6 @@ def fit(
         model = fitting.fit(
             files, slots, policy, executor=executor, progress=progress, skipped=skip
         )
-    save(model, output)
     documents, symbols = model.seen
-    if json:
-        sizes = {"states": len(model.contexts.urns), "counts": len(model.counts)}
-        emit({"documents": documents, "symbols": symbols, "skipped": skipped, **sizes})
-    else:
-        read = f"{symbols:,} symbols in {documents:,} document{'s' * (documents != 1)}"
-        warn(
-            f"wrote {model!r} to {output}, from {read}"
-            + f", leaving out {skipped:,}" * (skipped > 0)
-        )
+    sizes = {"states": len(model.contexts.states), "counts": len(model.counts)}
+    return model, {"documents": documents, "symbols": symbols, "skipped": skipped, **sizes}

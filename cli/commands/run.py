@@ -97,7 +97,8 @@ def _report(score: "Score") -> str:
         )
     if score.bits_per_symbol is not None:
         facts.append(f"{score.bits_per_symbol:.3f} bits a symbol")
-    places = (f"  {p.bits:5.1f} bits on line {p.line}, {_where(p)}" for p in score.places)
+    visible = (place for place in score.places if round(place.bits, 1))
+    places = (f"  {p.bits:5.1f} bits on line {p.line}, {_where(p)}" for p in visible)
     return "\n".join([f"{score.name}: {', '.join(facts)}", *places])
 
 

@@ -77,7 +77,10 @@ def sources(
             raise InputError(f"{path}: cannot read it: No such file or directory")
         files = [path]
         if Path(path).is_dir():
-            files = [str(file) for file in _walk(path, patterns) if file.suffix.lower() in wanted]
+            met = [file for file in _walk(path, patterns) if file.suffix.lower() in wanted]
+            # The text beside a LitBank annotation belongs to it, and is not a file of words.
+            taken = {file.with_suffix(".txt") for file in met if file.suffix == ".ann"}
+            files = [str(file) for file in met if file not in taken]
             if not files:
                 raise InputError(f"{path}: the folder has no {format or 'known'} files to read")
         for file in files:

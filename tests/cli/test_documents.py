@@ -120,3 +120,11 @@ def test_a_long_job_shows_progress_on_standard_error(onps, monkeypatch):
 def test_the_help_names_every_format(onps):
     words = onps("fit", "--help").out.replace(",", " ").replace(".", " ").split()
     assert set(FORMATS) <= set(words)
+
+
+def test_the_spectral_method_learns_a_wfa(onps):
+    arguments = "fit", "-", "-o", "m.json", "--states", 3
+    assert onps(*arguments, "--method", "spectral", stdin="a b\na b\na b\nc\n" * 500).status == 0
+    records = onps("run", "m.json", "-", "--json", stdin="a b\nc\n").records
+    assert [math.exp(r["log_weight"]) for r in records] == pytest.approx([0.75, 0.25], abs=0.02)
+    assert onps(*arguments, stdin="a\n").status == 2

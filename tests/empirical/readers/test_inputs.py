@@ -52,3 +52,9 @@ def test_documents_stream_once_unless_they_are_kept(tmp_path):
     assert [event.label for event in streamed] == ["number"]
     with pytest.raises(InputError, match="has been read"):
         list(streamed)
+
+
+def test_the_text_of_an_annotation_is_not_words_input(tmp_path):
+    for name in ("book.ann", "book.txt", "list.txt"):
+        (tmp_path / name).touch()
+    assert [source.file.name for source in sources(tmp_path)] == ["book.ann", "list.txt"]
