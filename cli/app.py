@@ -1,6 +1,9 @@
 """The entry point: gathers the commands, and turns errors into messages and exit statuses."""
 
+import atexit
+import gc
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -9,6 +12,9 @@ import typer
 from onps.cli import commands
 from onps.cli.options import BAD_INPUT, UNDECIDED
 from onps.cli.output import warn
+
+CLOSED_PIPE = 141
+"""What a shell reports for a program that SIGPIPE ended."""
 
 app = typer.Typer(
     help="Weighted automata over nested words, with machine-checked proofs.",
@@ -24,15 +30,39 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command and exit."""
+    # Loading Numba makes many objects that all stay alive, and collecting them costs 0.3 s.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(arguments, prog_name="onps")
-    except MemoryError:
-        warn("onps: out of memory")
-        sys.exit(UNDECIDED)
-    except Exception as error:
-        from onps.automata.errors import InputError, OnpsError
-
-        if not isinstance(error, OnpsError | OSError):
+        try:
+            app(arguments, prog_name="onps")
+        except SystemExit as stop:
+            if isinstance(stop.__context__, BrokenPipeError):  # Typer's status for it means "no"
+                raise stop.__context__ from None
+            sys.stdout.flush()
             raise
+    except Exception as error:
+        sys.exit(_report(error))
+
+
+def _report(error: Exception) -> int:
+    """Say what went wrong, and give the exit status."""
+    from onps.automata.errors import InputError, OnpsError
+
+    try:
+        sys.stdout.flush()
+    except OSError:
+        sys.stdout = io.StringIO()  # or the interpreter tries again as it exits
+    if isinstance(error, BrokenPipeError):
+        return CLOSED_PIPE
+    if isinstance(error, OnpsError | OSError):
         warn(f"onps: {error}")
-        sys.exit(BAD_INPUT if isinstance(error, InputError | OSError) else UNDECIDED)
+    elif isinstance(error, MemoryError):
+        warn("onps: out of memory")
+    elif sys.flags.dev_mode:
+        raise error
+    else:
+        warn(f"onps: internal error: {error!r}; run with PYTHONDEVMODE=1 to see where")
+    return BAD_INPUT if isinstance(error, InputError | OSError) else UNDECIDED

@@ -55,6 +55,8 @@ def onps(capsys, monkeypatch):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
         with pytest.raises(SystemExit) as stop:
             main([str(argument) for argument in arguments])
-        return Result(stop.value.code or 0, *capsys.readouterr())
+        result = Result(stop.value.code or 0, *capsys.readouterr())
+        assert "internal error" not in result.err
+        return result
 
     return run

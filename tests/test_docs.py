@@ -34,7 +34,7 @@ def test_console_blocks(page, tmp_path):
     for command in re.findall(r"^\$ ((?:.*\\\n)*.*)", "".join(blocks(page, "console")), re.M):
         done = run(["bash", "-c", command], tmp_path)
         assert done.returncode in (0, 1, 3), (command, done.stderr)
-        assert "Traceback" not in done.stderr, (command, done.stderr)
+        assert not re.search("Traceback|internal error", done.stderr), (command, done.stderr)
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
