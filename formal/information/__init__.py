@@ -5,6 +5,7 @@ Every quantity is a `LogNumber` in nats, with exact sign and equality; `.bits` c
 
 from onps.formal.information.distributions import Joint
 from onps.formal.information.envelopes import Envelopes, envelopes, overflow_bound
+from onps.formal.information.formulas import Formulas
 from onps.formal.information.logarithms import BIT, LogNumber, log
 from onps.formal.information.losses import clipped_loss, log_loss, loss_range, total_variation
 from onps.formal.information.risks import (
@@ -24,6 +25,7 @@ __all__ = [
     "BIT",
     "Candidate",
     "Envelopes",
+    "Formulas",
     "Joint",
     "LogNumber",
     "Realization",

@@ -84,7 +84,7 @@ class Joint:
     @classmethod
     def uniform(cls, variables: Variables, outcomes: Iterable[Hashable]) -> "Joint":
         """A uniform draw from a list. With repeats, this is a sample's empirical distribution."""
-        return cls.from_weights(variables, Counter(outcomes))
+        return cls.from_weights(variables, Counter(iter(outcomes)))  # a mapping gives its keys
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -47,6 +47,10 @@ def test_a_kernel_makes_a_markov_chain():
     assert chain.condition({"X": 0}).probability({"Z": 0}) == Fraction(82, 100)
 
 
+def test_a_uniform_draw_from_a_mapping_ignores_its_values():
+    assert Joint.uniform("X", {"a": 1, "b": 9}) == Joint("X", {"a": 0.5, "b": 0.5})
+
+
 def test_one_variable_may_take_tuples():
     joint = Joint.uniform("P", [(0, 1), (1, 0)])
     assert joint.condition({"P": (0, 1)}).distribution() == {(0, 1): 1}
