@@ -18,9 +18,11 @@ from onps.formal.information.formulas import EXACT, Formulas
 from onps.proofs.claim import Mutant
 from onps.proofs.solver import Lemma, Sequent, Term, false_lemma
 
-LOGARITHM = {
+LOG_ALGEBRA = {
     "log of a product": "log(xy) = log x + log y for positive x and y, so log 1 = 0.",
     "log increases": "log x < log y for 0 < x < y.",
+}
+LOGARITHM = LOG_ALGEBRA | {
     "concavity of log": "log lies above its chords, and below its tangent at 1: log x ≤ x - 1.",
 }
 

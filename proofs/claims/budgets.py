@@ -13,7 +13,7 @@ from onps.formal import information
 from onps.formal.information import Joint, LogNumber, log
 from onps.formal.information.formulas import Formulas
 from onps.proofs.claim import Check, Claim, Status, require
-from onps.proofs.reals import LOGARITHM, Facts, Parts, false_real_lemma, real_lemma
+from onps.proofs.reals import LOG_ALGEBRA, LOGARITHM, Facts, Parts, false_real_lemma, real_lemma
 
 Bound = Callable[[Formulas, Any, Any], Any]
 """A function of α and one more number."""
@@ -284,7 +284,7 @@ CLAIMS = [
         scope="all α in (0, 1)",
         proof="Take p = (1 - ε, ε) with 0 < ε ≤ α, and q = (1, 0). On the rare outcome both are "
         "clipped and lose L. On the other, q loses nothing and p loses something.",
-        trusted={name: LOGARITHM[name] for name in ("log of a product", "log increases")},
+        trusted=LOG_ALGEBRA,
         checks=[
             real_lemma("ignoring an outcome below the floor pays", _improper),
             Check("the example, by the shipped risk", _negative_excess),

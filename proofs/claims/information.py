@@ -9,7 +9,7 @@ from onps.formal import information
 from onps.formal.information import BIT, Joint
 from onps.formal.information.formulas import Formulas
 from onps.proofs.claim import Check, Claim, Status, require
-from onps.proofs.reals import LOGARITHM, Facts, Parts, false_real_lemma, real_lemma
+from onps.proofs.reals import LOG_ALGEBRA, LOGARITHM, Facts, Parts, false_real_lemma, real_lemma
 from onps.proofs.shannon.evidence import (
     FUNCTIONS,
     INDEPENDENCE,
@@ -188,7 +188,7 @@ CLAIMS = [
         "identity in Y, U, P and the next layer F is the step for every d. The gains telescope by "
         "the same induction, and a gain is negative whenever its layer lowers the probability.",
         trusted=SHANNON
-        | LOGARITHM
+        | LOG_ALGEBRA
         | {
             "induction on layers": "What holds for no layers, and passes from d layers to d + 1, "
             "holds for all d.",
