@@ -1,0 +1,189 @@
+// The report. Every claim, count and figure comes from `data`, which report.py makes from a run.
+// Its strings are placed as text and never evaluated.
+#let data = json(bytes(sys.inputs.data))
+#let claims = data.claims
+#let total(key) = claims.map(claim => claim.at(key)).sum()
+
+#set document(title: "Context-Lifted Predictive States, Machine-Checked")
+#set page(paper: "a4", margin: (x: 2.4cm, y: 2.4cm), numbering: "1")
+#set text(font: ("Libertinus Serif", "New Computer Modern Math"), size: 10.5pt, lang: "en")
+#set par(justify: true, leading: 0.58em)
+#set heading(numbering: "1")
+#show heading: set block(above: 1.6em, below: 0.9em)
+#show heading: set text(size: 12pt)
+#show figure.caption: it => pad(x: 1.5em, align(left, text(size: 9pt, it)))
+#show figure: set block(above: 1.4em, below: 1.4em)
+#set table(stroke: none, inset: (x: 4pt, y: 2.6pt))
+#show table: set par(justify: false)
+#show table: set text(size: 9pt)
+#show math.equation: set text(size: 10pt)
+
+// Claims are plain text, in which F_j, m^k and Σ_{j≤d} mark what is lowered or raised.
+#let prose(source) = {
+  let words = source.replace(" - ", " − ").replace("-log", "−log").replace("`", "")
+  words = words.replace("|", "|\u{2060}") // no line break inside H(A|B)
+  let script = regex("[_^](\{[^{}]*\}|\([^()]*\)|[<≤]?[A-Za-z0-9γ]+)")
+  let start = 0
+  for found in words.matches(script) {
+    words.slice(start, found.start)
+    let inner = found.captures.first()
+    if inner.first() in ("{", "(") { inner = inner.slice(1, -1) }
+    (if found.text.first() == "_" { sub } else { super })(typographic: false, size: 0.72em, inner)
+    start = found.end
+  }
+  words.slice(start)
+}
+
+#let ruled(columns, header, rows, ..options) = table(
+  columns: columns,
+  ..options,
+  table.hline(stroke: 0.7pt),
+  table.header(..header.map(strong), table.hline(stroke: 0.4pt)),
+  ..rows.flatten(),
+  table.hline(stroke: 0.7pt),
+)
+
+#let entry(claim, proof: true) = {
+  block(above: 1.3em, below: 0.65em, sticky: claim.status != "open" and proof)[
+    #strong[#claim.id #h(0.4em) #claim.title]
+    (#if claim.status == "refuted" [the next statement is ]#claim.status). #prose(claim.statement)
+  ]
+  if proof and claim.proof != "" {
+    let word = (proved: "Proof", refuted: "Refutation").at(claim.status, default: "Argument")
+    block(above: 0.8em, below: 0.65em)[#emph(word + ".") #prose(claim.proof)]
+  }
+  for (label, names) in ("Mutants rejected": claim.mutants, "Checks skipped": claim.skipped) {
+    if names.len() > 0 {
+      block(above: 0.65em, text(size: 9pt, fill: luma(70))[#label: #names.map(prose).join("; ").])
+    }
+  }
+  for picture in claim.figures {
+    let drawing = image(bytes(picture.svg), format: "svg", width: 88%)
+    figure(drawing, caption: [Claim #claim.id. #picture.caption], placement: auto)
+  }
+}
+
+#let section(origin, ..options) = for claim in claims {
+  if claim.origin == origin and claim.status != "open" { entry(claim, ..options) }
+}
+
+#align(center)[
+  #text(size: 16pt, weight: "bold")[Context-Lifted Predictive States, Machine-Checked]
+
+  A report written by the onps package from a run of its verifier
+]
+
+#pad(x: 2.5em, y: 0.8em, text(size: 9.5pt)[
+  Saumya Bhandari's manuscript _Context-Lifted Predictive States_ [1] asks whether making nesting
+  and reference explicit lowers the cost of prediction. We restate its results and check them against
+  a working implementation. Of the #claims.len() claims here, #data.statuses.proved are proved for
+  all values of their parameters, #data.statuses.checked are checked in a stated finite range,
+  #data.statuses.refuted #if data.statuses.refuted == 1 [is] else [are] refuted and
+  #data.statuses.open are open. The run passed #total("checks") checks, among them #total("lemmas")
+  lemmas proved by two solvers, and rejected #total("mutants").len() false variants of the claims.
+  The theory is the manuscript's. The wording, the checks, the claims whose ids end in a letter and
+  any errors in these are ours.
+])
+
+= Setting
+
+A weighted visibly pushdown automaton (VPA) [2] with $n$ states, initial row $alpha$ and final column
+$eta$ gives a well-matched word the weight $f(w) = alpha M(w) eta$, where
+$
+  M(epsilon) = I, quad M(u v) = M(u) M(v), quad
+  M(c w r) = Phi_(c r)(M(w)) = sum_gamma C_(c gamma) M(w) R_(r gamma)
+$
+for a call $c$, a return $r$ and stack symbols $gamma$. Every other word weighs zero. With no calls
+and returns it is a weighted finite automaton (WFA). The _flat_ Hankel matrix of $f$ holds $f(u v)$
+for all words $u$ and $v$, and the _nested_ one for well-matched $u$ and $v$. The _context_ matrix
+holds $f(u w v)$, with a row for each well-matched $w$ and a column for each pair $(u, v)$ with $u v$
+well matched. $D_m$ is the Dyck language on $m$ pairs of brackets.
+
+An _ontology-conditioned nested predictive state_ (ONPS) has a finite control $Q$, a predictive
+coordinate from $Z$, a stack of typed frames and $B$ registers for names. A name that a register
+holds is coded `eq`. Any other is coded `new` and takes an empty slot, or else evicts an unpinned
+name; if every slot is pinned it is coded `overflow`. A pin lasts until its frame returns. Random
+variables are finite, and logarithms are natural unless bits are named.
+
+= What is proved, and how
+
+_Proved_ means true for all values of the parameters, given the trusted steps of @trusted. _Checked_
+means true in the scope shown, and no more. Each lemma is proved by Z3 and again by cvc5, and has
+hypotheses that can be met. Each certificate passes a small checker that shares no code with the
+search. A _mutant_ is a false neighbour of a claim, which the same machinery has to reject.
+
+#ruled(
+  (auto, auto, 1fr, 1.5fr, auto, auto),
+  ([Claim], [Status], [Scope], [Method], [Checks], [Mutants]),
+  claims
+    .filter(claim => claim.status != "open")
+    .map(claim => (
+      claim.id,
+      claim.status,
+      prose(claim.scope),
+      prose(claim.method),
+      str(claim.checks),
+      str(claim.mutants.len()),
+    )),
+  align: (x, _) => if x < 4 { left } else { right },
+)
+
+#figure(
+  image(bytes(data.graph), format: "svg", width: 92%),
+  caption: [An arrow leads from a claim to one that rests on it, which fails if the first does. The claims of
+    the last row stand alone.],
+)
+
+= The manuscript's results
+
+The ids are those of the manuscript, which gives the proofs. Under each claim are the mutants that
+were rejected. `onps verify` with a claim's id prints its argument, checks and counterexamples.
+
+#section("manuscript", proof: false)
+
+= Corrections and extensions
+
+Formalising a theory brings out what its prose leaves implicit. Most of what follows sharpens a bound
+or states a condition that the manuscript's argument needs. The claim 5.a concerns a theorem of Labai
+and Makowsky [3] as the manuscript quotes it, read under the definitions above. We have not checked
+that paper's own statement, whose definitions may differ, and make no claim about it.
+
+#section("correction")
+
+#if claims.any(claim => claim.origin == "other") [
+  = Further results
+  #section("other")
+]
+
+= Open questions
+
+Nothing here shows that English has finite rank, that finite rank is cheap, or any separation from
+Transformers, and the manuscript claims none of these.
+
+#for claim in claims.filter(claim => claim.status == "open") { entry(claim) }
+
+= What is trusted <trusted>
+
+The run trusts Python, the certificate checker, the exact arithmetic of python-flint
+#data.versions.python-flint, and that Z3 #data.versions.z3-solver and cvc5 #data.versions.cvc5 are
+not both wrong. It trusts that each lemma says what its claim's argument needs. Beyond that, no
+program checks the following steps.
+
+#ruled(
+  (1.15fr, 3.2fr, 1.1fr),
+  ([Step], [Statement], [Used by]),
+  data.trusted.map(step => (prose(step.name), prose(step.text), step.ids.join(", "))),
+)
+
+#heading(numbering: none)[References]
+
+#set text(size: 9pt)
+#enum(
+  numbering: "[1]",
+  [S. Bhandari. _Context-Lifted Predictive States: Representation Complexity, Nested Discourse, and
+    Referential Symmetry._ Theory Version 1.0, 2026. With its companion essay, _How Words Build a
+    World._ #link("https://github.com/SaumyaBhandari/Saumya-Bhandari")],
+  [R. Alur and P. Madhusudan. Visibly pushdown languages. _STOC_, 2004.],
+  [N. Labai and J. A. Makowsky. Hankel matrices for weighted visibly pushdown automata.
+    arXiv:1512.02430, 2015.],
+)
