@@ -54,7 +54,7 @@ class Batch:
 
     @property
     def lengths(self) -> Indices:
-        return np.diff(self._offsets)
+        return self._offsets[1:] - self._offsets[:-1]
 
     def word(self, index: int) -> Codes:
         """The codes of one word."""
@@ -125,9 +125,12 @@ class Encoder(dict[str, int]):
 
     def _symbols(self, symbols: Iterable[str]) -> NDArray[np.unsignedinteger]:
         codes = map(self.__getitem__, symbols)
-        if len(self) < 256:
-            return np.frombuffer(bytearray(codes), np.uint8)
-        return np.fromiter(codes, np.uint32)
+        try:
+            if len(self) < 256:
+                return np.frombuffer(bytearray(codes), np.uint8)
+            return np.fromiter(codes, np.uint32)
+        except TypeError as error:
+            raise InputError(f"a symbol is a string: {error}") from None
 
     def _characters(self, text: str) -> NDArray[np.unsignedinteger]:
         if len(text) < 1024:

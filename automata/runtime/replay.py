@@ -51,7 +51,7 @@ class Replay:
         """The result for a well-matched word on which the general engine formed these products."""
         budget = Budget(REPLAY_BUDGET, "a word whose weights cancel", "multiplications")
         if not self._is_dense:
-            limbs = 1 if self.arcs.best else len(codes) * self._height // 64
+            limbs = 1 if self.arcs.best else int(len(codes) * self._growth / 64) + 1
             budget.spend(products * (_CALL_COST + _TERM_COST * limbs))
             symbols = self.machine.alphabet.symbols
             return self.machine.signed_log_weight(symbols[code] for code in codes.tolist())
@@ -79,10 +79,15 @@ class Replay:
         return not arcs.best and (arcs.states <= 32 or entries <= 32 * len(arcs.code))
 
     @cached_property
-    def _height(self) -> int:
-        """The most bits in a weight."""
-        ratios = (weight.as_integer_ratio() for weight in self.arcs.exact)
-        return max(int(top.bit_length() + bottom.bit_length()) for top, bottom in ratios)
+    def _growth(self) -> float:
+        """About the most bits that a step adds to an exact weight."""
+        arcs, steps = self.arcs, len(self.machine.transitions)
+        ratios = (weight.as_integer_ratio() for weight in arcs.exact[:steps])
+        height = max((abs(top) * bottom for top, bottom in ratios), default=1)
+        _, fan_out = np.unique(
+            (arcs.labels * arcs.states + arcs.source)[:steps], return_counts=True
+        )
+        return math.log2(height * int(fan_out.max(initial=1)))
 
     def _symbol(self, code: int) -> _Symbol:
         if code not in self._symbols:

@@ -36,7 +36,10 @@ class Runner(ABC):
         if isinstance(words, str | bytes):
             raise InputError("expected a list of words, not one string; put the word in a list")
         listed: list[Any] = list(words)
-        if not all(issubclass(kind, Sized) for kind in set(map(type, listed))):
+        kinds = set(map(type, listed))
+        if strange := sorted(kind.__name__ for kind in kinds if not issubclass(kind, Iterable)):
+            raise InputError(f"a word is a sequence of symbols, not of type {strange[0]}")
+        if not all(issubclass(kind, Sized) for kind in kinds):
             listed = [word if isinstance(word, Sized) else tuple(word) for word in listed]
         offsets = np.cumsum(np.fromiter(map(len, [(), *listed]), np.int64))
         return Batch(self.alphabet, self.encoder.encode(listed), offsets)

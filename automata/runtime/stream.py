@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from onps.automata.errors import InputError
 from onps.automata.runtime.batch import Codes, Floats, Text, checked_codes
 from onps.automata.runtime.runner import Runner
 from onps.automata.words import Kind
@@ -62,6 +63,7 @@ class Stream(ABC):
         self.position = 0
         """How many symbols have been fed."""
         self._stopped: Death | None = None
+        self._interrupted = False
 
     def feed(self, chunk: Text | NDArray[np.integer]) -> Floats:
         """Reads symbols, or an array of their codes, and gives the surprisal of each."""
@@ -73,24 +75,30 @@ class Stream(ABC):
             given = self.runner.encoder.encode([symbols])
         codes = checked_codes(self.runner.alphabet, given)
         surprisals = np.zeros(len(codes))
-        if self.alive and (read := self._advance(codes, surprisals)) < len(codes):
-            surprisals[read] = math.inf
-            self._stop(self.position + read, int(codes[read]), symbols[read] if symbols else None)
+        if self.alive:
+            self._interrupted = True
+            read = self._advance(codes, surprisals)
+            self._interrupted = False
+            if read < len(codes):
+                surprisals[read] = math.inf
+                self._stop(read, int(codes[read]), symbols[read] if symbols else None)
         self.position += len(codes)
         return surprisals
 
-    def _stop(self, position: int, code: int, symbol: str | None) -> None:
+    def _stop(self, read: int, code: int, symbol: str | None) -> None:
         alphabet = self.runner.alphabet
         cause = Cause.UNKNOWN_SYMBOL
         if code < len(alphabet.symbols):
             stray = alphabet.kind(alphabet.symbols[code]) is Kind.RETURN and not self.depth
             cause = Cause.STRAY_RETURN if stray else Cause.NO_TRANSITION
             symbol = symbol or alphabet.symbols[code]
-        self._stopped = Death(position, cause, symbol)
+        self._stopped = Death(self.position + read, cause, symbol)
 
     @property
     def alive(self) -> bool:
         """Whether every symbol so far has been read by some run."""
+        if self._interrupted:
+            raise InputError("this stream stopped part way through a chunk, and cannot go on")
         return self._stopped is None
 
     @property
@@ -113,7 +121,7 @@ class Stream(ABC):
     @property
     def death(self) -> Death | None:
         """Why the word would weigh zero, were it to end here; None if it would not."""
-        if self._stopped:
+        if not self.alive:
             return self._stopped
         if self.depth:
             return Death(self.position, Cause.OPEN_FRAMES)
@@ -152,5 +160,5 @@ class Stream(ABC):
         """The sign and log weight of a live word with no open frame; None if no run is final."""
 
     def __repr__(self) -> str:
-        status = f"depth {self.depth:,}" if self.alive else "dead"
+        status = f"depth {self.depth:,}" if self._stopped is None else "dead"
         return f"<Stream: {self.position:,} symbols, {status}>"

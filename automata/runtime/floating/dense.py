@@ -1,9 +1,10 @@
 """Dense WFAs: words that need the same matrix next are multiplied by it together.
 
 A vector times a matrix loads every weight for one multiplication, so memory limits it. Here many
-words are under way, each in a lane that waits in the list of its next symbol. When a list gains its
-fourth lane, the four take one step together. Words need not be equally long, since a lane that
-finishes takes the next word. The last few lanes run alone.
+words are under way, each in a lane that waits in the queue of its next symbol, and the lanes of a
+queue step four at a time. Words need not be equally long, since a lane that
+finishes takes the next word. The last few lanes run alone, as do all words of a machine so small
+that the queues would cost more than they save.
 """
 
 from typing import Any, NamedTuple
@@ -13,11 +14,20 @@ import numpy as np
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Floats, Indices
 from onps.automata.runtime.floating.scaled import RANGE, FloatEngine, Parts, copy, dot, rescale
-from onps.automata.runtime.floating.simd import aligned_zeros, multiply, padded
+from onps.automata.runtime.floating.simd import (
+    VECTOR,
+    aligned_zeros,
+    dimensions,
+    multiply,
+    padded,
+    unrolled,
+)
 from onps.automata.runtime.jit import Kernel, helper
 
 GROUP = 4
-POSITION, PAUSE, WORD, BEHIND = range(4)  # the columns of the lanes; at PAUSE a lane is tended
+LANES_PER_CODE = 12
+GROUPED_CODES = 256  # with more codes, the lanes would not fit the cache and words run alone
+POSITION, PAUSE, WORD = range(3)  # the columns of the lanes; at PAUSE a lane is tended
 IDLE = -1  # the WORD of a lane that has none
 
 
@@ -26,6 +36,7 @@ class Tables(NamedTuple):
     initial: Any
     final: Any
     states: int
+    unrolled: tuple[int, ...]
     bits: Parts
 
 
@@ -34,9 +45,10 @@ class Lanes(NamedTuple):
 
     records: Any
     vectors: Any
-    heads: Any  # by code: the slot that last joined its list
-    joined: Any  # by code: how many ever did
-    ready: Any  # a ring of the codes that have a whole group waiting
+    queues: Any  # by code: the slots that wait for it
+    lengths: Any
+    moved: Any  # the slots that have taken a step, and are in no queue
+    needs: Any  # the next code of each of those
 
 
 class DenseEngine(FloatEngine):
@@ -51,22 +63,28 @@ class DenseEngine(FloatEngine):
 
     def _tables(self, values: Floats) -> Tables:
         arcs, width = self.arcs, padded(self.arcs.states)
-        matrices = aligned_zeros((arcs.unknown + 1) * arcs.states * width)
+        height = max(arcs.states, VECTOR)
+        matrices = aligned_zeros((arcs.unknown + 1) * height * width)
         steps = arcs.code < arcs.start
-        matrices[((arcs.code * arcs.states + arcs.source) * width + arcs.target)[steps]] = values[
-            steps
-        ]
+        places = (arcs.code * height + arcs.source) * width + arcs.target
+        matrices[places[steps]] = values[steps]
         initial, final = self._ends(values, width)
-        return Tables(matrices, initial * 2.0**RANGE, final, arcs.states, self.bits)
+        return Tables(
+            matrices, initial * 2.0**RANGE, final, arcs.states, unrolled(arcs.states), self.bits
+        )
 
     def _run(self, tables: Tables, batch: Batch, values: Floats, exponents: Indices) -> None:
         codes = self.arcs.unknown + 1
-        # However the lanes fall among the lists, some groups are then always ready.
-        count = min(len(batch), (GROUP - 1) * codes + 4 * GROUP)
-        vectors = aligned_zeros(2 * count * len(tables.final)).reshape(-1, len(tables.final))
-        heads, joined = np.zeros((2, codes), np.int64)
-        ready = np.empty(2 ** count.bit_length(), np.uint32)
-        lanes = Lanes(np.full((count, 4), IDLE), vectors, heads, joined, ready)
+        grouped = codes <= GROUPED_CODES and tables.states > VECTOR
+        count = min(len(batch), LANES_PER_CODE * codes if grouped else 1)
+        lanes = Lanes(
+            np.full((count, 3), IDLE),
+            aligned_zeros(2 * count * len(tables.final)).reshape(-1, len(tables.final)),
+            np.empty((codes, count), np.uint32),
+            np.zeros(codes, np.uint32),
+            np.arange(0, 2 * count, 2, np.uint32),
+            np.empty(count, np.uint32),
+        )
         _run(tables, (batch.codes, batch.offsets), lanes, (values, exponents))
 
 
@@ -97,58 +115,69 @@ def _tend(tables: Tables, offsets: Any, lanes: Lanes, slot: int, word: int, out:
 
 
 @helper
-def _join(codes: Any, lanes: Lanes, slot: int, queued: int) -> int:
-    """Puts a lane in the list of its next code, without a branch. Counts the groups so far."""
-    lane = np.uint64(slot >> 1)
-    code = codes[np.uint64(lanes.records[lane, POSITION])]
-    lanes.records[lane, BEHIND], lanes.heads[code] = lanes.heads[code], slot
-    lanes.joined[code] += 1
-    lanes.ready[np.uint64(queued & (len(lanes.ready) - 1))] = code
-    return queued + (lanes.joined[code] & (GROUP - 1) == 0)  # type: ignore[no-any-return]
+def _enqueue(tables: Tables, text: Any, lanes: Lanes, moved: int, word: int, out: Any) -> int:
+    """Puts the lanes that moved in the queues of their next codes. Gives the next word to start."""
+    codes, offsets = text
+    for i in range(moved):
+        record = lanes.records[lanes.moved[i] >> 1]
+        record[POSITION] += 1
+        if record[POSITION] >= record[PAUSE]:
+            word = _tend(tables, offsets, lanes, np.int64(lanes.moved[i]), word, out)
+            if record[WORD] == IDLE:
+                lanes.needs[i] = len(lanes.lengths)
+                continue
+        lanes.needs[i] = codes[np.uint64(record[POSITION])]
+    # In one loop with the above, the queues would make each cache miss wait for the last.
+    for i in range(moved):
+        code = lanes.needs[i]
+        if code < len(lanes.lengths):
+            length = lanes.lengths[code]
+            lanes.queues[code, length], lanes.lengths[code] = lanes.moved[i], length + 1
+    return word
 
 
 @helper
-def _behind(lanes: Lanes, slot: int) -> int:
-    return lanes.records[np.uint64(slot >> 1), BEHIND]  # type: ignore[no-any-return]
+def _serve(tables: Tables, lanes: Lanes) -> int:
+    """Steps every whole group in the queues, and lists the lanes that moved."""
+    (height, width), vectors, moved = dimensions(tables), lanes.vectors, 0
+    size, shape = height * width, (height, width, 0)
+    for code in range(len(lanes.lengths)):
+        queue, length = lanes.queues[code], lanes.lengths[code]
+        lanes.lengths[code] = length % GROUP
+        for first in range(length % GROUP, length, GROUP):
+            group = queue[np.uint64(first) :]
+            a, b, c, d = group[0], group[1], group[2], group[3]
+            sources = a * width, b * width, c * width, d * width
+            targets = (a ^ 1) * width, (b ^ 1) * width, (c ^ 1) * width, (d ^ 1) * width
+            multiply(vectors, targets, vectors, sources, tables.matrices, code * size, shape)
+            for member in range(GROUP):
+                lanes.moved[np.uint64(moved + member)] = group[member] ^ 1
+            moved += GROUP
+    return moved
+
+
+@helper
+def _run_alone(tables: Tables, text: Any, lanes: Lanes, slot: int, word: int, out: Any) -> int:
+    """Runs one lane until no word is left for it."""
+    (codes, offsets), record, vectors = text, lanes.records[slot >> 1], lanes.vectors
+    height, width = dimensions(tables)
+    size, shape = height * width, (height, width, 0)
+    while record[WORD] != IDLE:
+        for code in codes[record[POSITION] : record[PAUSE]]:
+            source, target = (slot * width,), ((slot ^ 1) * width,)
+            multiply(vectors, target, vectors, source, tables.matrices, code * size, shape)
+            slot ^= 1
+        record[POSITION] = record[PAUSE]
+        word = _tend(tables, offsets, lanes, slot, word, out)
+    return word
 
 
 @Kernel
 def _run(tables: Tables, text: Any, lanes: Lanes, out: Any) -> None:
-    (codes, offsets), records, vectors = text, lanes.records, lanes.vectors
-    width = len(tables.final)
-    size, shape = tables.states * width, (tables.states, width, 0)
-    word = queued = served = 0
-    for lane in range(len(records)):
-        word = _tend(tables, offsets, lanes, 2 * lane, word, out)
-        if records[lane, WORD] != IDLE:
-            queued = _join(codes, lanes, 2 * lane, queued)
-    while served < queued:
-        code = lanes.ready[np.uint64(served & (len(lanes.ready) - 1))]
-        served += 1
-        a = lanes.heads[code]
-        b = _behind(lanes, a)
-        c = _behind(lanes, b)
-        d = _behind(lanes, c)
-        lanes.heads[code] = _behind(lanes, d)
-        sources = a * width, b * width, c * width, d * width
-        targets = (a ^ 1) * width, (b ^ 1) * width, (c ^ 1) * width, (d ^ 1) * width
-        multiply(vectors, targets, vectors, sources, tables.matrices, code * size, shape)
-        for slot in a ^ 1, b ^ 1, c ^ 1, d ^ 1:
-            record = records[np.uint64(slot >> 1)]
-            record[POSITION] += 1
-            if record[POSITION] == record[PAUSE]:
-                word = _tend(tables, offsets, lanes, slot, word, out)
-                if record[WORD] == IDLE:
-                    continue
-            queued = _join(codes, lanes, slot, queued)
-    for waited in range(len(lanes.heads)):
-        for _ in range(lanes.joined[waited] % GROUP):
-            slot = lanes.heads[waited]
-            lanes.heads[waited], record = _behind(lanes, slot), records[slot >> 1]
-            while record[WORD] != IDLE:
-                for code in codes[record[POSITION] : record[PAUSE]]:
-                    source, target = (slot * width,), ((slot ^ 1) * width,)
-                    multiply(vectors, target, vectors, source, tables.matrices, code * size, shape)
-                    slot ^= 1
-                record[POSITION] = record[PAUSE]
-                word = _tend(tables, offsets, lanes, slot, word, out)
+    word, moved = 0, len(lanes.moved)
+    while moved:
+        word = _enqueue(tables, text, lanes, moved, word, out)
+        moved = _serve(tables, lanes)
+    for code in range(len(lanes.lengths)):
+        for slot in lanes.queues[code, : lanes.lengths[code]]:
+            word = _run_alone(tables, text, lanes, np.int64(slot), word, out)

@@ -13,11 +13,18 @@ import numpy as np
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Floats, Indices
 from onps.automata.runtime.floating.scaled import RANGE, FloatEngine, Parts, dot, rescale
-from onps.automata.runtime.floating.simd import VECTOR, aligned_zeros, multiply, padded
+from onps.automata.runtime.floating.simd import (
+    VECTOR,
+    aligned_zeros,
+    dimensions,
+    multiply,
+    padded,
+    unrolled,
+)
 from onps.automata.runtime.jit import Kernel, helper
 
-STACK_ENTRIES = 2**25
-"""Words that need a larger stack go to the general engine, which stores no zeros."""
+STACK_ENTRIES = 2**28
+"""A word that needs a larger stack, 2 GiB, goes to the general engine, which stores no zeros."""
 
 WEIGHT_BITS = RANGE // 4  # a return multiplies two weights and two matrices
 CALL, BITS = 0, 1  # the columns of the frames
@@ -36,6 +43,7 @@ class Tables(NamedTuple):
     initial: Any
     final: Any
     states: int
+    unrolled: tuple[int, ...]
     first_return: int
     first_internal: int
     bits: Parts
@@ -64,17 +72,17 @@ class NestedEngine(FloatEngine):
         places.flat[used] = np.arange(1, len(used) + 1) * width**2
         first = np.searchsorted(used, np.arange(arcs.first_return + 1) * arcs.tops)
         initial, final = self._ends(values, width)
-        sizes = arcs.states, arcs.first_return, arcs.first_internal
+        sizes = arcs.states, unrolled(arcs.states), arcs.first_return, arcs.first_internal
         return Tables(blocks, places, first, used % arcs.tops, initial, final, *sizes, self.bits)
 
     def _run(self, tables: Tables, batch: Batch, values: Floats, exponents: Indices) -> None:
         size, depth, word = len(tables.final) ** 2, 64, 0
         while word < len(batch):
-            stack = aligned_zeros(max(min(depth * size, STACK_ENTRIES), (SCRATCH + 1) * size))
+            stack = aligned_zeros(SCRATCH * size + min(depth * size, STACK_ENTRIES))
             frames = np.empty((depth, 2), np.int64)
             word = _run(tables, batch.codes, batch.offsets, word, stack, frames, values, exponents)
-            if depth < STACK_ENTRIES:
-                depth *= 8
+            if word < len(batch) and depth < len(batch.word(word)):
+                depth = min(8 * depth, len(batch.codes))
             else:
                 word += 1
 
@@ -100,7 +108,7 @@ def _move(out: Any, to: int, source: Any, at: int, size: int) -> None:
 @helper
 def _wrap(tables: Tables, stack: Any, to: int, call: int, inner: int, code: int) -> None:
     """Writes Σ_γ C_γ M R_γ, where M is at `inner`, or is the identity."""
-    blocks, states, width, terms = tables.blocks, tables.states, len(tables.final), 0
+    (height, width), blocks, terms = dimensions(tables), tables.blocks, 0
     partial = 3 * width * width
     for top in tables.pushed[tables.first_pushed[call] : tables.first_pushed[call + 1]]:
         push, pop = tables.places[call, top], tables.places[code, top]
@@ -108,9 +116,9 @@ def _wrap(tables: Tables, stack: Any, to: int, call: int, inner: int, code: int)
             continue
         right = blocks
         if inner != IDENTITY:
-            _product(stack, partial, stack, inner, blocks, pop, width, (states, width, 0))
+            _product(stack, partial, stack, inner, blocks, pop, width, (height, width, 0))
             right, pop = stack, partial
-        _product(stack, to, blocks, push, right, pop, width, (states, width, terms))
+        _product(stack, to, blocks, push, right, pop, width, (height, width, terms))
         terms += 1
     if not terms:
         _move(stack, to, blocks, 0, width * width)
@@ -119,8 +127,8 @@ def _wrap(tables: Tables, stack: Any, to: int, call: int, inner: int, code: int)
 @helper
 def _weigh(tables: Tables, codes: Any, stack: Any, frames: Any) -> tuple[int, float, int]:
     """One word's outcome, value and exponent. No entry of the open matrix is below 2^-bits."""
-    blocks, width, step = tables.blocks, len(tables.final), tables.bits.step
-    size, shape = width * width, (tables.states, width, 0)
+    (height, width), blocks, step = dimensions(tables), tables.blocks, tables.bits.step
+    size, shape = width * width, (height, width, 0)
     most = min(RANGE // 2 - step, RANGE - tables.bits.end)
     current, other, wrapped, top = 0, size, 2 * size, SCRATCH * size
     _move(stack, current, blocks, 0, VECTOR * width)

@@ -53,8 +53,8 @@ class FloatEngine(ABC):
         """Whether runs add, and the weights of each part lie within so many bits of each other."""
         if arcs.deterministic or (arcs.best and not arcs.boolean):
             return False
-        logs = arcs.logs() / math.log(2)
-        return all(part.any() and np.ptp(logs[part]) < bits - 2 for part in _parts(arcs))
+        logs, spread = arcs.logs() / math.log(2), bits - len(arcs.code).bit_length() - 2
+        return all(part.any() and np.ptp(logs[part]) < spread for part in _parts(arcs))
 
     def evaluate(self, batch: Batch) -> tuple[Signs, Floats]:
         """The signs and log weights. A log is NaN unless it is proven close enough."""
@@ -62,8 +62,9 @@ class FloatEngine(ABC):
         if self.arcs.boolean:
             return signs, np.where(np.isfinite(logs), 0.0, logs)
         sizes = logs if self.absolute is None else self._logs(self.absolute, batch)[1]
+        roundings = batch.lengths * self.roundings + (self.arcs.states + 3)
         with np.errstate(invalid="ignore", over="ignore"):
-            errors = (batch.lengths + 2) * (self.roundings * ROUNDING) * np.exp(sizes - logs)
+            errors = roundings * ROUNDING * np.exp(sizes - logs)
             # However large the log, the error must stay too small to change the sign.
             close = errors <= TOLERANCE * np.clip(np.abs(logs), 1, 1e6)
         logs[~close] = math.nan

@@ -1,7 +1,7 @@
 """A few rows times a matrix, with the sums held in vector registers (Goto and van de Geijn 2008).
 
 Numba does not find this form from plain loops, so it is written in LLVM's generic vector types,
-which LLVM maps to whatever the processor has. Sizes are arguments: one compilation serves all.
+which LLVM maps to whatever the processor has.
 """
 
 from typing import Any
@@ -13,9 +13,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from onps.automata.runtime.batch import Floats
+from onps.automata.runtime.jit import helper
 
 VECTOR = 4
 """Floats in a vector. Rows are padded with zeros to a multiple of it."""
+
+NARROW = 4 * VECTOR
 
 _VECTOR = ir.VectorType(ir.DoubleType(), VECTOR)
 _INDEX = ir.IntType(64)
@@ -23,6 +26,22 @@ _INDEX = ir.IntType(64)
 
 def padded(size: int) -> int:
     return size + -size % VECTOR
+
+
+def unrolled(states: int) -> tuple[int, ...]:
+    """A tuple as long as a narrow matrix is wide, and empty for any other.
+
+    A tuple's length is part of its type. So Numba compiles a kernel anew for each narrow width,
+    with that width as a constant, and the loops over it vanish.
+    """
+    return (0,) * padded(states) if states <= NARROW else ()
+
+
+@helper
+def dimensions(tables: Any) -> tuple[int, int]:
+    """The height and padded width of the matrices."""
+    width = len(tables.unrolled) or len(tables.final)
+    return VECTOR if len(tables.unrolled) == VECTOR else tables.states, width
 
 
 def aligned_zeros(size: int) -> Floats:

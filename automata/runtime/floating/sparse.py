@@ -1,7 +1,9 @@
 """Sparse WFAs whose words reach many states at once: each step sweeps one symbol's transitions.
 
-The sweep has no branches and does not skip zeros. When words keep to a few states, following just
-those is cheaper, so the kernel then stops and leaves the rest to the general engine.
+Each target gathers from its sources. Targets are sorted by how many they have, and cut into slices
+of four that are padded to one depth (Kreutzer et al. 2014), so the sums stay in registers and the
+branches are predictable. The sweep does not skip zeros. When words keep to a few states, following
+just those is cheaper, so the kernel then stops and leaves the rest to the general engine.
 """
 
 from typing import Any, NamedTuple
@@ -13,15 +15,16 @@ from onps.automata.runtime.batch import Batch, Floats, Indices
 from onps.automata.runtime.floating.scaled import RANGE, FloatEngine, Parts, copy, dot, rescale
 from onps.automata.runtime.jit import Kernel, helper
 
+SLICE = 4
 CHECK = 64  # the most steps between two counts of the states in use
 THIN = 32  # a vector is thin if less than one entry in so many is in use
 PATIENCE = 8  # how many thin vectors in a row end the sweeping
 
 
 class Tables(NamedTuple):
-    first: Any  # by code
-    sources: Any
-    targets: Any
+    targets: Any  # by code and slice: SLICE states
+    first: Any  # by code and slice: where its sources and weights start
+    sources: Any  # two in each integer, which halves the loads
     weights: Any
     initial: Any
     final: Any
@@ -35,34 +38,57 @@ class SparseEngine(FloatEngine):
         return not arcs.first_internal and full and FloatEngine.fits(arcs)
 
     def __init__(self, arcs: Arcs) -> None:
-        fan_in = np.bincount(arcs.code * arcs.states + arcs.target).max()
+        fan_in = np.bincount((arcs.code * arcs.states + arcs.target)[arcs.code < arcs.start]).max()
         super().__init__(arcs, int(fan_in) + 2)
 
     def _tables(self, values: Floats) -> Tables:
-        arcs = self.arcs
-        order = np.lexsort((arcs.source, arcs.code))
-        initial, final = self._ends(values, arcs.states)
+        arcs, steps = self.arcs, self.arcs.code < self.arcs.start
+        width = arcs.states + -arcs.states % SLICE
+        rows = (arcs.code * width + arcs.target)[steps]
+        fan_in = np.bincount(rows, minlength=arcs.start * width).reshape(-1, width)
+        targets = np.argsort(-fan_in, axis=1, kind="stable")
+        depths = np.take_along_axis(fan_in, targets, axis=1)[:, ::SLICE]
+        first = np.append(0, depths.cumsum() * SLICE)
+        ranks = (np.argsort(targets, axis=1) + width * np.arange(arcs.start)[:, None]).ravel()[rows]
+        order = np.argsort(ranks, kind="stable")
+        ranks = ranks[order]
+        levels = np.arange(len(ranks)) - np.searchsorted(ranks, ranks)
+        places = first[ranks // SLICE] + levels * SLICE + ranks % SLICE
+        sources, weights = np.zeros(first[-1], np.int64), np.zeros(first[-1])
+        sources[places], weights[places] = arcs.source[steps][order], values[steps][order]
+        initial, final = self._ends(values, width)
         return Tables(
-            np.searchsorted(arcs.code[order], np.arange(arcs.start + 1)),
-            arcs.source[order].astype(np.uint32),
-            arcs.target[order].astype(np.uint32),
-            values[order],
+            targets.astype(np.uint32).ravel(),
+            first,
+            sources[::2] | sources[1::2] << 32,
+            weights,
             initial * 2.0**RANGE,
             final,
             self.bits,
         )
 
     def _run(self, tables: Tables, batch: Batch, values: Floats, exponents: Indices) -> None:
-        vectors = np.empty((2, self.arcs.states))
+        vectors = np.empty((2, len(tables.final)))
         _run(tables, batch.codes, batch.offsets, vectors, values, exponents)
 
 
 @helper
 def _sweep(tables: Tables, code: int, before: Any, after: Any) -> None:
-    for state in range(len(after)):
-        after[state] = 0.0
-    for move in range(np.uint64(tables.first[code]), np.uint64(tables.first[code + 1])):
-        after[tables.targets[move]] += before[tables.sources[move]] * tables.weights[move]
+    slices, weights = len(after) // SLICE, tables.weights
+    at = tables.first[code * slices]
+    for part in range(code * slices, (code + 1) * slices):
+        a = b = c = d = 0.0
+        end = tables.first[np.uint64(part + 1)]
+        while at < end:
+            pair = np.uint64(at >> 1)
+            left, right = tables.sources[pair], tables.sources[pair + np.uint64(1)]
+            a += before[np.uint32(left)] * weights[np.uint64(at)]
+            b += before[np.uint32(left >> 32)] * weights[np.uint64(at + 1)]
+            c += before[np.uint32(right)] * weights[np.uint64(at + 2)]
+            d += before[np.uint32(right >> 32)] * weights[np.uint64(at + 3)]
+            at += SLICE
+        targets = tables.targets[np.uint64(part * SLICE) :]
+        after[targets[0]], after[targets[1]], after[targets[2]], after[targets[3]] = a, b, c, d
 
 
 @helper

@@ -1,0 +1,65 @@
+import subprocess
+import sys
+
+import pytest
+from numba.core import caching
+
+from onps.automata.runtime import jit
+from onps.automata.strategies import NESTED
+from support.runtime import (
+    assert_exact,
+    interpreted,  # noqa: F401
+    random_machine,
+    random_words,
+)
+
+SMALL_JOB = """
+import sys
+from onps.automata import dyck
+runner = dyck(2, symbol_weights={"c1": "1/2"}).compile()
+runner.log_weights([["c1", "r1"] * 100] * 5)
+runner.stream().feed(["c1", "r1"] * 500)
+print("numba" in sys.modules)
+"""
+
+
+def test_a_small_job_does_not_import_numba():
+    done = subprocess.run([sys.executable, "-c", SMALL_JOB], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("False\n", "")
+
+
+@pytest.mark.usefixtures("interpreted")
+@pytest.mark.parametrize("weights", ["rational", "tropical"])
+def test_interpreted_and_native_code_give_the_same_bits(weights, monkeypatch):
+    machine = random_machine(NESTED, 3, 2, weights=("1/3", "-2/7", "1e-90"))
+    machine = machine.map_weights(lambda weight: weight, weights)
+    words = [*random_words(NESTED, 5, 20), ["c1"] * 100 + ["r2"] * 100]
+
+    def surprisals():
+        return [machine.compile().stream().feed(word).tolist() for word in words]
+
+    assert_exact(machine, words)
+    before = surprisals()
+    monkeypatch.setattr(jit, "_allowance", 0)
+    assert surprisals() == before
+
+
+@pytest.mark.usefixtures("interpreted")
+def test_a_job_that_proves_large_goes_on_in_native_code(monkeypatch):
+    from onps.automata.runtime.general import kernel
+
+    machine = random_machine(NESTED, 9, 3)
+    (word,) = random_words(NESTED, 1, 100)
+    monkeypatch.setattr(jit, "_allowance", 2000)
+    stream = machine.compile().stream()
+    assert kernel.advance._native is None
+    stream.feed(word)
+    assert kernel.advance._native is not None
+    assert stream.log_weight == pytest.approx(machine.signed_log_weight(word)[1])
+
+
+def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
+    monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
+    kernel = jit.Kernel(lambda number: number + 1)
+    assert kernel(1) == 2
+    assert kernel._native.stats.cache_path is None

@@ -1,0 +1,125 @@
+import copy
+import math
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from onps.automata import Alphabet, InputError, Machine, dyck
+from onps.automata.runtime import Cause, Death
+from onps.automata.strategies import NESTED, machines, nested_words, words
+from support.runtime import HARD_WEIGHTS, native, promised, rivals  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("native")
+
+
+def prefix_weights(machine, word):
+    """For each prefix, the absolute weight of its runs by state. Each run has its own stack."""
+    runs = [(state, (), abs(weight)) for state, weight in machine.initial.items()]
+    for symbol in word:
+        pops = symbol in machine.alphabet.returns
+        runs = [
+            (move.target, stack[:-1] if pops else stack + pushed, weight * abs(move.weight))
+            for state, stack, weight in runs
+            for move in machine.moves(state, symbol, stack[-1] if pops and stack else None)
+            for pushed in [(move.stack,) if move.stack else ()]
+        ]
+        totals = {}
+        for state, _, weight in runs:
+            totals[state] = totals.get(state, 0) + weight
+        yield totals
+
+
+@given(machines(), nested_words(max_length=6) | words(max_length=6))
+def test_surprisals_and_states_against_every_run(machine, word):
+    stream, before = machine.compile().stream(), 1
+    for symbol, totals in zip(word, prefix_weights(machine, word), strict=True):
+        (surprisal,), after = stream.feed([symbol]), sum(totals.values())
+        expected = math.log(before / after) if after else math.inf if before else 0
+        assert surprisal == pytest.approx(expected, abs=1e-12)
+        assert stream.state == pytest.approx({q: math.log(w) for q, w in totals.items()}, abs=1e-12)
+        assert stream.alive == bool(after)
+        before = after
+
+
+@given(
+    HARD_WEIGHTS.flatmap(lambda values: machines(values=values)) | machines(weights="tropical"),
+    nested_words(max_length=10) | words(),
+    st.integers(0, 10),
+    st.sampled_from([copy.copy, lambda stream: pickle.loads(pickle.dumps(stream))]),
+)
+def test_a_resumed_stream_sums_to_the_exact_weight(machine, word, cut, duplicate):
+    first = machine.compile().stream()
+    head = first.feed(word[:cut])
+    second = duplicate(first)
+    first.feed(["c1", "a", "unknown"])
+    surprisals = [*head, *second.feed(iter(word[cut:])), second.end_surprisal]
+    sign, log = machine.signed_log_weight(word)
+    assert second.signed_log_weight == promised((sign, log))
+    assert -math.fsum(surprisals) == pytest.approx(log, rel=1e-9, abs=1e-9)
+    assert (second.death is None, second.position) == (bool(sign), len(word))
+
+
+def test_a_normalised_machine_gives_conditional_probabilities():
+    moves = [("p", "a", "p", "1/2"), ("p", "a", "q", "1/4"), ("q", "b", "q", "2/3")]
+    machine = Machine(Alphabet(internals="ab"), {"p": 1}, {"p": "1/4", "q": "1/3"}, moves)
+    stream = machine.compile().stream()
+    assert np.exp(-stream.feed("ab")) == pytest.approx([3 / 4, 2 / 9])
+    assert math.exp(-stream.end_surprisal) == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize(
+    ("machine", "word", "death"),
+    [
+        (dyck(2), "c1 é r1", Death(1, Cause.UNKNOWN_SYMBOL, "é")),
+        (dyck(2), "c1 r1 r1 é", Death(2, Cause.STRAY_RETURN, "r1")),
+        (dyck(2), "c1 c2 r1 r2", Death(2, Cause.NO_TRANSITION, "r1")),
+        (dyck(2), "c1 c2 r2", Death(3, Cause.OPEN_FRAMES)),
+        (dyck(2, depth=2), "c1", Death(1, Cause.NOT_FINAL)),
+        (rivals("1/3", "1/3", ends=(1, -1)), "a a", Death(2, Cause.CANCELLATION)),
+        (Machine(NESTED, {}, {}, []), "a", Death(0, Cause.NO_TRANSITION, "a")),
+        (Machine(NESTED, {}, {}, []), "", Death(0, Cause.NOT_FINAL)),
+    ],
+)
+def test_where_and_why_a_word_dies(machine, word, death):
+    stream, symbols = machine.compile().stream(), word.split()
+    surprisals = [*stream.feed(symbols[:1]), *stream.feed(symbols[1:]), stream.end_surprisal]
+    assert (stream.death, stream.signed_log_weight) == (death, (0, -math.inf))
+    assert np.flatnonzero(np.isinf(surprisals)).tolist() == [death.position]
+
+
+def test_asking_for_the_weight_does_not_end_the_word():
+    stream = rivals(1, 2, ends=(2, -1)).compile().stream()
+    weights = []
+    for _ in range(4):
+        sign, log = stream.signed_log_weight
+        weights.append(sign * math.exp(log))
+        stream.feed(b"a")
+    assert weights == pytest.approx([1, 0, -2, -6])
+
+
+def test_a_late_surprisal_is_as_accurate_as_an_early_one():
+    weights = {"c1": Fraction(1, 10**5000), "r1": "1/3"}
+    stream = dyck(1, symbol_weights=weights).compile().stream()
+    assert stream.feed(["c1", "r1"] * 100_000)[-1] == pytest.approx(math.log(3), abs=1e-12)
+
+
+def test_a_stream_remembers_its_stack_and_not_its_input():
+    stream = rivals("1/2", "1/3", nested=True).compile().stream()
+    sizes = []
+    for repeats in 100, 100_000:
+        stream.feed("(a)" * repeats)
+        sizes.append(len(pickle.dumps(stream)))
+    assert sizes[1] < sizes[0] + 16
+
+
+def test_codes_are_checked():
+    runner = dyck(1).compile()
+    stream = runner.stream()
+    assert stream.feed(runner.encode([["c1", "r1"]]).word(0)).tolist() == [0, 0]
+    with pytest.raises(InputError, match="between 0 and 2"):
+        stream.feed(np.array([0, 3]))
+    assert (stream.position, stream.log_weight) == (2, 0)
