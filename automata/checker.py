@@ -413,8 +413,8 @@ def _field(header: dict[str, Any]) -> tuple[Ring, str]:
     ring.modulus, x = modulus, Polynomial({1: 1})
     for j in (j for j in range(1, k + 1) if k % j == 0):  # Rabin's test
         gap = ring.reduce(ring.power(x, p**j) + -1 * x)
-        require(ring.power(gap, p**k - 1) == ({0: 1} if j < k else {}), "the modulus has a factor")
-        require(j < k or not gap, "the modulus has a factor")
+        coprime = j < k and ring.power(gap, p**k - 1) == {0: 1}
+        require(coprime or (j == k and not gap), "the modulus has a factor")
     return ring, f"{name} modulo {text}{proviso}"
 
 
@@ -442,8 +442,9 @@ class Machine:
                 sign = -1 if position and group == ("final",) else 1
                 entries[group].append((stack, cell, sign, *self._fraction(text)))
         entries["initial",].append(("scale", (0, 0), 1, 1, "1"))  # shows the factor that α took
-        self.matrices = defaultdict(dict, {group: self._clear(e) for group, e in entries.items()})
+        self.matrices: dict[Any, dict[Any, Vector]] = defaultdict(dict)
         """By symbol, and for ("initial",) and ("final",): the matrix of each stack symbol."""
+        self.matrices |= {group: self._clear(each) for group, each in entries.items()}
 
     def _entries(self, document: Any) -> Iterator[tuple[Any, Any, tuple[int, int], Any]]:
         require((document["format"], document["version"]) == ("onps-machine", 1), "not a machine")
@@ -585,7 +586,7 @@ class Machine:
         words: list[Word] = []
         nests = self.nests()
         for rule in items(program, "a program"):
-            parts = [words[x] if type(x) is int else x for x in items(rule, "a rule")]
+            parts: list[Any] = [words[x] if type(x) is int else x for x in items(rule, "a rule")]
             shape = [self.kinds[x] if isinstance(x, str) else type(x) for x in parts]
             if shape == [Word, Word]:
                 matrix = self.ring.right(parts[1].matrix)(parts[0].matrix)
@@ -687,6 +688,8 @@ def _summaries(
             span.holds(operator, 0, "a symbol's matrix, or a nest of one of its rows")
         image, matrices = fields(generators, "image", "matrices")
         operators = [(0, _vector(ring, each)) for each in items(matrices, '"matrices"')]
+        inside = all(0 <= i < machine.size for _, x in operators for cell in x for i in cell)
+        require(inside, "a generator is not a matrix over the states")
         finite, down = machine.image(image)
         moves = [finite.ring.right(down(operator)) for _, operator in operators]
         basis: dict[tuple[Any, ...], Vector] = {}

@@ -113,7 +113,9 @@ def hankel_block(
         if columns is None:
             columns = contexts(alphabet, length) if kind == "context" else words(length)
     left = _side(((tuple(row), ()) for row in rows), MAX_BLOCK_ENTRIES)
-    holes = map(_context, columns) if kind == "context" else (((), tuple(v)) for v in columns)
+    given: Iterable[Any] = columns
+    holes: Iterable[Context]
+    holes = map(_context, given) if kind == "context" else (((), tuple(v)) for v in given)
     right = _side(holes, MAX_BLOCK_ENTRIES // max(len(left), 1))
     if kind != "flat" and alphabet is not None:
         for before, after in left + right:

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable
 from random import Random
 from typing import Any
 
-import flint
-
 from onps.automata import checker
 from onps.automata.algebra.bounds import Finite, Infinite
 from onps.automata.algebra.closure import Closure
@@ -15,7 +13,7 @@ from onps.automata.algebra.scalars import Image, Quotient, Scalar, random_image,
 from onps.automata.algebra.spans import Hankel, Rule, Summaries, prune
 from onps.automata.formats.native import to_document
 from onps.automata.machine import Machine
-from onps.automata.weights import FiniteField, RationalFunctions, Weight
+from onps.automata.weights import RationalFunctions, Weight
 
 Document = dict[str, Any]
 _Key = Callable[[Cell], list[Any]]
@@ -107,6 +105,7 @@ def _words(found: Hankel, kind: str) -> Document:
     def tree(span: Closure) -> list[list[Any]]:
         return [[element.parent, *element.step] for element in span.basis[1:]]
 
+    rows: list[list[Any]]
     columns = tree(found.backward)
     if found.is_context:
         rows = [[0, "right", word] for word in found.summaries.words[1:]]
@@ -153,9 +152,9 @@ class _Writer:
     def _whole(self, value: Scalar) -> str:
         if isinstance(value, Quotient):
             return self._polynomial(value.top.terms())
-        if isinstance(self.field, FiniteField):
+        if self.field.characteristic:
             return self.field.format(self.scalars.lower(value))
-        return str(flint.fmpq(value))
+        return str(value)
 
     def _vector(self, entries: Entries, key: _Key) -> list[list[Any]]:
         return [[*key(cell), self._whole(value)] for cell, value in entries.items()]

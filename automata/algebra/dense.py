@@ -196,7 +196,7 @@ class _Replay(Echelon):
         free = sorted({k for row in rows.values() for k in row} - rows.keys())
         used = {*rows, *free}
         unused = [k for k in range(len(doubted[0])) if k not in used] if doubted else []
-        if any(value[k] for value in doubted for k in unused):
+        if any(any(map(value.__getitem__, unused)) for value in doubted):
             raise Unlucky
         if doubted and free:
             scale = next(row[pivot] for pivot, row in rows.items())

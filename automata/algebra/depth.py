@@ -21,7 +21,7 @@ class Depths:
 
     def __init__(self, view: View, guide: "Depths | None" = None) -> None:
         self.view = view
-        self.summaries = Summaries(view, True, guide=None if guide is None else guide.summaries)
+        self.summaries: Summaries = Summaries(view, True, None, guide.summaries if guide else None)
         self.chain: list[Closure] = []
         self.deepest: int | None = None
         """The greatest depth of a word that has weight, or None if there is no greatest."""

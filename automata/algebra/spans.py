@@ -39,7 +39,7 @@ class Summaries:
         self.operators: list[Operator] = []
         self.rows = list(range(view.size)) if whole else [-1, *view.system.entered]
         engine, shape = view.engine, (len(self.rows), view.size)
-        self.span = Closure(engine, shape, length, None if guide is None else guide.span)
+        self.span: Closure = Closure(engine, shape, length, None if guide is None else guide.span)
         units = {(i, state): engine.one for i, state in enumerate(self.rows) if state >= 0}
         start = select = engine.matrix(units, shape)
         first = view.initial

@@ -9,7 +9,7 @@ and its copy in a random basis, whose weights are rational.
   the rationals. It multiplies only new pairs, picks each round's basis modulo a prime, and ranks
   only the last round exactly: exact elimination in every round would take minutes. Our time
   includes writing the certificate.
-- The memory is the peak of a fresh interpreter that runs `rank` and writes the certificate, on Linux.
+- The memory is the peak of a fresh interpreter that ranks and certifies, read on Linux only.
 """
 
 import subprocess

@@ -134,6 +134,7 @@ NEAR_MISSES = [
     ("differ on the span", "equal", "machines.0.final", {"0": "1"}),
     ("does not hold", "equal", "machines.0.transitions.-1.weight", "4"),
     ("do not generate", "equal", "summaries.generators.matrices", []),
+    ("over the states", "equal", "summaries.generators.matrices.0.0.0", 4),
     ("different fields", "equal", "machines.1.weights", "gf(7)"),
     ("two kinds", "equal", "machines.1.internals", ["a", "c"]),
     ("does not hold", "equal rows", "summaries.whole", True),
@@ -211,3 +212,14 @@ def test_the_lone_file_opens_the_version_1_sample(tmp_path):
     )
     for said in ("rank exactly 7", "infinite rank", "the same weight", "different weights"):
         assert said in done.stdout
+
+
+def test_the_schema_describes_every_stored_certificate():
+    jsonschema = pytest.importorskip("jsonschema")
+    schema = SAMPLE.parents[2] / "docs" / "schemas" / "certificate.json"
+    validator = jsonschema.Draft202012Validator(json.loads(schema.read_text("utf-8")))
+    for path in SAMPLE.parents[1].rglob("*.json"):
+        if '"onps-certificate"' in (text := path.read_text("utf-8")):
+            validator.validate(json.loads(text))
+    assert validator.is_valid(_valid("full"))
+    assert not validator.is_valid(edited("full", "rank", "3"))

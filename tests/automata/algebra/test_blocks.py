@@ -1,4 +1,4 @@
-from math import factorial
+from math import comb, factorial
 
 import pytest
 import sympy
@@ -29,20 +29,27 @@ def test_dyck_blocks(known, field):
             assert block.rank() == ranks[length]
 
 
-@pytest.mark.parametrize("name", ["catalan", "motzkin"])
-def test_determinants_of_path_counts(known, name):
-    answers = known[f"paths.{name}"]
-    for shift in range(3):
-        found = [moments(answers["seq"], size, shift).determinant() for size in range(1, 8)]
-        assert found == answers[f"det_shift{shift}"][:7]
+def catalan(n):
+    return comb(2 * n, n) // (n + 1)
 
 
-def test_narayana_determinants(known):
-    answers, t = known["paths.narayana"], SYMBOLIC("t")
-    sequence = [sum(c * t**i for i, c in enumerate(row)) for row in answers["coeffs"]]
-    for shift in range(2):
-        found = [moments(sequence, size, shift, SYMBOLIC).determinant() for size in range(1, 5)]
-        assert found == [SYMBOLIC(text) for text in answers[f"det_shift{shift}"][:4]]
+def motzkin(n):
+    return sum(comb(n, 2 * k) * catalan(k) for k in range(n + 1))
+
+
+def narayana(n):
+    terms = (f"{comb(n, k) * comb(n, k - 1) // n}*t^{k}" for k in range(1, n + 1))
+    return " + ".join(terms) or 1
+
+
+@pytest.mark.parametrize("count", [catalan, motzkin, narayana])
+def test_determinants_of_path_counts(known, count):
+    field = SYMBOLIC if count is narayana else semiring("rational")
+    sequence = [count(n) for n in range(26)]
+    answers = known[f"paths.{count.__name__}"]
+    for key in (key for key in answers if key.startswith("det_shift")):
+        for size, expected in enumerate(answers[key], 1):
+            assert moments(sequence, size, int(key[-1]), field).determinant() == field(expected)
 
 
 def test_the_rank_depends_on_the_field():
@@ -54,6 +61,17 @@ def test_the_rank_depends_on_the_field():
 def test_a_determinant_over_an_extension_field():
     field = semiring("gf(2^2)")
     assert moments(["x", 1, "x"], 2, 0, field).determinant() == field("x^2 - 1")
+
+
+def test_sequences_with_no_machine(known):
+    answers = known["wvpa.converse_counterexample"]
+    for name, sequence in (
+        ("factorial", [factorial(k) for k in range(15)]),
+        ("two_two_k", [2**2**k for k in range(15)]),
+        ("is_power_of_two", [k.bit_count() == 1 for k in range(15)]),
+    ):
+        ranks = [moments(sequence, size).rank() for size in range(1, 9)]
+        assert ranks == answers[name]["context_subblock_rank_N_1_to_8"]
 
 
 def test_factorials_have_nested_rank_two_and_unbounded_context_rank(known):
