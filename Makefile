@@ -6,7 +6,7 @@ LAYERS := automata formal proofs empirical cli
 SOURCES := $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(SOURCES)
 
-.PHONY: install verify test lint bench
+.PHONY: install verify test lint bench notebooks paper
 
 install: $(INSTALLED)
 
@@ -30,3 +30,9 @@ lint: install
 # Those two variables pin NumPy to a slower BLAS kernel, which would flatter us.
 bench: install
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(SUITES)
+
+notebooks: install
+	$(BIN)/python -m paper.notebooks
+
+paper: install
+	$(BIN)/python -m paper

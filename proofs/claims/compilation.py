@@ -141,7 +141,7 @@ CLAIMS = [
         "registers, which the canonical trace determines by 6.2. Those triples are the states. A "
         "call pushes its label, the pins and the part of the state that its return needs, all "
         "from finite sets. By 5.b the nested rank is even at most n.",
-        dependencies=["5.b", "6.3a"],
+        dependencies=["5.b", "6.2", "A.1", "6.3a"],
         checks=[
             *(Check(f"raw and compiled weights, {p}", partial(_agrees, p)) for p in POLICIES),
             Check("state counts and nested ranks", _state_counts),
