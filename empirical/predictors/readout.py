@@ -33,9 +33,10 @@ def _forward(
     rows: _Integers, fields: _Floats, output: _Floats, mask: _Floats, hidden: _Floats, odds: _Floats
 ) -> None:
     hidden[:] = 0
-    for row in rows:
+    for j in range(len(rows)):
+        row, kept = rows[j], mask[len(hidden) + j]
         for k in range(len(hidden)):
-            hidden[k] += fields[row, k]
+            hidden[k] += kept * fields[row, k]
     for k in range(len(hidden)):
         hidden[k] = max(hidden[k], np.float32(0)) * mask[k]
     hidden[0] = 1
@@ -77,7 +78,8 @@ def predict(
     result: _Floats,
 ) -> None:
     """Fill `result` with each step's shapes, and at the `wanted` steps with its names too."""
-    hidden, mask = np.empty(len(output), np.float32), np.ones(len(output), np.float32)
+    hidden = np.empty(len(output), np.float32)
+    mask = np.ones(len(output) + control.shape[1], np.float32)
     odds, keys = (
         np.empty(output.shape[1], np.float32),
         np.empty((slots.shape[1], QUERY), np.float32),
@@ -110,8 +112,13 @@ def descend(
     steps: _Integers,
     rates: _Floats,
     masks: _Floats,
+    boosts: _Floats,
 ) -> None:
-    """Take a gradient step for each row of `steps`: a step, its symbol, its name's row, a mask."""
+    """Take a gradient step for each row of `steps`: a step, its symbol, its name's row, a mask.
+
+    A mask scales the hidden units and then the fields, and is 0 for those that are dropped.
+    Each row of `fields` moves at its own multiple of the rate, which is in `boosts`.
+    """
     hidden, back = np.empty(len(output), np.float32), np.empty(len(output), np.float32)
     odds, keys = (
         np.empty(output.shape[1], np.float32),
@@ -149,9 +156,11 @@ def descend(
                     total += odds[i] * output[k, i]
                     output[k, i] -= value * odds[i]
             back[k] = rate * total * mask[k]
-        for row in control[t]:
-            for k in range(1, len(hidden)):
-                fields[row, k] -= back[k]
+        for j in range(control.shape[1]):
+            row = control[t, j]
+            boost = boosts[row] * mask[len(hidden) + j]
+            for k in range(len(hidden)):
+                fields[row, k] -= boost * back[k]
 
 
 @_kernel  # type: ignore[untyped-decorator]

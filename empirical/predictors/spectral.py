@@ -160,7 +160,7 @@ class Spectral(Predictor):
         )
         states = _filter(stream.symbols, start, operators, unit, self.floor)
         rows: Floats = np.maximum(states @ (operators @ unit).T, 0)
-        rows = (1 - self.floor) * rows / np.maximum(rows.sum(1, keepdims=True), 1e-12)
+        rows *= (1 - self.floor) / np.maximum(rows.sum(1, keepdims=True), 1e-12)
         rows += self.floor * frequencies
         rows /= rows.sum(1, keepdims=True)
         return rows

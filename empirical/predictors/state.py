@@ -1,8 +1,8 @@
 """The state of the study's ONPS: a control, a stack of frames, and attributes of the registers.
 
 Every field is a small integer, so the state is finite once the depth is bounded. It is a function
-of the canonical trace and of the words that are not names, so no renaming can change it. The two
-exceptions are the `SPELLING` columns, which only the literal baseline reads.
+of the canonical trace and of the words that are not names, so no renaming can change it. The
+exception is the `SPELLING` column, which only the literal baselines read.
 """
 
 from typing import NamedTuple
@@ -36,6 +36,8 @@ FRAME_COLUMNS = slice(0, 15)
 REGISTER_COLUMNS = slice(15, 20)
 RECENCY, ATTRIBUTES, SPELLING = slice(0, 1), slice(1, 13), slice(13, 14)
 """The groups of columns in `Trace.control`, and those in `Trace.slots`."""
+LAST_WORD = slice(4, 5)
+"""A column of `window`."""
 
 
 class Trace(NamedTuple):

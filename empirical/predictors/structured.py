@@ -35,7 +35,7 @@ class Onps(Predictor):
     >>> words = [[call(c), *[symbol("x")] * 9, return_(c)] for c in "ab"]
     >>> targets = Targets.of(words)
     >>> streams = [targets.encode(word) for word in words]
-    >>> model = Onps(targets, size=5000)
+    >>> model = Onps(targets, size=5000, rate=0.05)
     >>> model.fit(streams * 100)
     >>> following = dict(zip(targets.symbols, model.predict(streams[1][:-1])[-1]))
     >>> bool(following[">b"] > 5 * following[">a"])
@@ -44,12 +44,14 @@ class Onps(Predictor):
 
     size: int = 100_000
     """The number of parameters to stay within."""
-    rate: float = 0.02
+    rate: float = 0.01
     dropout: float = 0.1
     epochs: int = 6
-    least_count: int = 20
-    """A value of a field that is met less often has no parameters of its own. This is doubled
-    until the hidden layer has room."""
+    least_count: int = 3
+    rarest: float = 0.0006
+    """A value of a field that is met fewer times, or in a smaller share of the steps, has no
+    parameters of its own. The last word and a name's spelling may be ten times rarer. Both bounds
+    are doubled until the hidden layer has room."""
     depth: int = 64
     recency: bool = True
     attributes: bool = True
@@ -71,23 +73,27 @@ class Onps(Predictor):
         random = np.random.default_rng(self.seed)
         self._initialise(trace.control, trace.slots[filled], random)
         arguments = self._arguments(trace)
-        masks = random.random((_MASKS, len(self.weights["output"]))) >= self.dropout
-        masks = (masks / (1 - self.dropout)).astype(np.float32)
+        draws = random.random((_MASKS, len(self.weights["output"]) + trace.control.shape[1]))
+        masks = ((draws >= self.dropout) / (1 - self.dropout)).astype(np.float32)
+        # As under AdaGrad, a row that is seldom used takes longer steps.
+        uses = np.bincount(arguments[0].ravel(), minlength=len(self.weights["fields"]))
+        boosts = np.minimum(0.3 * np.sqrt(len(symbols) / (uses + 1)), 30).astype(np.float32)
         steps = np.array([np.arange(len(symbols)), symbols, np.cumsum(is_name) - 1]).T
         schedule = np.linspace(self.rate, 0, self.epochs * len(steps), dtype=np.float32)
         for rates in schedule.reshape(self.epochs, -1):
             chosen = random.integers(_MASKS, size=len(steps))
             shuffled = np.column_stack([random.permutation(steps), chosen])
-            readout.descend(*arguments, shuffled, rates, masks)
+            readout.descend(*arguments, shuffled, rates, masks, boosts)
 
     def _initialise(
         self, control: NDArray[Any], slots: NDArray[Any], random: np.random.Generator
     ) -> None:
         values = max(2 * len(self.targets), len(self.targets.lexicon), _RANDOM_VALUES) + 2
         outputs = self.targets.first_repeat + 1 + QUERY
-        for least in (self.least_count << doublings for doublings in range(32)):
-            field_rows = _rows(control, values, least)
-            attribute_rows = _rows(slots, values, least * self.targets.slots)
+        for doublings in range(32):
+            least = max(self.rarest * len(control), self.least_count) * 2**doublings
+            field_rows = _rows(control, values, least, state.LAST_WORD)
+            attribute_rows = _rows(slots, values, least * self.targets.slots, state.SPELLING)
             fields, attributes = field_rows.max() + 1, attribute_rows.max() + 1
             if (width := (self.size - attributes * QUERY) // (fields + outputs)) >= _LEAST_WIDTH:
                 break
@@ -160,8 +166,10 @@ def _before_names(stream: Stream) -> NDArray[np.bool_]:
     return np.append(stream.slots >= 0, False)
 
 
-def _rows(cases: NDArray[Any], values: int, least: int) -> NDArray[np.int32]:
+def _rows(cases: NDArray[Any], values: int, least: float, word: slice) -> NDArray[np.int32]:
     """For each column and value, its row of parameters. A column's rare values share one."""
-    common = np.array([np.bincount(column, minlength=values) >= least for column in cases.T])
+    counts = np.array([np.bincount(column, minlength=values) for column in cases.T])
+    counts[word] *= 10
+    common = counts >= least
     rows = np.where(common, np.cumsum(common).reshape(common.shape) + len(common) - 1, 0)
     return np.where(common, rows, np.arange(len(common))[:, None]).astype(np.int32)
