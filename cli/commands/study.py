@@ -1,0 +1,115 @@
+"""`onps study split` and `onps study run`."""
+
+from typing import Annotated
+
+import typer
+
+from onps.cli.inputs import Exclude
+from onps.cli.options import Json
+from onps.cli.output import emit, say, table, warn
+
+app = typer.Typer()
+study = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(study, name="study", help="Test the three hypotheses on your own corpora.")
+
+Folder = Annotated[str, typer.Argument(metavar="STUDY", help="The folder of the study's files.")]
+
+
+@study.command()
+def split(
+    folder: Folder,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="What to call the corpus.")],
+    data: Annotated[str, typer.Argument(metavar="FOLDER", help="Its documents.")],
+    format: Annotated[
+        str,
+        typer.Option(
+            metavar="KIND", help="english, python, xml, json, conllu, litbank, trees or discourse."
+        ),
+    ],
+    authors: Annotated[
+        str | None, typer.Option(metavar="TSV", help="A table with the columns doc and author.")
+    ] = None,
+    exclude: Exclude = None,
+    events: Annotated[int, typer.Option(min=1, help="How much of each document to use.")] = 4000,
+    per_group: Annotated[
+        int | None, typer.Option(min=1, help="The most documents of one author or package.")
+    ] = None,
+) -> None:
+    """Add a corpus to a study, split by author or package."""
+    from onps.empirical.study import add_corpus
+
+    corpus = add_corpus(
+        folder,
+        name,
+        data,
+        format,
+        authors=authors,
+        exclude=exclude or (),
+        events=events,
+        per_group=per_group,
+    )
+    parts = ("train", "development", "test")
+    rows = [(part, len(getattr(corpus, part)), len(corpus.groups(part))) for part in parts]
+    table(["part", "groups", "documents"], rows)
+
+
+@study.command()
+def run(
+    folder: Folder,
+    data: Annotated[
+        list[str], typer.Option(metavar="NAME=FOLDER", help="Where a corpus is. May be repeated.")
+    ],
+    final: Annotated[bool, typer.Option("--final", help="Open the final test.")] = False,
+    unseen: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=FOLDER", help="Score these with that corpus's models."),
+    ] = None,
+    neural: Annotated[bool, typer.Option(help="Fit the GRU and the Transformer.")] = True,
+    quick: Annotated[bool, typer.Option("--quick", help="Tiny models, to try the set-up.")] = False,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="Where the results go.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Tune, fit and score every predictor, by default on the development part."""
+    from dataclasses import replace
+
+    from onps.empirical.study import QUICK, Protocol, run_study
+    from onps.empirical.study.tables import loss_table, verdict_table
+
+    protocol = replace(QUICK if quick else Protocol(), neural=neural)
+    results = run_study(
+        folder,
+        _folders(data),
+        protocol,
+        final=final,
+        unseen=_folders(unseen or []),
+        output=output,
+        report=warn,
+    )
+    if json:
+        emit({"part": results.part, **results.conclusions})
+        return
+    for name, corpus in results.corpora.items():
+        say(f"{name}, {results.part} part, {corpus['encoder']} encoder; losses in nats")
+        table(*loss_table(corpus))
+        say()
+    for hypothesis, found in results.conclusions["hypotheses"].items():
+        say(f"{hypothesis}: {found['verdict']}")
+        if found["corpora"]:
+            table(*verdict_table(results, hypothesis))
+        say()
+
+
+def _folders(pairs: list[str]) -> dict[str, str]:
+    from pathlib import Path
+
+    from onps.automata import InputError
+
+    folders: dict[str, str] = {}
+    for pair in pairs:
+        name, _, folder = pair.partition("=")
+        if not folder or name in folders:
+            raise InputError(f"expected NAME=FOLDER, once for each name, not {pair!r}")
+        folders[name] = str(Path(folder).expanduser())
+    return folders

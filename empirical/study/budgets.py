@@ -1,0 +1,116 @@
+"""Loss against the budgets B, K and D, beside the envelopes of claims 7.1 and 7.1a.
+
+The fitted ONPS stands in for the oracle p, and q is the same ONPS run within a smaller budget. Ω
+is, for B, that the next name is one that B slots have lost; for K, that the next event uses an
+item outside the K commonest; and for D, that more than D frames are open.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onps.empirical.predictors import Onps, Stream, Targets, surprisals
+from onps.empirical.predictors.base import Floats
+from onps.empirical.study.splits import Text
+from onps.formal.information import envelopes
+
+ALPHA = 1e-4
+"""The floor of the clipped loss."""
+
+Bounded = tuple[Floats, NDArray[np.bool_]]
+"""The predictions within a budget, and at which events it overflows."""
+
+
+def compare(cases: Iterable[tuple[Stream, Floats, Bounded]]) -> dict[str, float]:
+    """The clipped losses of p and q over documents, P(Ω), η, and the bounds on their difference.
+
+    `unchanged` is the share of the events outside Ω at which q equals p. The bound L·P(Ω) alone
+    assumes that it is 1.
+    """
+    sums: Counter[str] = Counter()
+    cap = -np.log(ALPHA)
+    for stream, oracle, (bounded, overflow) in cases:
+        distance = np.maximum(oracle - bounded, 0)[:-1].sum(1, dtype=float)[~overflow]
+        sums.update(
+            {
+                "events": len(stream),
+                "oracle": np.minimum(surprisals(oracle, stream), cap).sum(),
+                "loss": np.minimum(surprisals(bounded, stream), cap).sum(),
+                "overflow": overflow.sum(),
+                "eta": distance.sum(),
+                "unchanged": np.count_nonzero(distance == 0),
+            }
+        )
+    events = sums.pop("events")
+    means = {key: float(total / events) for key, total in sums.items()}
+    means["unchanged"] = float(sums["unchanged"] / max(events - sums["overflow"], 1))
+    overflow_share, eta = (round(means[key], 6) for key in ("overflow", "eta"))
+    bounds = envelopes(ALPHA, overflow=overflow_share, eta=eta)._asdict()
+    bounds["overflow_only"] = envelopes(ALPHA, overflow=overflow_share).lipschitz
+    excess = means["loss"] - means["oracle"]
+    return {**means, "excess": excess, **{name: float(bound) for name, bound in bounds.items()}}
+
+
+def budget_curves(model: Onps, texts: Sequence[Text], train: Sequence[Stream]) -> dict[str, Any]:
+    """For each of B, K and D, a list of `compare`'s figures with their `budget`."""
+    targets = model.targets
+    streams = [targets.encode(text.events) for text in texts]
+    oracles = [model.predict(stream) for stream in streams]
+    ranks = _item_ranks(targets, train)
+
+    def depths(stream: Stream) -> NDArray[Any]:
+        moves = targets.moves[stream.symbols]
+        return np.cumsum(moves) - moves
+
+    def with_slots(slots: int, text: Text, stream: Stream) -> Bounded:
+        lost = stream.symbols >= targets.first_repeat + slots
+        return model.predict(targets.encode(text.events, slots)), lost
+
+    def with_items(items: int, text: Text, stream: Stream) -> Bounded:
+        unknown = np.select([targets.moves > 0, targets.moves < 0], [1, 2], targets.first_name)
+        lost = ranks[stream.symbols] > items
+        symbols = np.where(lost, unknown[stream.symbols], stream.symbols).astype(np.int32)
+        return model.predict(replace(stream, symbols=symbols)) * (ranks <= items), lost
+
+    def with_depth(depth: int, text: Text, stream: Stream) -> Bounded:
+        shallow = replace(model, depth=depth)
+        shallow.weights = model.weights
+        return shallow.predict(stream), depths(stream) > depth
+
+    def curve(run: Callable[[int, Text, Stream], Bounded], first: int, last: int) -> list[Any]:
+        return [
+            {"budget": budget}
+            | compare(
+                (s, p, run(budget, t, s)) for t, s, p in zip(texts, streams, oracles, strict=True)
+            )
+            for budget in _doublings(first, last)
+        ]
+
+    has_names = any(stream.slots.max() >= 0 for stream in streams)
+    return {
+        "B": curve(with_slots, 1, targets.slots) if has_names else [],
+        "K": curve(with_items, 1, int(ranks.max())),
+        "D": curve(with_depth, 0, max(int(depths(stream).max()) for stream in streams)),
+    }
+
+
+def _item_ranks(targets: Targets, train: Sequence[Stream]) -> NDArray[Any]:
+    """For each symbol, the rank from 1 of its frame label or type, or 0 if it has neither."""
+    items = [
+        symbol[1:] if move else symbol if symbol in targets.types else None
+        for symbol, move in zip(targets.symbols, targets.moves, strict=True)
+    ]
+    counts = Counter(items[symbol] for stream in train for symbol in stream.symbols.tolist())
+    order = [item for item, _ in counts.most_common() if item is not None]
+    return np.array([order.index(item) + 1 if item in order else 0 for item in items])
+
+
+def _doublings(first: int, last: int) -> Iterator[int]:
+    while first < last:
+        yield first
+        first = max(2 * first, 1)
+    yield last

@@ -1,0 +1,92 @@
+"""A study's results as rows of text, for the command, the notebook and the paper."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from onps.empirical.study.running import Results
+from onps.empirical.study.verdicts import Figures, cost, loss
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[list[str]]
+
+
+def show(effect: Mapping[str, Any] | None, digits: int = 3) -> str:
+    """An estimate with its interval. Only an exact zero is shown as 0.
+
+    >>> show({"value": 0.25, "interval": [0.1, 0.4]}, 2), show({"value": 0, "interval": [0, 0]})
+    ('0.25 [0.10, 0.40]', '0')
+    """
+    if effect is None:
+        return "undefined"
+    numbers = [effect["value"], *(effect["interval"] or ())]
+    if not any(numbers):
+        return "0"
+    value, *interval = (f"{number:.{digits}f}" for number in numbers)
+    return f"{value} [{', '.join(interval)}]" if interval else value
+
+
+def loss_table(corpus: Figures) -> Table:
+    """Each model's losses, and the costs of its whole system."""
+    kinds = ["structural", "lexical", "shape", "reference"]
+    rows = [
+        [
+            model,
+            *(f"{loss(corpus, model, kind)[0]:.3f}" for kind in kinds),
+            *(f"{cost(corpus, model, kind):,.0f}" for kind in ("parameters", "state")),
+            f"{cost(corpus, model, 'time'):.1f}",
+        ]
+        for model in corpus["models"]
+    ]
+    return Table(["model", *kinds, "parameters", "state bits", "µs an event"], rows)
+
+
+def verdict_table(results: Results, hypothesis: str) -> Table:
+    """The conditions of one hypothesis. A cost is the best neural model's over the ONPS's."""
+    rows = [
+        [
+            f"{name} ({results.corpora[name]['encoder']})" + ", not counted" * (not case["counts"]),
+            title,
+            f"{effect['value']:.2f}×" if title.startswith("frontier") else show(effect),
+            effect["verdict"],
+        ]
+        for name, case in results.conclusions["hypotheses"][hypothesis]["corpora"].items()
+        for title, effect in case["conditions"].items()
+    ]
+    return Table(["corpus (encoder)", "condition", "effect [95% interval]", "verdict"], rows)
+
+
+def capture_table(results: Results) -> Table:
+    """ρ and Δ on the structural loss, with the losses that they come from."""
+    rows = []
+    for name, corpus in results.corpora.items():
+        summary = results.conclusions["summaries"][name]
+        models = "local", "onps", corpus["best_flat"], "hybrid double"
+        losses = [f"{loss(corpus, model)[0]:.3f}" for model in models]
+        ratios = [show(summary[key], 2) for key in ("rho", "rho_flat")]
+        rows.append([name, *losses, *ratios, show(summary["delta"])])
+    return Table(["corpus", "local", "ONPS", "flat", "hybrid", "ρ, hybrid", "ρ, flat", "Δ"], rows)
+
+
+def speed_table(results: Results) -> Table:
+    """The ONPS against the best neural model: its gain in structural loss, and how much faster."""
+    rows = []
+    for name, corpus in results.corpora.items():
+        if rival := corpus["best_neural"]:
+            ours, theirs = (corpus["models"][m]["structural_microseconds"] for m in ("onps", rival))
+            whole = cost(corpus, rival, "time") / cost(corpus, "onps", "time")
+            gain = show(results.conclusions["summaries"][name]["structural_gain"])
+            system = f"{whole:.1f}×" if corpus["encoder"] == "causal" else "not causal"
+            rows.append([name, rival, gain, f"{ours:.1f}", f"{theirs / ours:.1f}×", system])
+    return Table(["corpus", "rival", "gain", "ONPS µs", "faster", "whole system"], rows)
+
+
+def intervention_table(results: Results) -> Table:
+    """The change in structural loss of the ONPS and of the best flat model."""
+    rows = [
+        [name, title, show(changes["onps"]), show(changes.get(corpus["best_flat"]))]
+        for name, corpus in results.corpora.items()
+        for title, changes in corpus["interventions"].items()
+    ]
+    return Table(["corpus", "intervention", "ONPS", "best flat model"], rows)
