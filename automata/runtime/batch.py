@@ -142,4 +142,4 @@ class Encoder(dict[str, int]):
         present = np.flatnonzero(np.bincount(points))
         codes = np.zeros(present[-1] + 1, np.uint32)
         codes[present] = self._symbols(map(chr, present.tolist()))
-        return codes[points]
+        return codes.take(points)

@@ -5,9 +5,13 @@ and a first compilation far more. So a process interprets until it has spent tha
 compiles from then on. Both run the same source, in the same IEEE arithmetic.
 """
 
+import inspect
+import sys
 import threading
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -67,11 +71,40 @@ class Kernel:
             while _unregistered:
                 register_jitable(forceinline=True, **options)(_unregistered.pop())
             if self._native is None:
+                self._function.__qualname__ = _cache_name(self._function)
                 native = numba.njit(nogil=True, **options)(self._function)
                 with suppress(RuntimeError):  # no folder is writable: each process compiles anew
                     native.enable_caching()
+                    _skip_compiler_set_up(native)
                 self._native = native
             return self._native
+
+
+def _cache_name(function: Any) -> str:
+    """Numba notices a change to a kernel's own file alone, so the name covers those it calls."""
+    imported = (value for value in function.__globals__.values() if not isinstance(value, type))
+    modules = {value.__module__ for value in imported if hasattr(value, "__qualname__")}
+    package = function.__module__.partition(".")[0]
+    checksum = 0
+    for name in sorted(name for name in modules if str(name).startswith(f"{package}.")):
+        checksum = zlib.crc32(Path(inspect.getfile(sys.modules[name])).read_bytes(), checksum)
+    return f"{function.__name__}_{checksum:08x}"
+
+
+def _skip_compiler_set_up(native: Any) -> None:
+    """Numba loads all its typing rules before it reads the cache, which is most of the wait.
+
+    Code that allocates nothing needs none of them, and a compilation loads them itself.
+    """
+    with suppress(AttributeError):  # these names are private, and only speed depends on them
+        cache = native._cache
+        guard, read = cache._guard_against_spurious_io_errors, cache._load_overload
+
+        def load(signature: Any, context: Any) -> Any:
+            with guard():
+                return read(signature, context)
+
+        cache.load_overload = load
 
 
 def _view(argument: Any) -> Any:

@@ -82,14 +82,14 @@ class DenseEngine(FloatEngine):
             aligned_zeros(2 * count * len(tables.final)).reshape(-1, len(tables.final)),
             np.empty((codes, count), np.uint32),
             np.zeros(codes, np.uint32),
-            np.arange(0, 2 * count, 2, np.uint32),
+            np.arange(0, 2 * count, 2, dtype=np.uint32),
             np.empty(count, np.uint32),
         )
         _run(tables, (batch.codes, batch.offsets), lanes, (values, exponents))
 
 
 @helper
-def _tend(tables: Tables, offsets: Any, lanes: Lanes, slot: int, word: int, out: Any) -> int:
+def _tend(tables: Tables, offsets: Any, lanes: Lanes, slot: Any, word: int, out: Any) -> int:
     """Rescales a lane, or finishes its word and starts another. Gives the first unstarted word."""
     (values, exponents), bits = out, tables.bits
     record, vector = lanes.records[slot >> 1], lanes.vectors[slot]
@@ -157,7 +157,7 @@ def _serve(tables: Tables, lanes: Lanes) -> int:
 
 
 @helper
-def _run_alone(tables: Tables, text: Any, lanes: Lanes, slot: int, word: int, out: Any) -> int:
+def _run_alone(tables: Tables, text: Any, lanes: Lanes, slot: Any, word: int, out: Any) -> int:
     """Runs one lane until no word is left for it."""
     (codes, offsets), record, vectors = text, lanes.records[slot >> 1], lanes.vectors
     height, width = dimensions(tables)

@@ -10,6 +10,7 @@ from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Codes, Floats, Indices, Signs
 from onps.automata.runtime.general import kernel
 from onps.automata.runtime.general.kernel import BASE, DEAD, DEPTH, FULL, KEY, TOP, WORK, Cells
+from onps.automata.runtime.jit import Kernel
 
 MAX_CELLS = 2**25
 """The most non-zero entries in the matrices of all open frames. Each takes 76 bytes."""
@@ -69,7 +70,7 @@ class GeneralEngine:
 
 def _limit(run: object, effort: int) -> int:
     """Only the interpreter is stopped, so that a job that proves large goes on in native code."""
-    return 2**62 if isinstance(run, kernel.Kernel) else effort
+    return 2**62 if isinstance(run, Kernel) else effort
 
 
 def _arrays(capacity: int) -> tuple[Floats, Any]:

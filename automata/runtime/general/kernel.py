@@ -73,7 +73,7 @@ def _group(moves: Moves, state: int, label: int) -> int:
         half = count >> 1
         low += half * (moves.labels[low + half] <= label)
         count -= half
-    return low if count and moves.labels[low] == label else -1  # type: ignore[no-any-return]
+    return low if count and moves.labels[low] == label else -1
 
 
 @helper

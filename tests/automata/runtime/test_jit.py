@@ -58,6 +58,37 @@ def test_a_job_that_proves_large_goes_on_in_native_code(monkeypatch):
     assert stream.log_weight == pytest.approx(machine.signed_log_weight(word)[1])
 
 
+KERNEL = """
+import sys
+from onps.automata.runtime.jit import Kernel
+from toy.helpers import offset
+
+@Kernel
+def shifted(number):
+    return number + offset()
+
+print(shifted(1), len(shifted._native.stats.cache_hits), "numba.np.linalg" in sys.modules)
+"""
+HELPER = """
+from onps.automata.runtime.jit import helper
+
+@helper
+def offset():
+    return {}
+"""
+
+
+def test_a_cached_kernel_loads_without_the_compiler_until_a_helper_changes(tmp_path):
+    (tmp_path / "toy").mkdir()
+    (tmp_path / "toy" / "kernels.py").write_text(KERNEL)
+    outputs = []
+    for offset in 1, 1, 20:
+        (tmp_path / "toy" / "helpers.py").write_text(HELPER.format(offset))
+        command = [sys.executable, "-c", "import toy.kernels"]
+        outputs.append(subprocess.check_output(command, cwd=tmp_path, text=True).split())
+    assert outputs == [["2", "0", "True"], ["2", "1", "False"], ["21", "0", "True"]]
+
+
 def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
     monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
     kernel = jit.Kernel(lambda number: number + 1)
