@@ -78,7 +78,10 @@ class Lemma:
         solver.add(z3.parse_smt2_string(script, ctx=solver.ctx))
         if (model := find_model(solver)) is not None:
             raise FalseLemmaError(f"false at {_describe(model.translate(context), sequent.show)}")
-        solver = new_solver(context, [*sequent.hypotheses, *sequent.witness])
+        solver = new_solver(
+            context, [*sequent.hypotheses, *sequent.witness], tactics=self.z3_tactics
+        )
+        solver.set(macro_finder=not self.z3_tactics)  # so that a witness may define a function
         require(find_model(solver) is not None, "vacuous: the hypotheses cannot be met")
         if self.confirmed:
             _confirm(script, self.cvc5_options)

@@ -60,7 +60,7 @@ class Registers(NamedTuple):
 class Discipline:
     """Where names go and when they leave. As it stands, it evicts the least recently used.
 
-    Override any method to make your own, and give it to `onps.proofs.prove_discipline`.
+    Override any method to make your own, and give it to `onps.proofs.names.prove_discipline`.
 
     >>> class MostRecentlyUsed(Discipline):
     ...     def eviction_key(self, ops, registers, slot):

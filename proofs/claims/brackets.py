@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import product
+from math import inf
 from typing import Any
 
 import z3
 
 from onps.automata import dyck
-from onps.automata.algebra import HankelBlock, hankel_block
+from onps.automata.algebra import HankelBlock, hankel_block, rank
 from onps.automata.words import show
 from onps.proofs.brackets import Brackets, is_the_shipped_machine, runs_split
 from onps.proofs.claim import Check, Claim, Mutant, Status, require
@@ -111,6 +112,12 @@ def _exact_ranks() -> str:
             require(ranks == (pairs**depth,) * 2, f"{where}, FLINT and sympy give ranks {ranks}")
     sizes = "; ".join(f"m = {pairs}, k ≤ {most}" for pairs, most in _DEPTHS.items())
     return f"the identity, of rank m^k by both FLINT and sympy, for {sizes}"
+
+
+def _infinite_ranks() -> list[dict[str, Any]]:
+    ranks = [rank(dyck(pairs)) for pairs in (2, 3)]
+    require(all(found.value == inf for found in ranks), "a Dyck machine has a finite flat rank")
+    return [found.certificate() for found in ranks]
 
 
 def _window_at(d: Brackets, type: Term, length: Term, back: Term) -> Term:
@@ -250,6 +257,7 @@ CLAIMS = [
             Mutant("the suffix need not be reversed", lambda: _off_identity(_block(2, 2, order=1))),
             Mutant("these blocks grow for m = 1 too", _one_bracket),
         ],
+        certificates=_infinite_ranks,
     ),
     Claim(
         id="5.3",

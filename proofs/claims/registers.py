@@ -58,7 +58,11 @@ def _rules(policy: str, slots: int | None) -> Iterator[Lemma]:
 
 
 def _for_all(title: str, lemmas: Callable[[str, int | None], Iterator[Lemma]]) -> list[Lemmas]:
-    return [Lemmas(f"{title}: {policy}, all B", [*lemmas(policy, None)]) for policy in POLICIES]
+    """B = 2 goes first: there a fault gives a counterexample, and not a long wait for `unknown`."""
+    return [
+        Lemmas(f"{title}: {policy}, all B", [*lemmas(policy, 2), *lemmas(policy, None)])
+        for policy in POLICIES
+    ]
 
 
 def _unrolled(lemmas: Callable[[str, int | None], Iterator[Lemma]]) -> list[Lemmas]:
@@ -78,7 +82,7 @@ def _replay() -> str:
         found = search(rule, 3, _EVENTS)
         require(found is None, f"{policy}: {found}")
         require(not (fault := disagreement(rule, 3)), f"{policy}: {fault}")
-    return f"no fault in {_EVENTS:,} random events and their renamings for each policy, at B = 3"
+    return "no fault in random histories and their renamings, for each policy at B = 3"
 
 
 def _broken(name: str, rule: Discipline, statement: Callable[..., Sequent], move: str) -> Mutant:
@@ -88,7 +92,7 @@ def _broken(name: str, rule: Discipline, statement: Callable[..., Sequent], move
         if not false_lemma(name, lambda context: statement(context, rule, 2, move)).refute():
             return None
         found = search(rule, 2, 10 * _EVENTS, ["Maya"])
-        return found and f"at B = 2, {found}"
+        return f"at B = 2, {found}" if found else None
 
     return Mutant(name, refute)
 
@@ -136,7 +140,7 @@ CLAIMS = [
             Lemma("a scan meets the specification of `least`", scan_finds_least),
             *_unrolled(_invariance),
             Check(
-                "the canonicalizer on plain values is equivariant, safe, and what the terms say",
+                "on plain values the canonicalizer agrees with the terms",
                 _replay,
             ),
         ],

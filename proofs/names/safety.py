@@ -49,10 +49,12 @@ def safety(context: Any, rule: Discipline, slots: int | None, move: str) -> Sequ
     if symbol := result.symbol:
         there = ops.every(lambda i: ops.implies(i == symbol.slot, after.registers.holds(i, name)))
         goals.append(ops.implies(symbol.code != Code.OVERFLOW, ops.is_slot(symbol.slot) & there))
-    # The invariant holds for all pairs of frames, and these three are the ones needed.
-    pairs = (d, e), (d, depth), (depth - 1, depth)
+    # The invariant holds for all pairs of frames, and these are the ones that a move can need.
+    pairs = [(d, e), (d, depth), *([(d, depth - 1), (depth - 1, depth)] * (move == "return"))]
     given = [at.is_sound(before.registers), *(_frames_agree(at, before, *pair) for pair in pairs)]
-    witness = [depth == 2, d == 1, e == 2, ops.every(lambda i: before.points(1, i) == (i == 0))]
+    pointer = NO_SLOT if at.is_large else 0
+    witness = [depth == 2, d == 1, e == 2]
+    witness.append(ops.every(lambda i: before.points(1, i) == (i == pointer)))
     return at.sequent([depth >= (1 if move == "return" else 0), *given], goals, witness)
 
 

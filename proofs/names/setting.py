@@ -9,6 +9,7 @@ import z3
 from onps.formal.registers import CanonicalSymbol, Discipline, Mention, Registers
 from onps.formal.registers.interface import Table, Value
 from onps.proofs.names.interpreters import MAX_UNROLLED_SLOTS, interpreter
+from onps.proofs.names.terms import Symbolic
 from onps.proofs.solver import Lemma, Sequent
 
 MOVES = ("start", "name", "call", "return")
@@ -22,9 +23,10 @@ def lemma(
 ) -> Lemma:
     """A statement about one discipline, for `slots` registers or, with None, for any number."""
     general = Lemma(name, lambda context: statement(context, rule, slots, **more))
-    if slots is None or slots > MAX_UNROLLED_SLOTS:
+    if slots is None:
         return general
-    return replace(general, cvc5_options=_FOR_UNROLLED, z3_tactics=False)
+    options = _FOR_UNROLLED if slots <= MAX_UNROLLED_SLOTS else {}
+    return replace(general, cvc5_options=options, z3_tactics=False)
 
 
 class Result(NamedTuple):
@@ -40,6 +42,7 @@ class Setting:
         self.rule = rule
         self.ops = interpreter(context, slots)
         self.words = self.ops.words
+        self.is_large = slots is not None and slots > MAX_UNROLLED_SLOTS
         truth, text = self.words.truth, self.words.text
         self._sorts = truth, text, text, text, truth, self.words.integer
         self._obligations: list[Value] = []
@@ -48,7 +51,14 @@ class Setting:
 
     def registers(self) -> Registers:
         """Any registers at all, reachable or not."""
-        return Registers(*map(self.ops.unknown_table, Registers._fields, self._sorts))
+        ops = self.ops
+        registers = Registers(*map(ops.unknown_table, Registers._fields, self._sorts))
+        if self.is_large:  # left to itself, Z3 would build a model slot by slot
+            i = self.words.constant("i", self.words.integer)
+            for ours, empty in zip(registers, Registers.empty(ops), strict=True):
+                definition = z3.ForAll(i.term, (ours.at(i) == empty.at(i)).term)
+                ops.witness.append(Symbolic(self.words, definition))
+        return registers
 
     def mention(self, prefix: str = "") -> Mention:
         sorts = self.words.text, self.words.text, self.words.text, self.words.truth

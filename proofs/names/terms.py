@@ -109,10 +109,10 @@ class Symbolic:
         return self._less(other, self)
 
     def __le__(self, other: Value) -> "Symbolic":
-        return (self < other) | (self == other)
+        return Symbolic(self.vocabulary, z3.Or((self < other).term, (self == other).term))
 
     def __ge__(self, other: Value) -> "Symbolic":
-        return (self > other) | (self == other)
+        return Symbolic(self.vocabulary, z3.Or((self > other).term, (self == other).term))
 
     def _less(self, left: Value, right: Value) -> "Symbolic":
         words = self.vocabulary

@@ -1,0 +1,50 @@
+import json
+import os
+import subprocess
+import sys
+
+import z3
+
+
+def test_one_claim_is_explained(onps):
+    result = onps("verify", "5.3", "--workers", 1)
+    assert result.status == 0
+    for part in ("Statement", "Proof", "the builder is uniform", "cvc5", "allow 2/3", "4/4"):
+        assert part in " ".join(result.out.split())
+
+
+def test_certificates_pass_the_checker(onps, tmp_path):
+    path = tmp_path / "claims.json"
+    result = onps("verify", "5.1", "4.3", "--json", "--certificate", path, "--workers", 1)
+    assert [claim["status"] for claim in result.json["claims"]] == ["proved", "proved"]
+    assert "an identity block has full rank" in result.json["claims"][1]["trusted"]
+    assert onps("check", path, "--json").json["valid"]
+
+
+def test_exported_lemmas_are_unsatisfiable(onps, tmp_path):
+    assert onps("verify", "A.1", "--smtlib", tmp_path / "lemmas", "--workers", 1).status == 0
+    scripts = sorted((tmp_path / "lemmas").iterdir())
+    assert len(scripts) == 4
+    for script in scripts:
+        solver = z3.Solver(ctx=z3.Context())
+        solver.from_string(script.read_text("utf-8"))
+        assert solver.check() == z3.unsat
+
+
+def test_bad_usage_runs_and_writes_nothing(onps, tmp_path):
+    unknown = onps("verify", "6.9")
+    assert (unknown.status, unknown.out) == (2, "") and "6.2a" in unknown.err
+    none = onps("verify", "9.1", "--certificate", tmp_path / "none.json")
+    assert (none.status, list(tmp_path.iterdir())) == (2, []) and "--smtlib" in none.err
+
+
+def test_verdicts_do_not_depend_on_workers_order_or_hash_seed():
+    def run(seed, *arguments):
+        command = [sys.executable, "-P", "-c", "from onps.cli.app import main; main()"]
+        environment = os.environ | {"PYTHONHASHSEED": seed}
+        output = subprocess.check_output(
+            [*command, "verify", "--json", *arguments], env=environment
+        )
+        return [claim | {"seconds": 0} for claim in json.loads(output)["claims"]]
+
+    assert run("1", "5.3", "A.1", "--workers", "1") == run("2", "A.1", "5.3", "--workers", "2")

@@ -1,0 +1,85 @@
+import pytest
+
+from onps.automata import InputError, UndecidedError, dyck
+from onps.automata.algebra import rank
+from onps.proofs.claim import Check, CheckSkippedError, Claim, Mutant, Status, require
+from onps.proofs.registry import all_claims, select
+from onps.proofs.runner import verify_claims
+
+PASSES = Check("passes", lambda: "fine")
+REFUTED = Mutant("refuted", lambda: "n = 0")
+
+
+def claim(id="1", **parts):
+    parts = {"status": Status.PROVED, "checks": [PASSES], "mutants": [REFUTED], **parts}
+    return Claim(id=id, title="", statement="", **parts)
+
+
+def raises(error):
+    def work():
+        raise error
+
+    return work
+
+
+SKIPS = Check("skips", raises(CheckSkippedError("no library")))
+
+
+def forged():
+    return [rank(dyck(1), "nested").certificate() | {"rank": 2}]
+
+
+@pytest.mark.parametrize(
+    ("parts", "failure"),
+    [
+        ({"checks": [PASSES, Check("sum", lambda: require(False, "is odd"))]}, "sum: is odd"),
+        ({"checks": [Check("hard", raises(UndecidedError("unknown")))]}, "hard: unknown"),
+        ({"checks": [Check("bug", lambda: 1 / 0)]}, "bug: ZeroDivisionError"),
+        ({"checks": [SKIPS]}, "every check was skipped"),
+        ({"mutants": [REFUTED, Mutant("true", lambda: None)]}, "true: the mutant survived"),
+        ({"mutants": [Mutant("bug", lambda: 1 / 0)]}, "mutant bug"),
+        ({"mutants": [Mutant("absent", SKIPS.work)]}, "mutant absent"),
+        ({"certificates": forged}, "certificates: "),
+        ({"certificates": list}, "no certificate"),
+        ({"dependencies": ["missing"]}, "depends on missing"),
+    ],
+)
+def test_what_fails_a_claim(parts, failure):
+    (verdict,) = verify_claims([claim(**parts)])
+    assert verdict.status is Status.FAILED
+    assert [failure in reason for reason in verdict.failures] == [True]
+
+
+def test_a_skipped_second_opinion_is_reported():
+    (verdict,) = verify_claims([claim(checks=[PASSES, SKIPS])])
+    assert (verdict.status, [f.detail for f in verdict.skipped]) == (Status.PROVED, ["no library"])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_failure_reaches_all_that_depends_on_it(order):
+    claims = [
+        claim("a", mutants=[Mutant("true", lambda: None)]),
+        claim("b", dependencies=["a"]),
+        claim("c", dependencies=["b", "d"]),
+        claim("d"),
+    ]
+    statuses = {v.claim.id: v.status.value for v in verify_claims(claims[::order])}
+    assert statuses == {"a": "failed", "b": "failed", "c": "failed", "d": "proved"}
+
+
+@pytest.mark.parametrize(
+    "parts", [{"checks": []}, {"mutants": []}, {"status": Status.OPEN}, {"status": Status.FAILED}]
+)
+def test_a_status_needs_its_evidence(parts):
+    with pytest.raises(ValueError):
+        claim(**parts)
+
+
+def test_the_registry():
+    claims = all_claims()
+    assert [id for id in claims if claims[id].status is Status.OPEN] == ["6.5", "9.1", "9.2", "9.3"]
+    assert all(id in claims for claim in claims.values() for id in claim.dependencies)
+    assert all(claim.scope for claim in claims.values())
+    assert [claim.id for claim in select(["A.1a", "5.3", "5.3"])] == ["5.3", "A.1", "A.1a"]
+    with pytest.raises(InputError, match=r"no claim '6\.9'"):
+        select(["6.9"])

@@ -1,0 +1,62 @@
+import pytest
+import z3
+
+from onps.automata import UndecidedError
+from onps.proofs import solver
+from onps.proofs.claim import CheckFailedError
+from onps.proofs.solver import FalseLemmaError, Lemma, Lemmas, Sequent, false_lemma
+
+
+def about_x(hypotheses, conclusion, witness=lambda x: []):
+    def statement(context):
+        x = z3.Int("x", context)
+        return Sequent(hypotheses(x), conclusion(x), witness(x))
+
+    return statement
+
+
+TRUE = about_x(lambda x: [x > 1], lambda x: x > 0)
+FALSE = about_x(lambda x: [x > 0], lambda x: x > 1)
+
+
+def test_a_false_lemma_shows_its_counterexample():
+    with pytest.raises(FalseLemmaError, match="second: false at x = 1"):
+        Lemmas("both", [Lemma("first", TRUE), Lemma("second", FALSE)]).run()
+    assert false_lemma("false", FALSE).refute() == "x = 1"
+    assert false_lemma("true", TRUE).refute() is None
+
+
+def test_a_vacuous_lemma_fails():
+    with pytest.raises(CheckFailedError, match="vacuous"):
+        Lemma("", about_x(lambda x: [x > 1, x < 1], lambda x: x == 7)).run()
+
+
+def test_a_witness_is_no_hypothesis():
+    with pytest.raises(FalseLemmaError):
+        Lemma("", about_x(lambda x: [x > 0], lambda x: x > 1, lambda x: [x == 5])).run()
+
+
+def pigeons(context):
+    holes = [z3.Int(f"hole{i}", context) for i in range(8)]
+    inside = [z3.And(hole >= 1, hole <= 7) for hole in holes]
+    return Sequent(inside, z3.Not(z3.Distinct(*holes)))
+
+
+def test_unknown_is_no_pass(monkeypatch):
+    monkeypatch.setattr(solver, "MAX_SOLVER_STEPS", 500)
+    with pytest.raises(UndecidedError, match="unknown"):
+        Lemma("", pigeons).run()
+    with pytest.raises(UndecidedError, match="unknown"):
+        false_lemma("", pigeons).refute()
+
+
+def test_cvc5_must_agree():
+    with pytest.raises(CheckFailedError, match="cvc5 answered unknown"):
+        Lemma("", TRUE, cvc5_options={"rlimit-per": "1"}).run()
+
+
+def test_a_name_stays_a_comment():
+    script = Lemma("one\n(assert false)\r\ntwo", FALSE).smtlib()
+    checker = z3.Solver()
+    checker.from_string(script)
+    assert checker.check() == z3.sat
