@@ -26,7 +26,14 @@ _FIRST_PERSON = re.compile(r"I(['’]\w+)?")
 
 def read_english(source: Source) -> Iterator[Document]:
     """One document a file. Frames that are still open at its end close there."""
-    yield Document.from_events(encode_english(source.lines()), source)
+    yield Document.from_events(encode_english(_lines(source)), source)
+
+
+def _lines(source: Source) -> Iterator[tuple[int, str]]:
+    for line, text in source.lines():
+        if "\0" in text:
+            raise source.error(line, "a NUL character, so this is not UTF-8 text")
+        yield line, text
 
 
 def encode_english(lines: Iterable[tuple[int, str]]) -> Iterator[Event]:

@@ -182,6 +182,7 @@ def test_english_is_causal(past, future):
         ("a.json", '[{"ph": "X", "ts": 1e999999999}]', "1: ts must be a time"),
         ("a.json", '[\n\n{"ph": }]', "3: not valid JSON"),
         ("a.json", '{"traceEvents": [{}\n', "2: not valid JSON"),
+        ("b.txt", "text\nU\0T\0F\0", "2: a NUL character"),
         ("a.json", "[1]", "1: a trace event is a JSON object"),
         ("a.json", "{}", "1: not a trace"),
     ],
@@ -189,7 +190,7 @@ def test_english_is_causal(past, future):
 def test_a_malformed_file_is_named_with_its_line(load, tmp_path, file, text, cause):
     (tmp_path / "a.txt").write_text("two words\n")
     with pytest.raises(InputError, match=re.escape(f"{file}:{cause}")):
-        load(file, text, "trace" if file.endswith("json") else None)
+        load(file, text, {"json": "trace", "txt": "english"}.get(file[2:]))
 
 
 def test_depth_needs_no_recursion(load):
