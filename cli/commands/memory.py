@@ -1,0 +1,55 @@
+"""`onps memory`."""
+
+from typing import Annotated
+
+import typer
+
+from onps.cli.options import Json
+from onps.cli.output import emit, say, table, warn
+
+app = typer.Typer()
+
+
+@app.command()
+def memory(
+    tasks: Annotated[
+        list[str] | None, typer.Argument(metavar="[TASK...]", help="By default, the nine.")
+    ] = None,
+    further: Annotated[
+        bool, typer.Option("--further", help="Run the harder held-out tables in their place.")
+    ] = False,
+    model: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Run only this. May be repeated.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="How many seeds to run.")] = 5,
+    dimension: Annotated[int, typer.Option("--dimension", "-R", min=1, help="Of a code.")] = 2048,
+    json: Json = False,
+) -> None:
+    """Compare holographic memories with a VPA, an ONPS and a Transformer on small tasks."""
+    from onps.empirical.memory import compare
+    from onps.empirical.memory.tasks import FURTHER_TASKS
+
+    chosen = [*(tasks or ()), *(FURTHER_TASKS if further else ())]
+    found = compare(chosen, model or (), seeds=seeds, dimension=dimension, report=warn)
+    means, findings = found.means, dict(found.findings())
+    margins = {task: {name: found.margin(task, name) for name in means[task]} for task in means}
+    models = list(dict.fromkeys(n for row in sorted(means.values(), key=len)[::-1] for n in row))
+    if not model and "transformer" not in models:
+        warn("the Transformer is left out; for it, pip install 'onps[torch]'")
+    if json:
+        verdicts = {title: finding._asdict() for title, finding in findings.items()}
+        emit({"tasks": means, "margins": margins, "runs": found.accuracies, "findings": verdicts})
+        return
+
+    def cell(task: str, name: str) -> str:
+        if name not in means[task]:
+            return "-"
+        margin = margins[task][name]
+        return f"{100 * means[task][name]:.0f}" + (
+            "" if margin is None else f" ±{100 * margin:.0f}"
+        )
+
+    say(f"Accuracy in %, with 95% intervals over the seeds ({seeds}); R = {dimension}")
+    table(["model", *means], [[name, *(cell(task, name) for task in means)] for name in models])
+    for title, (holds, evidence) in findings.items():
+        say(f"{title}: {'holds' if holds else 'does not hold'}; {evidence}")
