@@ -14,6 +14,8 @@ from onps.automata.algebra.system import System, View, until_lucky, work
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError, LimitError
 from onps.automata.machine import Machine
+from onps.automata.operations.brackets import reads_flat, well_matched_part
+from onps.automata.operations.languages import ill_matched_word, language_difference, shortest
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.weights import BOOLEAN, RATIONAL, RationalFunctions
 from onps.automata.words import Word
@@ -25,7 +27,8 @@ class Equivalence:
 
     program: Program | None
     """A word that the machines weigh differently, or None if there is none."""
-    _certificate: Callable[[], dict[str, Any]] | None = field(repr=False, compare=False)
+    _certificate: Callable[[], dict[str, Any]] | str = field(repr=False, compare=False)
+    """Makes the certificate, or is the reason why there is none."""
 
     @property
     def equivalent(self) -> bool:
@@ -43,8 +46,8 @@ class Equivalence:
 
     def certificate(self) -> dict[str, Any]:
         """The proof as plain data, for `onps.automata.checker.check`."""
-        if self._certificate is None:
-            raise InputError("certificates need weights in a field, and these are Boolean")
+        if isinstance(self._certificate, str):
+            raise InputError(f"this answer has no certificate: {self._certificate}")
         return self._certificate()
 
 
@@ -56,23 +59,40 @@ def equivalent(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -
     the matter, however large its weight. Otherwise the span is confirmed exactly. A dense WFA costs
     O(|Σ| n³) operations and a dense VPA O(n⁶). Symbolic weights are compared as functions.
 
+    A WFA may read a VPA's brackets as ordinary symbols. Beside a machine over a field, a
+    deterministic Boolean one weighs its words 1 and the others 0.
+
     >>> from onps.automata import dyck
     >>> bool(equivalent(dyck(2), dyck(2)))
     True
-    >>> equivalent(dyck(2, depth=2), dyck(2, depth=3)).witness
+    >>> equivalent(dyck(2), dyck(2, depth=2)).witness
     ('c1', 'c1', 'c1', 'r1', 'r1', 'r1')
     """
+    left, right = left.expand(budget), right.expand(budget)
     if left.semiring == right.semiring == BOOLEAN:
-        from onps.automata.operations import language_difference
-
-        program = language_difference(left.expand(budget), right.expand(budget), budget=budget)
-        return Equivalence(program, None)
-    for machine in (left, right):
-        exact_field(machine.semiring, "equivalence")
-    machines = _in_one_field(left.expand(budget), right.expand(budget))
-    scalars = scalars_of(exact_field(machines[0].semiring, "equivalence"))
+        program = language_difference(left, right, budget=budget)
+        return Equivalence(program, "that needs weights in a field, and these are Boolean")
+    left, right = _in_one_field(_as_numbers(left, right), _as_numbers(right, left))
+    machines = well_matched_part(left, right), well_matched_part(right, left)
+    scalars = scalars_of(exact_field(left.semiring, "equivalence"))
     attempt = partial(_compare, machines)
-    return until_lucky(System.of(*machines), scalars, work(budget, "equivalence"), attempt)
+    answer = until_lucky(System.of(*machines), scalars, work(budget, "equivalence"), attempt)
+    if not (reads_flat(left, right) or reads_flat(right, left)):
+        return answer
+    strays = ill_matched_word(left, right, budget), ill_matched_word(right, left, budget)
+    return Equivalence(
+        shortest([answer.program, *strays]),
+        "the checker needs each symbol to be of one kind, and here a WFA reads a VPA's calls or "
+        "returns; for one, compare the WFA with the VPA cut at a depth",
+    )
+
+
+def _as_numbers(machine: Machine, other: Machine) -> Machine:
+    """The machine over a field. Reading Booleans as 0 and 1 counts runs, so there must be one."""
+    if machine.semiring == BOOLEAN and machine.is_deterministic:
+        return machine.over(exact_field(other.semiring, "equivalence"))
+    exact_field(machine.semiring, "equivalence")
+    return machine
 
 
 def _in_one_field(left: Machine, right: Machine) -> tuple[Machine, Machine]:

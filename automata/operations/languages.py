@@ -3,10 +3,13 @@
 Every function builds only what is reachable, and stops with a `LimitError` at its budget.
 """
 
+from collections.abc import Iterable
+
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError
 from onps.automata.evaluation import exact_weight
 from onps.automata.machine import Machine
+from onps.automata.operations.brackets import IllMatched, reads_flat, well_matched_part
 from onps.automata.operations.products import product
 from onps.automata.operations.subsets import Deterministic, Differences
 from onps.automata.operations.summaries import Meter, Search, search_machine
@@ -115,13 +118,32 @@ def nonzero_word(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Program |
     return equivalent(machine, zero, budget=budget).program
 
 
+def ill_matched_word(machine: Machine, other: Machine, budget: int) -> Program | None:
+    """A word of non-zero weight that is ill matched for the other machine, if this one is a WFA
+    that reads the other's brackets. It is a shortest one, unless the weights of runs cancel."""
+    if not reads_flat(machine, other):
+        return None
+    meter = Meter(budget, "the search for an ill-matched word")
+    part = IllMatched(trim(machine, budget=budget), other.alphabet, meter)
+    found = Search(part, meter).shortest_word()
+    if found is None or not _may_cancel(machine) or _weighs_something(machine, found):
+        return found
+    return nonzero_word(part.build(machine.alphabet, machine.semiring), budget=budget)
+
+
+def shortest(words: Iterable[Program | None]) -> Program | None:
+    """The shortest of the words that are not None."""
+    found = (word for word in words if word is not None)
+    return min(found, key=lambda word: word.length, default=None)
+
+
 def inclusion_witness(
     left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET
 ) -> Program | None:
     """A shortest word in the `support` of `left` and not of `right`, or None if there is none.
 
     Inclusion of VPAs is EXPTIME-complete (Alur and Madhusudan, 2004). The search builds the
-    difference only as far as the witness.
+    difference only as far as the witness. A WFA may read a VPA's brackets as ordinary symbols.
 
     >>> from onps.automata import dyck
     >>> inclusion_witness(dyck(1), dyck(2)), inclusion_witness(dyck(2), dyck(1)).word()
@@ -145,11 +167,15 @@ def language_difference(
 def _first_difference(
     left: Machine, right: Machine, budget: int, *, both_ways: bool
 ) -> Program | None:
-    _ = left.alphabet | right.alphabet  # refuses a symbol that has two kinds
     left, right = support(left, budget=budget), support(right, budget=budget)
+    first, second = well_matched_part(left, right), well_matched_part(right, left)
+    _ = first.alphabet | second.alphabet  # refuses a symbol that two VPAs give different kinds
+    pairs, strays = [(first, second)], [ill_matched_word(left, right, budget)]
+    if both_ways:
+        pairs.append((second, first))
+        strays.append(ill_matched_word(right, left, budget))
     meter = Meter(budget, "comparing the languages")
-    pairs = [(left, right), (right, left)] if both_ways else [(left, right)]
-    return Search(Differences(pairs, meter), meter).shortest_word()
+    return shortest([Search(Differences(pairs, meter), meter).shortest_word(), *strays])
 
 
 def _may_cancel(machine: Machine) -> bool:
