@@ -6,7 +6,7 @@ import pytest
 
 from onps.automata import InputError, LimitError, dyck, load, save
 from onps.automata.fitted import FittedModel
-from onps.automata.formats import storage
+from onps.automata.formats import packing
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +54,7 @@ def test_saving_leaves_other_tables_alone_and_no_stale_parentheses(tmp_path):
         ("m.fst", b"0 1 a a", ["m.fst"], "m.fst: not a binary FST"),
         ("m.att.gz", b"0 1 a a", ["m.att.gz"], "cannot unpack"),
         ("m.att.gz", gzip.compress(b"0 1 a a", mtime=0)[:-9], ["m.att.gz"], "cannot unpack"),
-        ("m.att.gz", gzip.compress(b"0 1 \xe4", mtime=0), ["m.att.gz"], "not UTF-8"),
+        ("m.att.gz", gzip.compress(b"0 1 \xe4", mtime=0), ["m.att.gz"], "gz:1: not UTF-8"),
         ("m.att", b"0", ["m.att#words.syms"], "cannot follow #words.syms"),
         ("m.att", b"0", ["m.att#symbols=gone"], "gone: cannot read it"),
         ("m.att", b"0", ["m.att#project=left"], "input or output"),
@@ -72,7 +72,7 @@ def test_a_fault_is_named(tmp_path, name, content, arguments, message):
 
 
 def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(storage, "MAX_FILE_BYTES", 1_000)
+    monkeypatch.setattr(packing, "MAX_FILE_BYTES", 1_000)
     (tmp_path / "m.att.gz").write_bytes(gzip.compress(b"\n" * 5_000))
     with pytest.raises(LimitError, match="1,000 bytes"):
         load("m.att.gz")
