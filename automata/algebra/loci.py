@@ -39,6 +39,12 @@ class Locus:
     """Off the poles, the generic rank holds wherever none of these is zero. With one parameter it
     holds nowhere else."""
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether the rank is lower just at the `drops`. If not, it may also be lower on a part of
+        the zeros of another of the `conditions`, as at the lone point s = t = 0."""
+        return len(self.conditions) == len(self.drops)
+
 
 def locus(
     system: System,

@@ -1,4 +1,4 @@
-"""The exact rank and determinant of a dense matrix, by the best library for its field."""
+"""The exact rank and determinant of a dense matrix, by FLINT or in its arithmetic."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -43,7 +43,7 @@ def matrix_rank(entries: Matrix, field: Field) -> int:
     if isinstance(field, RationalFunctions):
         return _bareiss(_polynomial_rows(rows, field)[0])[0]
     if isinstance(field, ExtensionField):
-        return int(_galois(rows, field).row_space().shape[0])
+        return _bareiss(rows)[0]
     return int(_flint(rows, field).rank())
 
 
@@ -58,9 +58,8 @@ def determinant(entries: Matrix, field: Field) -> Weight:
             return field.zero
         return from_polynomial(minor, field) / from_polynomial(scale, field)
     if isinstance(field, ExtensionField):
-        import numpy as np
-
-        return field(np.linalg.det(_galois(entries, field)))
+        rank, minor = _bareiss(entries)
+        return minor if rank == len(entries) else field.zero
     value = _flint(entries, field).det()
     return field(int(value)) if isinstance(field, PrimeField) else exact_number(value)
 
@@ -77,10 +76,6 @@ def _flint(entries: Matrix, field: Field) -> Any:
 def _rational(value: Fraction) -> Any:
     top, bottom = value.as_integer_ratio()
     return top if bottom == 1 else flint.fmpq(top, bottom)
-
-
-def _galois(entries: Matrix, field: ExtensionField) -> Any:
-    return field.galois([[field.to_integer(x) for x in row] for row in entries])
 
 
 def to_polynomials(value: Weight, field: RationalFunctions) -> tuple[Any, Any]:
@@ -113,9 +108,9 @@ def _polynomial_rows(entries: Matrix, field: RationalFunctions) -> tuple[list[li
     return rows, scale
 
 
-def _bareiss(rows: list[list[Any]]) -> tuple[int, Any]:
+def _bareiss(entries: Matrix) -> tuple[int, Any]:
     """The rank and the last pivot, signed: every division is exact (Bareiss 1968)."""
-    rank, sign, last = 0, 1, 1
+    rows, rank, sign, last = list(entries), 0, 1, 1
     while rows and rows[0]:
         found = next((i for i, row in enumerate(rows) if row[0] != 0), None)
         if found is None:

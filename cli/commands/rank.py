@@ -78,7 +78,12 @@ def _locus_record(locus: "Locus | None") -> dict[str, Any]:
     if locus is None:
         return {}
     drops = [{"where": drop.where, "rank": drop.rank} for drop in locus.drops]
-    return {"drops": drops, "poles": locus.poles, "conditions": locus.conditions}
+    return {
+        "drops": drops,
+        "poles": locus.poles,
+        "conditions": locus.conditions,
+        "complete": locus.is_complete,
+    }
 
 
 def _say_locus(locus: "Locus", several: bool) -> None:
@@ -86,7 +91,8 @@ def _say_locus(locus: "Locus", several: bool) -> None:
         say(f"  rank {'at most ' * several}{drop.rank} where {drop.where} = 0")
     for pole in locus.poles:
         say(f"  undefined where {pole} = 0")
-    if several and locus.conditions:
+    if not locus.is_complete:
         say(f"  the generic rank holds where none of these is 0: {', '.join(locus.conditions)}")
+        say("  where one is, it may hold or not")
     else:
         say(f"  the generic rank holds everywhere{' else' * bool(locus.drops or locus.poles)}")
