@@ -14,11 +14,11 @@ import math
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
-from functools import cache
-from itertools import islice
+from functools import cache, partial
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,11 +30,11 @@ MAX_TERM_PAIRS = 4_000_000
 """The most pairs of terms in one product of polynomials."""
 MAX_STEPS = 600_000_000
 """The most operations on small numbers in one ring, which is a few minutes' work."""
-_SHOWN = 40
 MAX_SHANNON_DIGITS = 1_000
 """The most digits in a number of a Shannon certificate, and in a logarithm that decides a sign."""
 MAX_SHANNON_COUNT = 1_000_000
 """The most that a counterexample's counts may add up to, and entropies × outcomes × variables."""
+_SHOWN = 40  # the longest word that a statement spells out
 
 
 class Rejected(Exception):
@@ -237,19 +237,26 @@ class Polynomial(dict[int, int]):
 
     def __add__(self, other: Any) -> "Polynomial":
         total = Polynomial(self)
-        for monomial, c in ({0: other} if isinstance(other, int) else other).items():
+        for monomial, c in _terms(other).items():
             total[monomial] = total.get(monomial, 0) + c
         return total
 
     def __mul__(self, other: Any) -> "Polynomial":
-        terms, total = {0: other} if isinstance(other, int) else other, Polynomial()
+        terms, total = _terms(other), Polynomial()
         require(len(self) * len(terms) <= MAX_TERM_PAIRS, "a polynomial is too long", TooLarge)
-        for left, c in self.items():
-            for right, d in terms.items():
-                total[left + right] = total.get(left + right, 0) + c * d
+        for (left, c), (right, d) in product(self.items(), terms.items()):
+            total[left + right] = total.get(left + right, 0) + c * d
         return total
 
     __radd__, __rmul__ = __add__, __mul__
+
+
+def _terms(x: Any) -> dict[int, int]:
+    return {0: x} if isinstance(x, int) else x
+
+
+def _size(x: Any) -> int:
+    return 1 + x.bit_length() // 512 if isinstance(x, int) else 8 + sum(map(_size, x.values()))
 
 
 def _integer(text: Any) -> int:
@@ -278,9 +285,8 @@ class Ring:
     """An integral domain: Z, Z[t…], GF(p) or GF(p)[x]/(modulus). It counts the work done in it."""
 
     def __init__(self, prime: int = 0, variables: Sequence[str] = ()) -> None:
-        self.prime, self.variables = prime, list(variables)
-        self.modulus: Polynomial | None = None
-        self.steps = 0
+        self.prime, self.variables = prime, variables
+        self.modulus, self.steps = Polynomial(), 0
 
     def spend(self, steps: int) -> None:
         self.steps += steps + 4
@@ -313,13 +319,8 @@ class Ring:
                     x[shift + monomial] = x.get(shift + monomial, 0) - lead * c
         return Polynomial({m: r for m, c in x.items() if (r := self.reduce(c))})
 
-    def size(self, x: Any) -> int:
-        return (
-            1 + x.bit_length() // 512 if isinstance(x, int) else 8 + sum(map(self.size, x.values()))
-        )
-
     def multiply(self, x: Any, y: Any) -> Any:
-        self.spend(self.size(x) * self.size(y))
+        self.spend(_size(x) * _size(y))
         return self.reduce(x * y)
 
     def power(self, x: Any, exponent: int) -> Any:
@@ -332,7 +333,7 @@ class Ring:
         """The sum of factor × vector. All linear algebra here is made of this."""
         total: Vector = {}
         for factor, vector in terms:
-            self.spend(len(vector) * self.size(factor) * self.size(next(iter(vector.values()), 0)))
+            self.spend(len(vector) * _size(factor) * _size(next(iter(vector.values()), 0)))
             for key, x in vector.items():
                 total[key] = total.get(key, 0) + factor * x
         return {key: r for key, x in total.items() if (r := self.reduce(x))}
@@ -341,17 +342,11 @@ class Ring:
         """X ↦ X · matrix."""
         rows = _rows(matrix)
 
-        def apply(x: Vector) -> Vector:
-            self.spend(len(x))
-            return {
-                (i, k): y
-                for i, row in _rows(x).items()
-                for (k,), y in self.combine(
-                    (y, rows[j]) for (j,), y in row.items() if j in rows
-                ).items()
-            }
+        def times(row: Vector) -> Vector:
+            self.spend(len(row))
+            return self.combine((y, rows[j]) for (j,), y in row.items() if j in rows)
 
-        return apply
+        return lambda x: {(i, *k): y for i, row in _rows(x).items() for k, y in times(row).items()}
 
     def left(self, matrix: Vector) -> Map:
         """X ↦ matrix · X."""
@@ -379,7 +374,7 @@ def _rows(matrix: Vector) -> dict[int, Vector]:
     rows: dict[int, Vector] = defaultdict(dict)
     for (i, j), x in matrix.items():
         rows[i][j,] = x
-    return dict(rows)
+    return rows
 
 
 def _flip(matrix: Vector) -> Vector:
@@ -388,34 +383,34 @@ def _flip(matrix: Vector) -> Vector:
 
 def _field(header: dict[str, Any]) -> tuple[Ring, str]:
     """The ring that a machine's weights are fractions of, and the name of their field."""
-    name = header["weights"]
     if header == {"weights": "rational"}:
         return Ring(), "the rationals"
-    if name == "symbolic":
+    if (name := header["weights"]) == "symbolic":
         _, names = fields(header, "weights", "parameters")
         valid = all(re.fullmatch(r"[^\W\d]\w*", x) for x in items(names, '"parameters"'))
         require(valid and 0 < len(set(names)) == len(names) <= 1_000, "bad parameters")
         return Ring(0, names), f"the rational functions of {', '.join(names)}"
-    match = re.fullmatch(r"gf\(([0-9]+)(?:\^([0-9]{1,3}))?\)", name)
-    if match is None:
-        raise Rejected("the weights must be rational, symbolic, gf(P) or gf(P^K)")
-    p, k = _prime(match[1], 512), int(match[2] or 1)
-    ring, proviso = Ring(p), f" (if {p} is prime, as a probable-prime test says)" * (p > 1 << 81)
+    match: Any = re.fullmatch(r"gf\(([0-9]+)(?:\^([0-9]{1,3}))?\)", name)
+    require(match, "the weights must be rational, symbolic, gf(P) or gf(P^K)")
+    p = _prime(match[1], 512)
+    proviso = f" (if {p} is prime, as a probable-prime test says)" if p > 1 << 81 else ""
     if match[2] is None:
         fields(header, "weights")
-        return ring, name + proviso
+        return Ring(p), name + proviso
     _, text = fields(header, "weights", "modulus")
-    ring.variables = ["x"]
-    modulus = ring.read(text)
-    require(
-        k > 1 and max(modulus) == k and modulus[k] == 1, f"the modulus is not monic of degree {k}"
-    )
-    ring.modulus, x = modulus, Polynomial({1: 1})
-    for j in (j for j in range(1, k + 1) if k % j == 0):  # Rabin's test
+    return _extension(p, int(match[2]), text), f"{name} modulo {text}{proviso}"
+
+
+def _extension(p: int, k: int, text: Any) -> Ring:
+    """Rabin's test: x^(p^k) − x is zero, and x^(p^j) − x is a unit for the other divisors j."""
+    ring, x = Ring(p, ["x"]), Polynomial({1: 1})
+    ring.modulus = modulus = ring.read(text)
+    require(1 < k == max(modulus) and modulus[k] == 1, f"the modulus is not monic of degree {k}")
+    for j in (j for j in range(1, k + 1) if k % j == 0):
         gap = ring.reduce(ring.power(x, p**j) + -1 * x)
-        coprime = j < k and ring.power(gap, p**k - 1) == {0: 1}
-        require(coprime or (j == k and not gap), "the modulus has a factor")
-    return ring, f"{name} modulo {text}{proviso}"
+        passes = not gap if j == k else ring.power(gap, p**k - 1) == {0: 1}
+        require(passes, "the modulus has a factor")
+    return ring
 
 
 def fingerprint(document: Any) -> str:
@@ -424,62 +419,59 @@ def fingerprint(document: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+class Word(NamedTuple):
+    matrix: Vector
+    length: int
+    depth: int
+    start: tuple[str, ...]
+
+
 class Machine:
     """The machine of one file, or the direct sum that computes the difference of two."""
 
-    PARTS = "format", "version", "calls", "returns", "internals", "states", "initial", "final"
+    KINDS = "calls", "returns", "internals"
+    PARTS = "format", "version", *KINDS, "states", "initial", "final", "transitions"
 
     def __init__(self, *documents: Any) -> None:
-        own = (*self.PARTS, "transitions")
-        headers = [{key: x for key, x in each.items() if key not in own} for each in documents]
+        headers = [{k: x for k, x in each.items() if k not in self.PARTS} for each in documents]
         require(headers[0] == headers[-1], "the machines have different fields")
         self.ring, self.field = _field(headers[0])
-        self.size, self.names = 0, list[str]()
-        self.kinds: dict[str, str] = {}
+        self.size, self.names, self.kinds = 0, list[str](), dict[str, str]()
         entries: dict[Any, list[Any]] = defaultdict(list)
-        for position, document in enumerate(documents):
-            for group, stack, cell, text in self._entries(document):
-                sign = -1 if position and group == ("final",) else 1
-                entries[group].append((stack, cell, sign, *self._fraction(text)))
-        entries["initial",].append(("scale", (0, 0), 1, 1, "1"))  # shows the factor that α took
-        self.matrices: dict[Any, dict[Any, Vector]] = defaultdict(dict)
+        for sign, document in zip((1, -1), documents, strict=False):
+            self._read(document, sign, entries)
+        entries["initial",].append(("scale", (0, 0), 1, "1"))  # shows the factor that α takes
+        self.matrices = {group: self._clear(each) for group, each in entries.items()}
         """By symbol, and for ("initial",) and ("final",): the matrix of each stack symbol."""
-        self.matrices |= {group: self._clear(each) for group, each in entries.items()}
 
-    def _entries(self, document: Any) -> Iterator[tuple[Any, Any, tuple[int, int], Any]]:
+    def _read(self, document: Any, sign: int, entries: dict[Any, list[Any]]) -> None:
         require((document["format"], document["version"]) == ("onps-machine", 1), "not a machine")
         kinds = {}
-        for kind in ("calls", "returns", "internals"):
+        for kind in self.KINDS:
             for symbol in items(document[kind], kind):
                 require(isinstance(symbol, str) and symbol, "a symbol must be a non-empty string")
-                kinds[symbol] = kind
                 require(self.kinds.setdefault(symbol, kind) == kind, "a symbol has two kinds")
+                kinds[symbol] = kind
         states = items(document["states"], '"states"')
         index = {state: self.size + i for i, state in enumerate(states) if isinstance(state, str)}
         require(len(index) == len(states), "the states must be distinct strings")
         self.size += len(index)
-        moves = items(document["transitions"], '"transitions"')
-        noun = "VPA" if document["calls"] or document["returns"] else "WFA"
-        self.names.append(
-            f"the {len(index)}-state, {len(moves)}-transition {noun} {fingerprint(document)}"
-        )
-        for part in ("initial", "final"):
-            yield from (((part,), None, (0, index[q]), w) for q, w in document[part].items())
-        for move in moves:
+        for part, factor in (("initial", 1), ("final", sign)):
+            entries[part,] += [(None, (0, index[q]), factor, w) for q, w in document[part].items()]
+        for move in (moves := items(document["transitions"], '"transitions"')):
             verb = {"calls": ["push"], "returns": ["pop"]}.get(kinds[move["on"]], [])
             source, symbol, target, text, *top = fields(move, "from", "on", "to", "weight", *verb)
             require(all(isinstance(each, str) for each in top), "a stack symbol must be a string")
-            yield symbol, top[0] if top else None, (index[source], index[target]), text
-
-    def _fraction(self, text: Any) -> tuple[Any, str]:
-        match = re.fullmatch(r"(-?[0-9]+)/([0-9]+)|\(([^()]+)\)/\(([^()]+)\)|(.+)()", text)
-        top, bottom = (part for part in (match.groups() if match else ()) if part is not None)
-        return self.ring.read(top), bottom or "1"
+            cell = index[source], index[target]
+            entries[symbol].append((top[0] if top else None, cell, 1, text))
+        noun = "VPA" if document["calls"] or document["returns"] else "WFA"
+        counts = f"{len(index)}-state, {len(moves)}-transition"
+        self.names.append(f"the {counts} {noun} {fingerprint(document)}")
 
     def _clear(self, entries: list[Any]) -> dict[Any, Vector]:
         """The matrices, times a common multiple of their denominators."""
-        ring = self.ring
-        bottoms = {text: ring.read(text) for text in dict.fromkeys(e[-1] for e in entries)}
+        ring, fractions = self.ring, [_fraction(entry[-1]) for entry in entries]
+        bottoms = {text: ring.read(text) for text in dict.fromkeys(b for _, b in fractions)}
         require(all(bottoms.values()), "a weight divides by zero")
         factors: dict[str, Any] = {}
         common: Any = 1
@@ -490,48 +482,42 @@ class Machine:
             else:
                 common = ring.multiply(common, bottom // math.gcd(common, bottom))
         terms = defaultdict(list)
-        for stack, cell, sign, top, text in entries:
+        for (stack, cell, sign, _), (top, text) in zip(entries, fractions, strict=True):
             factor = factors[text] if factors else common // bottoms[text]
-            terms[stack].append((sign * factor, {cell: top}))
+            terms[stack].append((sign * factor, {cell: ring.read(top)}))
         return {stack: ring.combine(each) for stack, each in terms.items()}
 
     def image(self, record: Any) -> tuple["Machine", Map]:
         """The machine over a finite field, and the homomorphism to it, which raises no rank."""
         if self.ring.prime:
             require(record is None, "a finite field takes no image")
-            return self, lambda x: x
+            return self, dict
         prime, point = fields(record, "prime", "point")
         image, p, values = copy.copy(self), _prime(prime, 81), [*map(_integer, point)]
         require(len(values) == len(self.ring.variables), "each parameter needs one value")
 
-        def value(x: Any) -> int:
-            self.ring.spend(self.ring.size(x) * (1 + len(values)))
-            return (
-                x
-                if isinstance(x, int)
-                else sum(
-                    c
-                    * math.prod(
-                        pow(t, (m >> _SLOT * i) % 2**_SLOT, p) for i, t in enumerate(values)
-                    )
-                    for m, c in x.items()
-                )
-            )
+        def at_point(m: int) -> int:
+            return math.prod(pow(t, (m >> _SLOT * i) % 2**_SLOT, p) for i, t in enumerate(values))
+
+        def residue(x: Any) -> int:
+            self.ring.spend(_size(x) * (1 + len(values)))
+            return sum(c * at_point(monomial) for monomial, c in _terms(x).items()) % p
 
         def down(vector: Vector) -> Vector:
-            return {key: r for key, x in vector.items() if (r := value(x) % p)}
+            return {key: r for key, x in vector.items() if (r := residue(x))}
 
-        image.ring, image.matrices = Ring(p), defaultdict(dict)
-        for group, matrices in self.matrices.items():
-            image.matrices[group] = {stack: down(x) for stack, x in matrices.items()}
+        image.ring = Ring(p)
+        image.matrices = {k: {s: down(x) for s, x in m.items()} for k, m in self.matrices.items()}
         return image, down
 
     def plain(self, group: Any) -> Vector:
         """α, η or the matrix of an internal symbol."""
-        return self.matrices[group].get(None, {})
+        return self.matrices.get(group, {}).get(None, {})
 
-    def symbols(self, kind: str) -> list[str]:
-        return [symbol for symbol, its in self.kinds.items() if its == kind]
+    def letters(self, kind: str) -> list[tuple[str, Any, Vector]]:
+        """The symbol, the stack symbol and the matrix of each move of one kind."""
+        groups = (group for group in self.matrices.items() if self.kinds.get(group[0]) == kind)
+        return [(symbol, top, x) for symbol, matrices in groups for top, x in matrices.items()]
 
     def identity(self) -> Vector:
         self.ring.spend(self.size)
@@ -545,15 +531,13 @@ class Machine:
         """Each Φ_cr that is not plainly zero: X ↦ Σ_γ C_cγ X R_rγ, or else its adjoint."""
         ring, turn = self.ring, _flip if dual else dict
         popping, pairs = defaultdict(list), defaultdict(list)
-        for r in self.symbols("returns"):
-            for stack, matrix in self.matrices[r].items():
-                popping[stack].append((r, ring.right(turn(matrix))))
-        for c in self.symbols("calls"):
-            for stack, matrix in self.matrices[c].items():
-                ring.spend(100 * len(popping[stack]))
-                push = ring.left(turn(matrix))
-                for r, pop in popping[stack]:
-                    pairs[c, r].append((push, pop))
+        for r, top, matrix in self.letters("returns"):
+            popping[top].append((r, ring.right(turn(matrix))))
+        for c, top, matrix in self.letters("calls"):
+            ring.spend(100 * len(popping[top]))
+            push = ring.left(turn(matrix))
+            for r, pop in popping[top]:
+                pairs[c, r].append((push, pop))
 
         def nest(maps: list[tuple[Map, Map]]) -> Map:
             return lambda x: ring.combine((1, push(pop(x))) for push, pop in maps)
@@ -564,24 +548,20 @@ class Machine:
         """Read a symbol on configurations (0, state, *stack): forwards, or if `dual` backwards."""
         pops = self.kinds[symbol] == ("calls" if dual else "returns")
         moves = defaultdict(list)
-        for top, matrix in self.matrices[symbol].items():
+        for top, matrix in self.matrices.get(symbol, {}).items():
             for (i, j), x in (_flip(matrix) if dual else matrix).items():
                 stack = () if top is None else (top,)
                 moves[i, stack if pops else ()].append((j, () if pops else stack, x))
 
-        def apply(vector: Vector) -> Vector:
-            self.ring.spend(sum(map(len, vector)))
-            return self.ring.combine(
-                (y, {(0, j, *below, *pushed): x})
-                for key, y in vector.items()
-                for below, top in [(key[2:-1], key[2:][-1:]) if pops else (key[2:], ())]
-                for j, pushed, x in moves.get((key[1], top), ())
-                if len(below) + len(pushed) <= depth
-            )
+        def successors(key: tuple[Any, ...]) -> Vector:
+            self.ring.spend(len(key))
+            below, top = (key[2:-1], key[2:][-1:]) if pops else (key[2:], ())
+            found = moves.get((key[1], top), ())
+            return {(0, j, *below, *new): x for j, new, x in found if len(below + new) <= depth}
 
-        return apply
+        return lambda vector: self.ring.combine((y, successors(key)) for key, y in vector.items())
 
-    def words(self, program: Any) -> list["Word"]:
+    def words(self, program: Any) -> list[Word]:
         """Evaluate the rules [], [a], [i, j] and [c, i, r] of a straight-line program."""
         words: list[Word] = []
         nests = self.nests()
@@ -600,11 +580,10 @@ class Machine:
         return words
 
 
-class Word(NamedTuple):
-    matrix: Vector
-    length: int
-    depth: int
-    start: tuple[str, ...]
+def _fraction(text: Any) -> tuple[str, str]:
+    """The numerator and denominator of `3/4`, of `(polynomial)/(polynomial)`, or of no fraction."""
+    match = re.fullmatch("(-?[0-9]+)/([0-9]+)", text) or re.fullmatch(r"\(([^)]+)\)/\((.+)\)", text)
+    return (match[1], match[2]) if match else (text, "1")
 
 
 def _join(matrix: Vector, parts: list[Any], nested: bool = False) -> Word:
@@ -617,7 +596,7 @@ def _join(matrix: Vector, parts: list[Any], nested: bool = False) -> Word:
 class Span:
     """Rows in layers, each with a length. They need not be reduced: if not, checks only fail."""
 
-    def __init__(self, ring: Ring, record: Any, limit: int | None = None) -> None:
+    def __init__(self, ring: Ring, record: Any, limit: float = math.inf) -> None:
         self.ring, self.limit = ring, limit
         self.rows: list[tuple[int, Vector]] = []
         self.layers: list[tuple[int, Any, dict[tuple[Any, ...], Vector]]] = []
@@ -635,7 +614,7 @@ class Span:
         done = -1
         while later := [k for key in x if (k := self.layer_of.get(key, -1)) > done]:
             level, scale, rows = self.layers[done := min(later)]
-            if self.limit is None or level <= length:
+            if level <= length or self.limit == math.inf:
                 terms = [(-1 * y, rows[key]) for key, y in x.items() if key in rows]
                 x = self.ring.combine([(scale, x), *terms])
         require(not x, f"a span does not hold {what}")
@@ -644,11 +623,10 @@ class Span:
         """The rows, which span all that the moves make of the seeds within the limit."""
         for seed in seeds:
             self.holds(seed, 0, "what it must start from")
-        for length, row in self.rows:
-            self.ring.spend(len(moves))
-            for cost, move in moves:
-                if self.limit is None or length + cost <= self.limit:
-                    self.holds(move(row), length + cost, "the image of one of its rows")
+        for (length, row), (cost, move) in product(self.rows, moves):
+            self.ring.spend(1)
+            if length + cost <= self.limit:
+                self.holds(move(row), length + cost, "the image of one of its rows")
         return [row for _, row in self.rows]
 
 
@@ -662,7 +640,7 @@ def _vector(ring: Ring, record: Any) -> Vector:
 
 
 def _summaries(
-    machine: Machine, record: Any, limit: int | None, need_whole: bool = False
+    machine: Machine, record: Any, limit: float, need_whole: bool = False
 ) -> tuple[list[Vector], list[tuple[int, Vector]]]:
     """Rows that span E M(w), and operators whose products span M(w), for all well-matched w.
 
@@ -675,30 +653,34 @@ def _summaries(
     require(whole is True or (whole is False and not need_whole), "the span must be whole")
     ring, span, start = machine.ring, Span(machine.ring, layers, limit), machine.identity()
     if not whole:
-        calls = (x for c in machine.symbols("calls") for x in machine.matrices[c].values())
         scale = machine.matrices["initial",]["scale"][0, 0]
-        start = {(j, j): scale for matrix in calls for _, j in matrix}
+        start = {(j, j): scale for _, _, matrix in machine.letters("calls") for _, j in matrix}
         start |= {(-1, j): x for (_, j), x in machine.plain(("initial",)).items()}
-    operators = [(1, machine.plain(symbol)) for symbol in machine.symbols("internals")]
+    operators = [(1, matrix) for _, _, matrix in machine.letters("internals")]
     for nest in machine.nests().values():
         operators += [(length + 2, x) for length, row in span.rows if (x := nest(row))]
     if generators is not None:
-        require(whole and limit is None, "generators need a whole span with no length")
+        require(whole and limit == math.inf, "generators need a whole span with no length")
         for _, operator in operators:
             span.holds(operator, 0, "a symbol's matrix, or a nest of one of its rows")
-        image, matrices = fields(generators, "image", "matrices")
-        operators = [(0, _vector(ring, each)) for each in items(matrices, '"matrices"')]
-        inside = all(0 <= i < machine.size for _, x in operators for cell in x for i in cell)
-        require(inside, "a generator is not a matrix over the states")
-        finite, down = machine.image(image)
-        moves = [finite.ring.right(down(operator)) for _, operator in operators]
-        basis: dict[tuple[Any, ...], Vector] = {}
-        found = [start] if finite.ring.grows(basis, start) else []
-        for x, move in ((x, move) for x in found for move in moves):
-            if len(basis) < len(span.rows) and finite.ring.grows(basis, y := move(x)):
-                found.append(y)
-        require(len(basis) >= len(span.rows), "the generators do not generate the span")
+        operators = [(0, x) for x in _generators(machine, generators, len(span.rows))]
     return span.closed([start], [(cost, ring.right(x)) for cost, x in operators]), operators
+
+
+def _generators(machine: Machine, record: Any, dimension: int) -> list[Vector]:
+    """Matrices whose products span at least this many dimensions, as their residues do."""
+    image, matrices = fields(record, "image", "matrices")
+    generators = [_vector(machine.ring, each) for each in items(matrices, '"matrices"')]
+    inside = all(0 <= i < machine.size for x in generators for cell in x for i in cell)
+    require(inside, "a generator is not a matrix over the states")
+    finite, down = machine.image(image)
+    moves = [finite.ring.right(down(x)) for x in generators]
+    basis: dict[tuple[Any, ...], Vector] = {}
+    for x in (pending := [finite.identity()]):
+        if len(basis) < dimension and finite.ring.grows(basis, x):
+            pending += [move(x) for move in moves]
+    require(len(basis) >= dimension, "the generators do not generate the span")
+    return generators
 
 
 def _sides(ring: Ring, operators: list[tuple[int, Vector]]) -> list[Move]:
@@ -707,7 +689,7 @@ def _sides(ring: Ring, operators: list[tuple[int, Vector]]) -> list[Move]:
 
 def _greatest_depth(machine: Machine, summaries: Any, chain: Any) -> int:
     """Span h of the chain holds M(w) for each w deeper than h, and the last one weighs nothing."""
-    rows, operators = _summaries(machine, summaries, None, need_whole=True)
+    rows, operators = _summaries(machine, summaries, math.inf, need_whole=True)
     nests, moves = machine.nests().values(), _sides(machine.ring, operators)
     for layers in items(chain, '"depths"'):
         rows = Span(machine.ring, layers).closed([f(x) for f in nests for x in rows], moves)
@@ -716,7 +698,7 @@ def _greatest_depth(machine: Machine, summaries: Any, chain: Any) -> int:
     return len(chain) - 1
 
 
-def _at_most(machine: Machine, matrix: str, limit: int | None, record: Any) -> float:
+def _at_most(machine: Machine, matrix: str, limit: float, record: Any) -> float:
     """Each entry is an inner product, of a vector in one span and a vector in another."""
     keys = "summaries", "depths", "forward", "backward", "pairing"
     summaries, depths, forward, backward, pairing = fields(record, *keys)
@@ -729,7 +711,7 @@ def _at_most(machine: Machine, matrix: str, limit: int | None, record: Any) -> f
         for dual in (False, True):
             moves[dual] = [(1, machine.step(symbol, dual, depth)) for symbol in machine.kinds]
     elif matrix == "nested" and (forward, backward) != (None, None):
-        operators = [(1, machine.plain(symbol)) for symbol in machine.symbols("internals")]
+        operators = [(1, x) for _, _, x in machine.letters("internals")]
         if machine.nests():
             _, operators = _summaries(machine, summaries, limit)
         moves[False] = [(cost, ring.right(x)) for cost, x in operators]
@@ -749,7 +731,7 @@ def _at_most(machine: Machine, matrix: str, limit: int | None, record: Any) -> f
     return min(bounds)
 
 
-def _at_least(machine: Machine, matrix: str, limit: int | None, record: Any) -> int:
+def _at_least(machine: Machine, matrix: str, limit: float, record: Any) -> int:
     """The rank of a block in a finite field. Each row or column is a step from an earlier one."""
     image, program, rows, columns = fields(record, "image", "program", "rows", "columns")
     finite, _ = machine.image(image)
@@ -770,7 +752,7 @@ def _at_least(machine: Machine, matrix: str, limit: int | None, record: Any) -> 
         reached = [(0, start)]
         for parent, *step in items(steps, "a side of a block"):
             (length, x), (cost, apply) = reached[parent], move(dual, *step)
-            require(limit is None or length + cost <= limit, "a word is longer than the length")
+            require(length + cost <= limit, "a word is longer than the length")
             reached.append((length + cost, apply(x)))
             ring.spend(20 * len(reached[-1][1]))
         return [x for _, x in reached]
@@ -783,26 +765,24 @@ def _at_least(machine: Machine, matrix: str, limit: int | None, record: Any) -> 
     return sum(ring.grows(basis, row) for row in block)
 
 
-def _generic(machine: Machine) -> str:
-    symbolic = machine.ring.variables and not machine.ring.prime
-    return "; this is the generic rank, and where it drops is not certified" if symbolic else ""
+def _has_rank(machine: Machine, matrix: str, value: str) -> str:
+    statement = f"the {matrix} of {machine.names[0]} has {value} over {machine.field}"
+    if machine.ring.variables and not machine.ring.prime:
+        statement += "; this is the generic rank, and where it drops is not certified"
+    return statement
 
 
 def rank(body: Any) -> str:
     """A block has at least this rank, and closed spans allow no more."""
     keys = "machine", "matrix", "length", "rank", "lower", "upper"
-    document, matrix, limit, claim, lower, upper = fields(body, *keys)
+    document, matrix, length, claim, lower, upper = fields(body, *keys)
     require(matrix in ("flat", "nested", "context"), '"matrix" must be flat, nested or context')
-    machine, limit = Machine(document), None if limit is None else _natural(limit)
-    require(
-        _at_least(machine, matrix, limit, lower) >= _natural(claim), "the block's rank is lower"
-    )
+    machine, limit = Machine(document), math.inf if length is None else _natural(length)
+    at_least = _at_least(machine, matrix, limit, lower)
+    require(at_least >= _natural(claim), "the block's rank is lower")
     require(_at_most(machine, matrix, limit, upper) <= claim, "the spans allow a higher rank")
-    scope = "matrix" if limit is None else f"block up to length {limit}"
-    return (
-        f"the {matrix} Hankel {scope} of {machine.names[0]} has rank exactly {claim} "
-        f"over {machine.field}{_generic(machine)}"
-    )
+    scope = "matrix" if length is None else f"block up to length {length}"
+    return _has_rank(machine, f"{matrix} Hankel {scope}", f"rank exactly {claim}")
 
 
 def _weighty_word(machine: Machine, record: Any) -> Word:
@@ -826,17 +806,14 @@ def infinite_rank(body: Any) -> str:
     document, witness = fields(body, "machine", "witness")
     machine = Machine(document)
     require(_weighty_word(machine, witness).depth >= machine.size**2, "the word is too shallow")
-    return (
-        f"the flat Hankel matrix of {machine.names[0]} has infinite rank "
-        f"over {machine.field}{_generic(machine)}"
-    )
+    return _has_rank(machine, "flat Hankel matrix", "infinite rank")
 
 
 def equal(body: Any) -> str:
     """The output of the difference is zero on a span that holds every well-matched word."""
     (first, second), summaries = fields(body, "machines", "summaries")
     machine = Machine(first, second)
-    rows, _ = _summaries(machine, summaries, None)
+    rows, _ = _summaries(machine, summaries, math.inf)
     output = {(-1, j): x for (_, j), x in machine.plain(("final",)).items()}
     weigh = machine.ring.pairing([machine.output() if summaries["whole"] else output])
     require(not any(map(weigh, rows)), "the machines differ on the span")
@@ -916,7 +893,8 @@ def main(arguments: list[str]) -> int:
     try:
         require(len(arguments) == 1, "usage: python checker.py CERTIFICATE", Unreadable)
         with Path(arguments[0]).open("rb") as stream:
-            print(check(parse(stream.read(MAX_BYTES + 1))))
+            megabytes = iter(partial(stream.read, 1 << 20), b"")
+            print(check(parse(b"".join(islice(megabytes, (MAX_BYTES >> 20) + 1)))))
     except (Rejected, OSError) as error:
         print(f"rejected: {error}", file=sys.stderr)
         return error.status if isinstance(error, Rejected) else Unreadable.status
