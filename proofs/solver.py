@@ -126,7 +126,8 @@ def false_lemma(name: str, statement: Statement) -> Mutant:
 def new_solver(context: Any, assertions: Iterable[Term] = (), *, tactics: bool = True) -> Any:
     """A Z3 solver under the limits on work and time."""
     solver = (z3.Solver if tactics else z3.SimpleSolver)(ctx=context)
-    solver.set(rlimit=MAX_SOLVER_STEPS, timeout=1000 * MAX_SOLVER_SECONDS)
+    # Z3's own handler of Ctrl-C loses the signal when the query ends anyway.
+    solver.set(rlimit=MAX_SOLVER_STEPS, timeout=1000 * MAX_SOLVER_SECONDS, ctrl_c=False)
     solver.add(*assertions)
     return solver
 
@@ -135,9 +136,7 @@ def find_model(solver: Any) -> Any | None:
     """A model of the solver's assertions, or None when there is none."""
     answer = solver.check()
     if answer == z3.unknown:
-        if (reason := solver.reason_unknown()) == "interrupted from keyboard":
-            raise KeyboardInterrupt
-        raise UndecidedError(f"Z3 answered unknown ({reason})")
+        raise UndecidedError(f"Z3 answered unknown ({solver.reason_unknown()})")
     return solver.model() if answer == z3.sat else None
 
 

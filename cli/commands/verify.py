@@ -3,6 +3,7 @@
 import json as json_module
 import os
 import shutil
+import signal
 import sys
 import textwrap
 from collections import Counter
@@ -79,11 +80,23 @@ def _run(ids: Sequence[str], workers: int) -> list["Verdict"]:
     hidden = not sys.stderr.isatty()
     with Progress(console=Console(stderr=True), transient=True, disable=hidden) as bar:
         task = bar.add_task("verifying", total=None)
-        return verify(
-            *ids,
-            workers=workers,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
-        )
+
+        def interrupt(*_: object) -> None:
+            # Raised inside one of Z3's finalisers, KeyboardInterrupt would be printed and ignored.
+            bar.stop()
+            os._exit(128 + signal.SIGINT)
+
+        usual = signal.getsignal(signal.SIGINT)
+        if workers == 1:
+            signal.signal(signal.SIGINT, interrupt)
+        try:
+            return verify(
+                *ids,
+                workers=workers,
+                progress=lambda done, total: bar.update(task, completed=done, total=total),
+            )
+        finally:
+            signal.signal(signal.SIGINT, usual)
 
 
 def _summarise(verdicts: Sequence["Verdict"], *, in_full: bool) -> None:

@@ -199,7 +199,7 @@ CLAIMS = [
         "So 3^B can replace 4^B in the bound.",
         status=Status.CHECKED,
         method="enumeration by Z3; the bound by induction in Z3 and cvc5",
-        scope="counts for B ≤ 4; the 3^B bound proved for all B, T and A",
+        scope="counts for B ≤ 4, T ≤ 2, A = 1; the 3^B bound proved for all B, T, A",
         proof="Orbits and signatures correspond one to one. Choose the b occupied slots, their "
         "pins, their partition into k names, and a type and an attribute value for each name. "
         "Without duplicates a slot is empty or has one of 2TA contents. For the bound, "
