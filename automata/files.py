@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -31,12 +32,20 @@ def open_input(path: PathLike) -> Iterator[BinaryIO]:
         yield stream
 
 
+def read_limited(stream: BufferedIOBase | BinaryIO, path: PathLike) -> bytes:
+    """The rest of a stream. It is read in blocks, since `read(n)` reserves all n bytes at once."""
+    data = BytesIO()
+    while block := stream.read(1 << 20):
+        if data.tell() + len(block) > MAX_FILE_BYTES:
+            raise LimitError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        data.write(block)
+    return data.getvalue()
+
+
 def read_text(path: PathLike) -> str:
     """The whole of a UTF-8 file, less any byte-order mark."""
     with open_input(path) as stream:
-        data = stream.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise LimitError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        data = read_limited(stream, path)
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
