@@ -97,7 +97,7 @@ class _Parser:
 
     def _operator(self, token: re.Match[str], last: str) -> str:
         if token["power"] and last != "power":
-            exponent = _exponent(token["power"].strip("()"))
+            exponent = _exponent(token["power"].strip("()").strip())
             self.values.append(self._power(self.values.pop(), exponent))
             return "power"
         if token[0] in _BINARY:

@@ -124,3 +124,7 @@ def test_weights_outside_their_semiring():
     with pytest.raises(LimitError, match="range of floats"):
         FLOAT("1e-400")
     assert TROPICAL("inf") == TROPICAL.zero
+
+
+def test_any_white_space_may_stand_in_an_exponent():
+    assert RATIONAL("3^(\x1c2\xa0)") == 9
