@@ -1,6 +1,7 @@
 """Validation of the parts from which a machine is made."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 from onps.automata.errors import InputError, LimitError
@@ -17,6 +18,7 @@ class Intake:
         self.declared = states is not None
         self.states: dict[Hashable, None] = {}
         self.read: dict[str, Weight] = {}
+        self.uses_stack = {symbol: bool(alphabet.kind(symbol)) for symbol in alphabet.symbols}
         for state in () if states is None else states:
             if state in self.states:
                 raise InputError(f"states: {state!r} is listed twice")
@@ -34,31 +36,34 @@ class Intake:
 
     def arcs(self, transitions: Iterable[Sequence[Any]]) -> dict[Any, Weight]:
         arcs: dict[Any, Weight] = {}
+        states, uses_stack = self.states, self.uses_stack
         # The iterable is read outside the `try`: a generator's own errors keep their words.
         for position, given in enumerate(transitions):
             try:
-                key, weight = self._arc(given)
+                if not 3 <= (size := len(given)) <= 5:
+                    raise InputError("a transition is (source, symbol, target[, weight[, stack]])")
+                source, symbol, target = given[0], given[1], given[2]
+                stack = given[4] if size == 5 else None
+                if uses_stack.get(symbol) is not (stack is not None):
+                    raise self._misuse(symbol)
+                if source not in states or target not in states:
+                    self._meet(source)
+                    self._meet(target)
+                key = source, symbol, target, stack
+                weight = self._weight(given[3] if size > 3 else None)
                 arcs[key] = self.ring(self.ring.add(arcs[key], weight)) if key in arcs else weight
             except (InputError, LimitError) as error:
                 raise type(error)(f"transitions[{position}]: {error}") from None
         return self._non_zero(arcs)
 
-    def _arc(self, given: Sequence[Any]) -> tuple[Any, Weight]:
-        if not 3 <= len(given) <= 5:
-            raise InputError("a transition is (source, symbol, target[, weight[, stack]])")
-        source, symbol, target = given[:3]
-        weight, stack = (*given[3:], None, None)[:2]
+    def _misuse(self, symbol: str) -> InputError:
         kind = self.alphabet.kind(symbol)
         if kind is None:
-            raise InputError(f"the symbol {symbol!r} is not among the calls, returns or internals")
-        if kind is Kind.INTERNAL and stack is not None:
-            raise InputError(f"the internal symbol {symbol!r} cannot push or pop")
-        if kind is not Kind.INTERNAL and stack is None:
-            verb = "push" if kind is Kind.CALL else "pop"
-            raise InputError(f"the {kind.name.lower()} {symbol!r} needs a stack symbol to {verb}")
-        self._meet(source)
-        self._meet(target)
-        return (source, symbol, target, stack), self._weight(weight)
+            return InputError(f"the symbol {symbol!r} is not among the calls, returns or internals")
+        if kind is Kind.INTERNAL:
+            return InputError(f"the internal symbol {symbol!r} cannot push or pop")
+        verb = "push" if kind is Kind.CALL else "pop"
+        return InputError(f"the {kind.name.lower()} {symbol!r} needs a stack symbol to {verb}")
 
     def _meet(self, state: Hashable) -> None:
         if state not in self.states:
@@ -74,4 +79,6 @@ class Intake:
         return self.read[given]
 
     def _non_zero(self, weights: dict[Any, Weight]) -> dict[Any, Weight]:
-        return {key: weight for key, weight in weights.items() if not self.ring.is_zero(weight)}
+        for key in [*compress(weights, map(self.ring.is_zero, weights.values()))]:
+            del weights[key]
+        return weights

@@ -17,13 +17,15 @@ def name_all(things: Collection[Hashable]) -> dict[Hashable, str]:
     taken = {thing for thing in things if isinstance(thing, str)}
     names: dict[Hashable, str] = {}
     for position, thing in enumerate(things):
+        if isinstance(thing, str):
+            names[thing] = str(thing)
+            continue
         name = _describe(thing)
-        if not isinstance(thing, str):
-            if len(name) > _LONGEST or name in taken:
-                name = f"#{position}"
-            while name in taken:
-                name += "'"
-            taken.add(name)
+        if len(name) > _LONGEST or name in taken:
+            name = f"#{position}"
+        while name in taken:
+            name += "'"
+        taken.add(name)
         names[thing] = name
     return names
 

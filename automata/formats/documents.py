@@ -58,9 +58,7 @@ def validate(document: dict[str, Any], schema: type[_Schema], version: int) -> _
 
 def format_document(document: dict[str, Any]) -> str:
     """JSON with a line for each key and for each object in a list, so that diffs stay small."""
-
-    def compact(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False)
+    compact = json.JSONEncoder(ensure_ascii=False).encode
 
     def spread(value: object) -> str:
         if isinstance(value, list) and value and isinstance(value[0], dict):

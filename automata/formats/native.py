@@ -19,7 +19,7 @@ VERSION = 1
 _Weight = bool | int | str
 
 
-class _Transition(msgspec.Struct, forbid_unknown_fields=True):
+class _Transition(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     source: str = msgspec.field(name="from")
     on: str
     to: str
@@ -55,11 +55,11 @@ def from_document(document: dict[str, Any]) -> Machine:
 
 
 def _moves(transitions: list[_Transition], alphabet: Alphabet) -> Iterator[tuple[Any, ...]]:
+    calls, returns = set(alphabet.calls), set(alphabet.returns)
     for position, move in enumerate(transitions):
-        kind = alphabet.kind(move.on)
-        if kind is Kind.CALL and move.pop is not None:
+        if move.pop is not None and move.on in calls:
             raise InputError(f"transitions[{position}]: the call {move.on!r} cannot pop")
-        if kind is Kind.RETURN and move.push is not None:
+        if move.push is not None and move.on in returns:
             raise InputError(f"transitions[{position}]: the return {move.on!r} cannot push")
         weight = None if move.weight is msgspec.UNSET else move.weight
         yield move.source, move.on, move.to, weight, move.pop if move.push is None else move.push
