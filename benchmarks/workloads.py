@@ -97,7 +97,7 @@ class Contest:
         self.work = work
         self.runner, self.batch = encoded(machine, words)
         self.logs = self.runner.log_weights(self.batch)
-        self.time = best_time(lambda: self.runner.log_weights(self.batch), repeats=40, patience=1)
+        self.time = best_time(lambda: self.runner.log_weights(self.batch), repeats=200, patience=1)
 
     def against(
         self, peer: str, logs: Callable[[], object], target: float | None, tolerance: float = 1e-9
@@ -121,4 +121,6 @@ class Contest:
 def peak_time(multiply_adds: float) -> float:
     """How long so many multiply-adds take at the rate of one large BLAS matrix product."""
     matrix, out = stochastic(768, 768), np.empty((768, 768))
-    return multiply_adds * best_time(lambda: np.matmul(matrix, matrix, out=out)) / 768**3
+    return (
+        multiply_adds * best_time(lambda: np.matmul(matrix, matrix, out=out), repeats=15) / 768**3
+    )

@@ -13,7 +13,7 @@ import operator
 import threading
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -59,9 +59,10 @@ class Replay:
         used, counts = np.unique(word, return_counts=True)
         program = _Program(self.arcs, {code: self._symbol(code) for code in used.tolist()}, budget)
         program.read(word)
-        precision = 256
+        passes = program.passes()
         while True:
-            budget.spend(program.cost(precision))
+            precision, cost = next(passes)
+            budget.spend(cost)
             with _precision_lock, ctx.workprec(precision):
                 total = program.run()[0, 0]
                 if abs(total) < 1:
@@ -70,7 +71,6 @@ class Replay:
                     for code, count in zip(used.tolist(), counts.tolist(), strict=True):
                         total /= arb(self._symbols[code].denominator) ** count
                     return (1 if total > 0 else -1), float(abs(total).log())
-            precision *= 4
 
     @cached_property
     def _is_dense(self) -> bool:
@@ -177,7 +177,17 @@ class _Program:
         self.rows.append(self.rows[left])
         return node
 
-    def cost(self, precision: int) -> int:
+    def passes(self) -> Iterator[tuple[int, int]]:
+        """Rising precisions and their costs. Each costs twice the last, or else rounds nothing."""
+        precision, last = 256, 0
+        while True:
+            cost = self._cost(precision)
+            if cost >= 2 * last or precision > self.bits[-1] + 64:
+                yield precision, cost
+                last = cost
+            precision *= 4
+
+    def _cost(self, precision: int) -> int:
         """An estimate, in products of 64-bit integers, that allows for fast multiplication."""
         operations, left, right = np.array(self.steps).reshape(-1, 3).T
         limbs = np.minimum(self.bits, precision) // 64 + 1
