@@ -17,6 +17,8 @@ from onps.automata.words import Alphabet, Kind
 MAX_DENSE_ENTRIES = 20_000_000
 """Past this many entries in all its matrices, a machine is treated as sparse."""
 
+_ZEROS_AN_ENTRY = 64
+
 Letter = tuple[str, str | None]
 """A symbol, and the stack symbol that it pushes or pops."""
 
@@ -34,6 +36,7 @@ class System:
     initial: Entries
     final: Entries
     letters: dict[Letter, Entries]
+    dense_limit: int = MAX_DENSE_ENTRIES
 
     @classmethod
     def of(cls, machine: Machine, minus: Machine | None = None) -> "System":
@@ -63,7 +66,7 @@ class System:
         """Whether runs branch, so that vectors will fill in, and full matrices are affordable."""
         rows = sum(len({i for i, _ in entries}) for entries in self.letters.values())
         branches = 4 * sum(map(len, self.letters.values())) > 5 * rows
-        return branches and len(self.letters) * self.size**2 <= MAX_DENSE_ENTRIES
+        return branches and len(self.letters) * self.size**2 <= self.dense_limit
 
     def unfolded(
         self, depth: int, length: int | None, budget: Budget
@@ -86,7 +89,10 @@ class System:
                 source, target = (number(here), number(there))[::way]
                 letters[symbol, None][source, target] = weight
         flat = Alphabet(internals=self.alphabet.symbols)
-        return System(flat, max(len(numbers), 1), ends[0], ends[1], dict(letters)), list(numbers)
+        # A symbol changes only the top of the stack, so full matrices would be nearly all zeros.
+        limit = min(MAX_DENSE_ENTRIES, _ZEROS_AN_ENTRY * sum(map(len, letters.values())))
+        system = System(flat, max(len(numbers), 1), ends[0], ends[1], dict(letters), limit)
+        return system, list(numbers)
 
     def _walk(
         self, start: Entries, way: int, depth: int, length: int | None
