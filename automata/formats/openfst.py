@@ -88,8 +88,13 @@ def read_binary(
     project: str | None,
 ) -> Machine:
     """The machine in a binary FST. A `table` that is given replaces the file's own."""
+    if not data.startswith(_MAGIC):
+        raise InputError("not a binary FST; for AT&T text, give --machine-format att")
+    if not data.startswith(_VECTOR):
+        # OpenFst itself trusts a header's sizes, and loads a library that its type names.
+        raise InputError("only the type `vector` is read; use `fstconvert --fst_type=vector`")
     try:
-        file = _VectorFile(data if data.startswith(_VECTOR) else _as_vector(data))
+        file = _VectorFile(data)
     except (struct.error, UnicodeDecodeError):
         raise InputError("the binary FST is cut short or damaged") from None
     side = pick_side(((arc[2], arc[3]) for arc in file.arcs), project)
@@ -98,18 +103,6 @@ def read_binary(
     arcs = [Arc(p, q, name(said if side else heard), cost) for p, q, heard, said, cost in file.arcs]
     acceptor = Acceptor(file.start, arcs, file.final, acceptors.name_pairs(pairs, names))
     return acceptors.to_machine(acceptor, semiring or file.semiring)
-
-
-def _as_vector(data: bytes) -> bytes:
-    if not data.startswith(_MAGIC):
-        raise InputError("not a binary FST; for AT&T text, give --machine-format att")
-    library = import_extra("pywrapfst", "pynini")
-    try:
-        return bytes(
-            library.convert(library.Fst.read_from_string(data), "vector").write_to_string()
-        )
-    except library.FstError:
-        raise InputError("OpenFst cannot read this binary FST") from None
 
 
 class _VectorFile:

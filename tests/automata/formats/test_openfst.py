@@ -77,12 +77,6 @@ def test_openfst_compiles_our_text_and_reads_our_binary_file(pynini, tmp_path):
         assert load(tmp_path / name, semiring="log").weight(word) == pytest.approx(5 / 3)
 
 
-def test_another_layout_is_read_through_pynini(pynini, tmp_path):
-    pywrapfst = pytest.importorskip("pywrapfst")
-    pywrapfst.convert(pynini.accep("ab", weight=2), "const").write(str(tmp_path / "c.fst"))
-    assert load(tmp_path / "c.fst").weight(["97", "98"]) == 2
-
-
 BINARY = struct.pack(
     "<II6sI8siiQqqqfqiififq",
     *(0x7EB2FDD6, 6, b"vector", 8, b"standard", 2, 0, 0, 0, 2, 1),
@@ -97,6 +91,12 @@ def test_a_binary_file_needs_no_library_and_any_cut_of_it_is_refused():
             read_binary(BINARY[:size], None, [], None, None)
     with pytest.raises(InputError, match="a state that it does not have"):
         read_binary(BINARY[:-16] + struct.pack("<ifq", 2, 2.0, 0), None, [], None, None)
+
+
+@pytest.mark.parametrize("layout", [b"\5\0\0\0const", b"\6\0\0\0vRctor", b"\0\xff\xff\x7f"])
+def test_another_type_or_a_damaged_one_is_not_handed_to_openfst(layout):
+    with pytest.raises(InputError, match="fstconvert"):
+        read_binary(BINARY[:4] + layout + BINARY[14:], None, [], None, None)
 
 
 def weights(machine, length, erase=()):
@@ -151,6 +151,7 @@ def test_each_binary_file_equals_its_text(data):
 )
 @pytest.mark.parametrize("side", ["input", "output"])
 def test_upstream_pairs_weigh_words_alike(data, folder, first, second, side):
+    """Checked up to length 7, as tropical equivalence is not decided."""
     paths = (data / "derived-text" / folder / f"{name}.txt" for name in (first, second))
     left, right = (load(path, semiring="tropical", project=side) for path in paths)
     assert weights(left, 7) == weights(right, 7) != {}
