@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from onps.cli.options import NO, CostSemiring, Json, MachineFormat, load_machine
+from onps.cli.answers import FieldOption, load_over
+from onps.cli.options import NO, CostSemiring, Json, MachineFormat, budget_or_default
 from onps.cli.output import emit, say
 
 app = typer.Typer()
@@ -17,6 +18,7 @@ def check(
         list[str] | None,
         typer.Option(metavar="MACHINE", help="Also require that it is about this machine."),
     ] = None,
+    field: FieldOption = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
     json: Json = False,
@@ -31,7 +33,7 @@ def check(
         for name in about or ():
             from onps.automata.algebra import is_about
 
-            machine = load_machine(name, machine_format, semiring).expand()
+            machine = load_over(name, machine_format, semiring, field, budget_or_default(None))
             checker.require(is_about(certificate, machine), f"it is not about {name}")
     except checker.Unreadable as error:
         raise InputError(f"{path}: {error}") from None

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from onps.automata import dyck, load, save
+from onps.automata import Alphabet, Machine, dyck, load, save, semiring
 from onps.automata.operations import add
 from support.algebra import SYMBOLIC, tower, unary, zero
 
@@ -40,14 +40,26 @@ def test_lower_bounds_when_the_budget_ends(onps, file):
     assert "budget of 20,000" in result.err
 
 
-def test_fields(onps, file):
+def test_fields(onps, file, tmp_path):
     cycle = file(unary({0: 1}, {1: 1, 2: 1}, [(i, (i + 1) % 3, 1) for i in range(3)], "float"))
     assert onps("rank", cycle).status == 2
-    assert onps("rank", cycle, "--field", "gf(2)", "--json").json["rank"] == 2
+    field, proof = ("--field", "gf(2)"), tmp_path / "proof"
+    assert onps("rank", cycle, *field, "--json", "--certificate", proof).json["rank"] == 2
+    assert onps("check", proof, "--about", cycle, *field).status == 0
     symbolic = file(unary({0: "1/t"}, {0: 1, 1: "t"}, [(0, 1, 1), (1, 0, 2)], SYMBOLIC))
     record = onps("rank", symbolic, "--json").json
     assert (record["drops"], record["poles"]) == ([{"where": "t^2 - 2", "rank": 1}], ["t"])
     assert "rank 1 where t^2 - 2 = 0" in onps("rank", symbolic).out
+
+
+@pytest.mark.parametrize(("second", "complete"), [("s", True), ("t", False)])
+def test_several_parameters(onps, file, second, complete):
+    weights = semiring("symbolic", parameters=["s", "t"])
+    moves = [(0, "a", 1, "s"), (0, "b", 1, second)]
+    path = file(Machine(Alphabet(internals="ab"), {0: 1}, {1: 1}, moves, weights=weights))
+    record = onps("rank", path, "--json").json
+    assert (record["conditions"], record["complete"]) == (["s"], complete)
+    assert ("holds everywhere else" in onps("rank", path).out) == complete
 
 
 def test_equiv(onps, file, tmp_path):
