@@ -56,8 +56,9 @@ class FiniteField(Field):
     def _fraction(self, value: Fraction) -> Weight:
         prime = self.characteristic
         if value.denominator % prime == 0:
+            shown = value if max(abs(value.numerator), value.denominator) < 10**30 else "a number"
             raise InputError(
-                f"{value} has no value in {self.name}: {prime} divides its denominator"
+                f"{shown} has no value in {self.name}: {prime} divides its denominator"
             )
         return self.from_integer(value.numerator * pow(value.denominator, -1, prime) % prime)
 

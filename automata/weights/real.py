@@ -11,6 +11,9 @@ from onps.automata.weights.expression import MAX_DIGITS, Arithmetic, evaluate
 
 MAX_BITS = math.ceil(MAX_DIGITS * math.log2(10))
 
+# These round to 0 and to infinity.
+_UNDERFLOW, _OVERFLOW = Fraction(1, 2**1075), 2**1024 - 2**970
+
 
 def to_flint(value: Fraction) -> fmpq:
     return fmpq(value.numerator, value.denominator)
@@ -60,7 +63,7 @@ class Floats(Semiring):
         if isinstance(value, float) and math.isfinite(value):
             return float(value)
         exact = RATIONAL(value)
-        if exact and not math.ulp(0.0) <= abs(exact) <= math.nextafter(math.inf, 0):
+        if exact and not _UNDERFLOW < abs(exact) < _OVERFLOW:
             raise LimitError(
                 f"a weight near e^{RATIONAL.signed_log(exact)[1]:.6g} is outside the range of "
                 "floats; use rational weights, or ask for the log weight"

@@ -128,3 +128,13 @@ def test_weights_outside_their_semiring():
 
 def test_any_white_space_may_stand_in_an_exponent():
     assert RATIONAL("3^(\x1c2\xa0)") == 9
+
+
+def test_a_long_number_with_no_value_in_a_finite_field_is_refused():
+    with pytest.raises(InputError, match="2 divides its denominator"):
+        semiring("gf(2)")("1e-30010")
+
+
+@pytest.mark.parametrize("text", ["4.9406564584124654e-324", "2.5e-324", "-1.7976931348623158e308"])
+def test_whatever_rounds_to_a_float_is_one(text):
+    assert FLOAT(text) == float(text)
