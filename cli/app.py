@@ -2,30 +2,15 @@
 
 import atexit
 import gc
-import importlib
 import io
-import pkgutil
+import os
 import sys
+from collections.abc import Callable
+from functools import cache
 
-import typer
-
-from onps.cli import commands
-from onps.cli.options import BAD_INPUT, UNDECIDED
-from onps.cli.output import warn
-
+INTERRUPTED = 130
 CLOSED_PIPE = 141
-"""What a shell reports for a program that SIGPIPE ended."""
-
-app = typer.Typer(
-    help="Weighted automata over nested words, with machine-checked proofs.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{_module.name}").app)
+"""What a shell reports for a program that SIGINT or SIGPIPE ended."""
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -33,23 +18,53 @@ def main(arguments: list[str] | None = None) -> None:
     # Loading Numba makes many objects that all stay alive, and collecting them costs 0.3 s.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # it was closed, as by `>&-`
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         try:
-            app(arguments, prog_name="onps")
+            _app()(arguments, prog_name="onps")
         except SystemExit as stop:
             if isinstance(stop.__context__, BrokenPipeError):  # Typer's status for it means "no"
                 raise stop.__context__ from None
             sys.stdout.flush()
             raise
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
     except Exception as error:
         sys.exit(_report(error))
+
+
+@cache
+def _app() -> Callable[..., object]:
+    """Every command. The imports wait until here, where Ctrl-C is caught."""
+    import importlib
+    import pkgutil
+
+    import typer
+
+    from onps.cli import commands
+
+    app = typer.Typer(
+        help="Weighted automata over nested words, with machine-checked proofs.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    return app
 
 
 def _report(error: Exception) -> int:
     """Say what went wrong, and give the exit status."""
     from onps.automata.errors import InputError, OnpsError
+    from onps.cli.options import BAD_INPUT, UNDECIDED
+    from onps.cli.output import warn
 
     try:
         sys.stdout.flush()

@@ -7,6 +7,7 @@ runs of lines, which travel with their tasks. Only a few tasks are out at a time
 
 import multiprocessing
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
@@ -75,7 +76,7 @@ def distribute(
     except BrokenExecutor:
         raise OnpsError("a worker ended abruptly, perhaps for want of memory") from None
     finally:
-        for future in pending:
+        for future in () if isinstance(executor, _Pool) else pending:
             future.cancel()
 
 
@@ -92,11 +93,36 @@ def workers(count: int = 1, scheduler: str | None = None) -> Iterator[Executor |
     elif count == 1:
         yield None
     else:
-        # Ctrl-C reaches the whole process group. The workers just stop, and this process reports.
-        quiet = signal.SIGINT, signal.SIG_DFL
-        context = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(count, context, signal.signal, quiet) as pool:
+        pool = _Pool(count, multiprocessing.get_context("spawn"), _die_on_interrupt)
+        try:
             yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+class _Pool(ProcessPoolExecutor):
+    """Ctrl-C reaches the whole process group. These workers just stop, even as they start.
+
+    Its futures are cancelled only by `shutdown`: a pool that breaks while it holds a cancelled
+    future prints a traceback.
+    """
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        _hold_interrupts(True)  # a worker that starts here inherits this
+        try:
+            return super().submit(function, *arguments, **options)
+        finally:
+            _hold_interrupts(False)
+
+
+def _die_on_interrupt() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _hold_interrupts(False)
+
+
+def _hold_interrupts(held: bool) -> None:
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_BLOCK if held else signal.SIG_UNBLOCK, [signal.SIGINT])
 
 
 @contextmanager

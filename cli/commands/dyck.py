@@ -23,7 +23,7 @@ def dyck(
 
     machine = automata.dyck(pairs, depth, budget=budget_or_default(budget))
     automata.save(machine, output)
-    if json:
+    if json and output != "-":
         emit({"states": len(machine.states), "transitions": len(machine.transitions)})
     else:
         warn(f"wrote {machine!r} to {output}")

@@ -1,8 +1,10 @@
 """What a real process does when its surroundings fail."""
 
 import os
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -44,3 +46,38 @@ def test_a_bug_is_not_the_answer_no(monkeypatch, capsys):
         main(["dyck", "1", "-o", "-"])
     assert stop.value.code == 3
     assert "internal error: TypeError" in capsys.readouterr().err
+
+
+def test_an_interrupt_while_the_commands_load_is_quiet():
+    hook = "def hook(event, what):\n if event == 'import' and what[0] == 'typer':\n"
+    code = f"import sys\n{hook}  raise KeyboardInterrupt\nsys.addaudithook(hook)\n{COMMAND[-1]}"
+    done = subprocess.run([*COMMAND[:-1], code, "-h"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+def test_an_interrupt_while_workers_start_is_quiet_and_writes_nothing(tmp_path):
+    psutil = pytest.importorskip("psutil")
+    (tmp_path / "a.xml").write_text("<a>" + "<b/>" * 300_000 + "</a>")
+    listening = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    arguments = ["fit", *["a.xml"] * 200, "-o", "model.json", "--workers", "2"]
+    with subprocess.Popen(
+        [*COMMAND[:-1], listening + COMMAND[-1], *arguments],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as job:
+        children = psutil.Process(job.pid).children
+        while job.poll() is None and all(each.cpu_times().user < 0.08 for each in children()):
+            time.sleep(0.01)
+        os.killpg(job.pid, signal.SIGINT)
+        assert "Traceback" not in job.communicate()[1]
+    assert (job.returncode, [file.name for file in tmp_path.iterdir()]) == (130, ["a.xml"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+def test_a_closed_standard_stream_is_an_empty_one():
+    command = ["sh", "-c", '"$@" <&- >&-', "sh", *COMMAND, "run", "-", "words.txt"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "not valid JSON" in done.stderr) == (2, True)
