@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_JSON = json.JSONEncoder(allow_nan=False)
 
 
 def _printable(text: str) -> str:
@@ -14,7 +15,7 @@ def _printable(text: str) -> str:
 
 def say(text: str = "") -> None:
     """A line for people, on standard output."""
-    print(_printable(text))
+    sys.stdout.write(_printable(text) + "\n")
 
 
 def warn(text: str) -> None:
@@ -24,7 +25,7 @@ def warn(text: str) -> None:
 
 def emit(record: object) -> None:
     """One JSON value on one line."""
-    print(json.dumps(record, allow_nan=False))
+    sys.stdout.write(_JSON.encode(record) + "\n")
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import lru_cache, partial
 from itertools import chain, islice
@@ -17,7 +17,7 @@ from onps.automata.runtime import Batch, Cause, Runner
 from onps.automata.runtime.batch import Codes, Floats
 from onps.automata.weights import BOOLEAN, FLOAT, RATIONAL, TROPICAL
 from onps.empirical.parallel import Input, Progress, distribute
-from onps.empirical.readers import Document
+from onps.empirical.readers import FORMATS, Document
 from onps.empirical.spelling import DEFAULT_SLOTS, Derived, Speller, Stretch
 
 DEFAULT_TOP = 5
@@ -26,6 +26,9 @@ MAX_EXACT_SYMBOLS = 10_000_000
 """The longest word whose exact weight is computed. It is held in memory."""
 
 _BATCH_SYMBOLS = 1 << 16
+_SHORT_SYMBOLS = 1 << 10
+_REMEMBERED = 1 << 12
+_BY_LINE = {name for name, entry in FORMATS.items() if entry.by_line}
 
 
 class Place(NamedTuple):
@@ -148,6 +151,9 @@ class _Scorer:
         self.codes = Derived(np.uint32)
         self.waiting: list[tuple[Document, Stretch]] = []
         self.load = 0
+        self.symbols: Sequence[str] = ()
+        self.remembered: dict[bytes, Score] = {}
+        """The scores of short lines, by their codes in `symbols`."""
 
     def scores(self, documents: Iterator[Document]) -> Iterator[Score]:
         try:
@@ -173,6 +179,8 @@ class _Scorer:
         yield from self._flush()
         if self.settings.exact:
             yield self._exact(document, chain(head, stretches), top)
+        elif len(head) == 1:
+            yield self._whole(document, head[0], top)
         else:
             yield self._stream(document, chain(head, stretches), top)
 
@@ -191,7 +199,20 @@ class _Scorer:
             if sign:
                 yield Score(document.name, len(stretch.codes), sign, log)
             else:
-                yield self._stream(document, [stretch], 0)
+                yield self._whole(document, stretch, 0)
+
+    def _whole(self, document: Document, stretch: Stretch, top: int) -> Score:
+        """A document of one stretch. Rows of a file have few shapes, so each is scored once."""
+        (codes, _, symbols), line = stretch, document.line
+        if document.format not in _BY_LINE or len(codes) > _SHORT_SYMBOLS:
+            return self._stream(document, [stretch], top)
+        if symbols is not self.symbols or len(self.remembered) > _REMEMBERED:
+            self.symbols, self.remembered = symbols, {}
+        if (known := self.remembered.get(key := codes.tobytes())) is None:
+            known = self.remembered[key] = self._stream(document, [stretch], top)
+        places = tuple(Place(line, *place[1:]) for place in known.places)
+        death = known.death and (Place(line, *known.death[0][1:]), known.death[1])
+        return Score(document.name, known.symbols, known.sign, known.log_weight, places, death)
 
     def _stream(self, document: Document, stretches: Iterable[Stretch], top: int) -> Score:
         stream, line = self.runner.stream(), document.line
@@ -251,6 +272,6 @@ def _most_surprising(
 ) -> list[Place]:
     """The best of the places so far and those of one more stretch. Of equals, the earlier wins."""
     bar = places[-1].bits if len(places) == top else 0.0
-    rivals = np.flatnonzero(surprisals / math.log(2) > bar)
-    best = rivals[np.argsort(-surprisals[rivals], kind="stable")[:top]].tolist()
+    (rivals,) = (surprisals / math.log(2) > bar).nonzero()
+    best = rivals[(-surprisals[rivals]).argsort(kind="stable")[:top]].tolist()
     return _ranked(places + [_place(stretch, start, i, float(surprisals[i])) for i in best], top)

@@ -67,19 +67,22 @@ class Speller:
     def stretches(self, document: Document) -> Iterator[Stretch]:
         registers: _Registers | None = None
         depth = 0
+        last: Chunk | None = None
+        table = self._table
         for chunk in document.chunks():
             if chunk.vocabulary.written is not None:
                 yield Stretch(chunk.codes, chunk.lines, chunk.vocabulary.written)
                 continue
+            if last and registers is None:  # put off until now, as most documents are one chunk
+                depth += table.rise(last)
+            last = chunk
             if self._table.vocabulary is not chunk.vocabulary:
                 self._table = _Table(chunk.vocabulary)
             table = self._table
             codes = table.codes(chunk)
             if registers is None and table.shapes:
                 registers = _Registers(self.slots, self.policy, depth)
-            if registers is None:
-                depth += table.rise(chunk)
-            else:
+            if registers is not None:
                 registers.rename(chunk, table, codes)
             yield Stretch(codes, chunk.lines, table.symbols)
 

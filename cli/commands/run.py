@@ -77,7 +77,10 @@ def _record(score: "Score") -> dict[str, object]:
     if score.weight is not None:
         record["weight"] = score.weight
     if score.places:
-        record["places"] = [place._asdict() for place in score.places]
+        record["places"] = [
+            {"line": line, "position": position, "symbol": symbol, "bits": bits}
+            for line, position, symbol, bits in score.places
+        ]
     if score.death:
         (line, position, symbol, _), cause = score.death
         record["death"] = {"line": line, "position": position, "symbol": symbol, "cause": cause}

@@ -76,15 +76,15 @@ class Document:
     def __init__(
         self,
         chunks: Iterable[Chunk],
-        source: Source,
+        source: "Source | Document",
         *,
         line: int = 1,
         name: str | None = None,
         notes: Mapping[str, Any] | None = None,
     ) -> None:
         self._chunks: Iterable[Chunk] | None = chunks
-        self.path = source.path
-        self.format = source.format
+        self.path: str = source.path
+        self.format: str = source.format
         self.line = line
         """The line of its file on which it starts."""
         self.name = source.path if name is None else name
@@ -135,8 +135,7 @@ class Document:
                 tick(len(chunk.codes))
                 yield chunk
 
-        source = Source(self.path, self.format)
-        return Document(chunks(), source, line=self.line, name=self.name, notes=self.notes)
+        return Document(chunks(), self, line=self.line, name=self.name, notes=self.notes)
 
     def __repr__(self) -> str:
         return f"<{self.format} document {self.name}>"

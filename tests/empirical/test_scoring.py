@@ -78,3 +78,14 @@ def test_a_model_keeps_its_registers():
     )
     with pytest.raises(InputError, match="fitted with 1 slots"):
         score(model, [], slots=2)
+
+
+def test_a_repeated_line_keeps_its_own_name_and_line():
+    rows = '{"a": 1}\n[]\n\n{"a": 2}\n'
+    first, other, again = score(fit(documents("jsonl", "[]")), documents("jsonl", rows))
+    assert first.log_weight == again.log_weight != other.log_weight
+    assert again.name.endswith(":4")
+    assert again.places == tuple(place._replace(line=4) for place in first.places) != ()
+    dead = score(dyck(2), documents("words", "c1 r2\nc1 odd\nc1 r2\nc1 even"))
+    deaths = [(result.death[0].line, result.death[0].symbol) for result in dead]
+    assert deaths == [(1, "r2"), (2, "odd"), (3, "r2"), (4, "even")]
