@@ -6,7 +6,7 @@ LAYERS := automata formal proofs empirical cli
 SOURCES := $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(SOURCES)
 
-.PHONY: install verify test lint bench notebooks paper
+.PHONY: install verify test lint bench notebooks paper api torch
 
 install: $(INSTALLED)
 
@@ -36,3 +36,11 @@ notebooks: install
 
 paper: install
 	$(BIN)/python -m paper
+
+# The public modules are those that the manual lists.
+api: install
+	$(BIN)/pdoc --output-directory build/api $$(sed -n 's/^| `\(onps[a-z.]*\)`.*/\1/p' docs/api.md)
+
+# The neural baselines are large, so their tests skip until this has been run.
+torch: install
+	$(BIN)/python -m pip install --quiet -e '.[torch]' --config-settings editable_mode=strict
