@@ -60,10 +60,10 @@ class Comparison:
         keys = [(t, m) for t in ("commuted", "held-out") for m in ("symmetric cells", "cells")]
         if all(key in means for key in keys):
             easy, strict = (100 * (means[keys[i]] - means[keys[i + 1]]) for i in (0, 2))
-            text = f"it gains {easy:.0f} points on commuted pairs and {strict:.0f} held out"
+            text = f"it gains {easy:z.0f} points on commuted pairs and {strict:z.0f} held out"
             yield "symmetry helps only on the easy split", Finding(easy >= 50 and strict <= 5, text)
         if "hebbian" in self.likeness:
-            text = ", ".join(f"{value:.2f} ({name})" for name, value in self.likeness.items())
+            text = ", ".join(f"{value:z.2f} ({name})" for name, value in self.likeness.items())
             collapsed = self.likeness["hebbian"] >= 0.99
             yield "Hebbian collapse", Finding(collapsed, f"two codes have mean cosine {text}")
 

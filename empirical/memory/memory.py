@@ -172,7 +172,8 @@ class Memory:
     def scores(self, history: Iterable[str]) -> Array:
         """Every token's score before each token of the history, and after the last."""
         windows, places = np.unique(self._windows(history), axis=0, return_inverse=True)
-        scores: Array = self._counts(windows) + TIE_BREAK * self.base_rates
+        scores = self._counts(windows)
+        scores += TIE_BREAK * self.base_rates
         for part, probes, answers in self._probes(windows):
             scores[part] += hrr.cosine(probes, answers)
         return scores[places]

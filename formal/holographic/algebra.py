@@ -5,7 +5,7 @@ products. So there is one FFT on the way in, and none after it. Leading axes bro
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -59,11 +59,14 @@ class Hologram:
     def __getitem__(self, index: Any) -> Self:
         """Index the leading axes."""
         leading = index if isinstance(index, tuple) else (index,)
-        return replace(self, spectrum=self.spectrum[*leading, :])
+        return self._like(self.spectrum[*leading, :])
 
     def __add__(self, other: "Hologram") -> Self:
         _match(self, other)
-        return replace(self, spectrum=self.spectrum + other.spectrum)
+        return self._like(self.spectrum + other.spectrum)
+
+    def _like(self, spectrum: NDArray[Any]) -> Self:
+        return type(self)(spectrum, self.dimension)
 
     def __repr__(self) -> str:
         return f"<Hologram: shape {self.spectrum.shape[:-1]}, dimension {self.dimension}>"
@@ -72,13 +75,13 @@ class Hologram:
 def bind(a: Hologram, b: Hologram) -> Hologram:
     """Circular convolution: (a ⊛ b)_k = Σ_j a_j b_(k-j)."""
     _match(a, b)
-    return replace(a, spectrum=a.spectrum * b.spectrum)
+    return a._like(a.spectrum * b.spectrum)
 
 
 def unbind(trace: Hologram, key: Hologram) -> Hologram:
     """Circular correlation, Σ_j key_j trace_(k+j). It undoes `bind` for a unitary key."""
     _match(trace, key)
-    return replace(trace, spectrum=trace.spectrum * key.spectrum.conj())
+    return trace._like(trace.spectrum * key.spectrum.conj())
 
 
 def superpose(items: Hologram, weights: ArrayLike | None = None) -> Hologram:
@@ -87,8 +90,8 @@ def superpose(items: Hologram, weights: ArrayLike | None = None) -> Hologram:
     if spectrum.ndim < 2 or (weights is not None and np.shape(weights) != spectrum.shape[:1]):
         raise InputError(f"superposing {items} needs a first axis, and one weight for each item")
     if weights is None:
-        return replace(items, spectrum=spectrum.sum(0))
-    return replace(items, spectrum=np.tensordot(np.asarray(weights, spectrum.dtype), spectrum, 1))
+        return items._like(spectrum.sum(0))
+    return items._like(np.tensordot(np.asarray(weights, spectrum.dtype), spectrum, 1))
 
 
 def inner(probes: Hologram, codes: Hologram) -> NDArray[Any]:
