@@ -24,6 +24,7 @@ from typing import Any, NamedTuple
 
 FORMAT, VERSION = "onps-certificate", 1
 MAX_BYTES = 1 << 30
+MAX_FIELD_BITS = 512
 MAX_DIGITS = 250_000
 """The most digits in a number of a machine or a span."""
 MAX_TERM_PAIRS = 4_000_000
@@ -392,7 +393,7 @@ def _field(header: dict[str, Any]) -> tuple[Ring, str]:
         return Ring(0, names), f"the rational functions of {', '.join(names)}"
     match: Any = re.fullmatch(r"gf\(([0-9]+)(?:\^([0-9]{1,3}))?\)", name)
     require(match, "the weights must be rational, symbolic, gf(P) or gf(P^K)")
-    p = _prime(match[1], 512)
+    p = _prime(match[1], MAX_FIELD_BITS)
     proviso = f" (if {p} is prime, as a probable-prime test says)" if p > 1 << 81 else ""
     if match[2] is None:
         fields(header, "weights")
@@ -402,14 +403,15 @@ def _field(header: dict[str, Any]) -> tuple[Ring, str]:
 
 
 def _extension(p: int, k: int, text: Any) -> Ring:
-    """Rabin's test: x^(p^k) − x is zero, and x^(p^j) − x is a unit for the other divisors j."""
-    ring, x = Ring(p, ["x"]), Polynomial({1: 1})
+    """Rabin's test: x^(p^k) is x, and x^(p^j) − x is a unit for the other divisors j of k."""
+    require(p**k <= 1 << MAX_FIELD_BITS, f"a field has over 2^{MAX_FIELD_BITS} elements", TooLarge)
+    ring, x, gaps = Ring(p, ["x"]), Polynomial({1: 1}), 1
     ring.modulus = modulus = ring.read(text)
     require(1 < k == max(modulus) and modulus[k] == 1, f"the modulus is not monic of degree {k}")
-    for j in (j for j in range(1, k + 1) if k % j == 0):
-        gap = ring.reduce(ring.power(x, p**j) + -1 * x)
-        passes = not gap if j == k else ring.power(gap, p**k - 1) == {0: 1}
-        require(passes, "the modulus has a factor")
+    for j in (j for j in range(1, k) if k % j == 0):
+        gaps = ring.multiply(gaps, ring.power(x, p**j) + -1 * x)
+    irreducible = ring.power(x, p**k) == x and ring.power(gaps, p**k - 1) == {0: 1}
+    require(irreducible, "the modulus has a factor")
     return ring
 
 
@@ -676,9 +678,10 @@ def _generators(machine: Machine, record: Any, dimension: int) -> list[Vector]:
     finite, down = machine.image(image)
     moves = [finite.ring.right(down(x)) for x in generators]
     basis: dict[tuple[Any, ...], Vector] = {}
-    for x in (pending := [finite.identity()]):
-        if len(basis) < dimension and finite.ring.grows(basis, x):
-            pending += [move(x) for move in moves]
+    pending: list[tuple[Map, Vector]] = [(dict, finite.identity())]
+    for move, x in pending:
+        if len(basis) < dimension and finite.ring.grows(basis, y := move(x)):
+            pending += [(each, y) for each in moves]
     require(len(basis) >= dimension, "the generators do not generate the span")
     return generators
 

@@ -5,16 +5,19 @@ import json
 import math
 import subprocess
 import sys
+from contextlib import suppress
+from decimal import Context
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from onps.automata import Machine, checker, dyck
+from onps.automata import Alphabet, Machine, checker, dyck, semiring
 from onps.automata.algebra import equivalent, rank
-from onps.automata.checker import Rejected, TooLarge, check
+from onps.automata.checker import Rejected, TooLarge, Unreadable, check
 from onps.automata.formats.native import from_document
 from onps.automata.operations import add, scale
 from support.algebra import SMALL, SYMBOLIC, in_random_basis, tower, unary, zero
@@ -27,6 +30,8 @@ SHALLOW = Machine(SMALL, {0: 1}, {0: 1}, [(0, "c", 1, 1, "g"), (1, "a", 1, 2), (
 CYCLE = unary({0: 1}, {1: 1, 2: 1}, [(i, (i + 1) % 3, 1) for i in range(3)])
 LOOSE = unary({0: 1, 1: 1}, {0: 1, 2: 1}, [(0, 0, 2), (1, 1, 3), (2, 2, 5)])
 LINEAR = unary({0: "1/(1-t)"}, {0: 1, 1: "t"}, [(0, 1, 1), (1, 0, "t^2")], SYMBOLIC)
+PLANE = unary({0: "s^2 - t"}, {0: 1}, [], semiring("symbolic", parameters=["s", "t"]))
+ONE_WAY = unary({0: 1}, {1: 1, 2: 1}, [(0, 1, 1), (2, 0, 1)])
 
 ANSWERS = {
     "full": lambda: rank(CYCLE),
@@ -34,7 +39,10 @@ ANSWERS = {
     "gf(2)": lambda: rank(CYCLE.over("gf(2)")),
     "gf(4)": lambda: rank(CYCLE.over("gf(2^2)")),
     "symbolic": lambda: rank(LINEAR),
+    "plane": lambda: rank(PLANE),
+    "one way": lambda: rank(ONE_WAY),
     "length": lambda: rank(dyck(2), length=2),
+    "deep": lambda: rank(dyck(2, fillers="x")),
     "nested": lambda: rank(add(VPA, VPA), "nested"),
     "nested length": lambda: rank(VPA, "nested", 0),
     "context": lambda: rank(add(SHALLOW, SHALLOW), "context"),
@@ -101,6 +109,7 @@ NEAR_MISSES = [
     ("string of digits", "full", "machine.transitions.0.weight", "1e3"),
     ("distinct strings", "full", "machine.states", lambda states: states + states[:1]),
     ("exactly the keys", "full", "machine.transitions.0.push", "g"),
+    ("non-empty string", "full", "machine.internals", ["a", ""]),
     ("rational, symbolic", "full", "machine.weights", "boolean"),
     ("allow a higher rank", "pairing", "upper.pairing", None),
     ("must start from", "pairing", "upper.pairing", []),
@@ -114,6 +123,9 @@ NEAR_MISSES = [
     ("not monic", "gf(4)", "machine.modulus", "x^3 + x + 1"),
     ("block's rank is lower", "symbolic", "machine.final", {"0": "1", "1": "1*t^1"}, "rank", 2),
     ("one value", "symbolic", "lower.image.point", []),
+    ("block's rank is lower", "plane", "lower.image.point", ["3", "9"]),
+    ("too shallow", "deep", "witness.program", [["x"]], "witness.word", [0]),
+    ("must be whole", "shallow", "upper.summaries.whole", False),
     ("does not hold", "length", "length", 3),
     ("does not hold", "length", "length", None),
     ("does not hold", "length", "upper.forward.1.length", 2),
@@ -150,6 +162,94 @@ NEAR_MISSES = [
 def test_near_misses(miss):
     with pytest.raises(Rejected, match=miss[0]):
         check(edited(*miss[1:]))
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("full", "the flat Hankel matrix of the 3-state, 3-transition WFA "),
+        ("length", "the flat Hankel block up to length 2 of the 1-state, 4-transition VPA "),
+        ("symbolic", "of t; this is the generic rank, and where it drops is not certified"),
+        ("different", 'to the word ["c", "c", "a", "r", "c", "a", "r", "r", "c", "c", "a", "r",'),
+    ],
+)
+def test_a_statement_says_what_was_checked(name, words):
+    assert words in check(_valid(name))
+    assert "generic" not in check(_valid("gf(4)"))
+
+
+def test_stacks_of_every_height_are_told_apart():
+    assert "exactly 31" in check(rank(dyck(2), length=4).certificate())
+
+
+def test_a_nest_counts_as_two_symbols():
+    word = Machine(SMALL, {0: 1}, {2: 1}, [(0, "c", 1, 1, "g"), (1, "r", 2, 1, "g")])
+    certificate = rank(word, "context", 2).certificate()
+    assert certificate["lower"]["columns"][-1][1] == "nest" and check(certificate)
+    with pytest.raises(Rejected, match="longer than the length"):
+        check(certificate | {"length": 1})
+    unit = {"length": 0, "rows": [[[i, i, "1"] for i in range(3)]]}
+    corner = {"length": 0, "rows": [[[0, 2, "1"]]]}
+    summaries = {"whole": True, "span": [unit, corner | {"length": 2}], "generators": None}
+    upper = dict.fromkeys(certificate["upper"]) | {"summaries": summaries, "backward": [corner]}
+    assert check(certificate | {"upper": upper | {"backward": None}})
+    with pytest.raises(Rejected, match="does not hold"):
+        check(certificate | {"rank": 1, "upper": upper})
+
+
+def test_only_primes_pass():
+    """The large ones are the least strong pseudoprimes to the first primes: OEIS A014233."""
+    fakes = [2047, 1373653, 25326001, 3215031751, 2152302898747, 3474749660383, 341550071728321]
+    for n in [*range(2, 60), *fakes, 3825123056546413051, 318665857834031151167461]:
+        certificate = edited("plane", "lower.image", {"prime": str(n), "point": ["1", "0"]})
+        if n < 60 and all(n % d for d in range(2, n)):
+            assert check(certificate)
+        else:
+            with pytest.raises(Rejected, match="not prime"):
+                check(certificate)
+
+
+@pytest.mark.parametrize(("degree", "irreducible"), [(4, 3), (5, 6), (6, 9)])
+def test_only_irreducible_moduli_pass(degree, irreducible):
+    """The counts over GF(2) are OEIS A001037."""
+    constant = Machine(Alphabet(), {0: 1}, {0: 1}, [], weights=f"gf(2^{degree})")
+    certificate, passed = rank(constant).certificate(), 0
+    for coefficients in product((0, 1), repeat=degree):
+        terms = (f"{c}*x^{k}" for k, c in enumerate((*coefficients, 1)))
+        certificate["machine"]["modulus"] = " + ".join(terms)
+        with suppress(Rejected):
+            passed += bool(check(certificate))
+    assert passed == irreducible
+
+
+def test_the_sign_of_an_entropy_is_settled_past_thirty_digits():
+    """log₂ 3 against the two fractions of 50 digits that are next to it."""
+    digits = Context(80)
+    below = int(digits.scaleb(digits.divide(digits.ln(3), digits.ln(2)), 50))
+
+    def entropy_is_at_most(top):
+        left = [{"times": "1", "of": [["X"]], "given": []}]
+        right = [{"times": f"{top}/{10**50}", "of": [], "given": []}]
+        return {
+            "format": checker.FORMAT,
+            "version": 1,
+            "kind": "shannon-counterexample",
+            "claim": {"left": left, "relation": "<=", "right": right},
+            "given": [],
+            "variables": ["X"],
+            "outcomes": [[0], [1], [2]],
+            "counts": [1, 1, 1],
+        }
+
+    assert "fails" in check(entropy_is_at_most(below))
+    with pytest.raises(Rejected, match="satisfies the claim"):
+        check(entropy_is_at_most(below + 1))
+
+
+@pytest.mark.parametrize("version", [2, True, 1.0])
+def test_another_version_is_not_read(version):
+    with pytest.raises(Unreadable, match="version"):
+        check(edited("full", "version", version))
 
 
 def places(node):
@@ -198,6 +298,8 @@ def test_a_changed_weight_passes_only_if_the_statement_stays_true(name):
 def test_limits(monkeypatch):
     with pytest.raises(TooLarge, match="digits"):
         check(edited("full", "machine.transitions.0.weight", "9" * 250_001))
+    with pytest.raises(TooLarge, match="elements"):
+        check(edited("gf(4)", "machine.weights", "gf(2^999)", "machine.modulus", "x^999 + 1"))
     monkeypatch.setattr(checker, "MAX_STEPS", 100_000)
     doubling = [["a"], *([k, k] for k in range(10_000))]
     with pytest.raises(TooLarge, match="steps"):
