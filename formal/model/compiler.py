@@ -19,7 +19,7 @@ from onps.automata.words import Alphabet, Kind, spell
 from onps.formal.model.declaration import ONPS
 from onps.formal.model.views import Caller, View
 from onps.formal.orbits import count_orbits, orbit_bound
-from onps.formal.registers import NO_SLOT, CanonicalSymbol, Code
+from onps.formal.registers import NO_SLOT, POLICIES, CanonicalSymbol, Code, discipline
 
 
 class StateBounds(NamedTuple):
@@ -29,8 +29,11 @@ class StateBounds(NamedTuple):
     """|Q| |Z| N with the manuscript's bound for N. It leaves out what claim 6.3a adds."""
     orbits: int
     """|Q| |Z| N with N exact: it holds if eviction is by slot number and no frame is read."""
-    corrected: int
-    """`orbits`, times B! eviction orders and (frames + 1) 2^B top frames where they are kept."""
+    corrected: int | float
+    """`orbits`, times B! eviction orders and (frames + 1) 2^B top frames where they are kept.
+
+    It is `math.inf` for a discipline of your own, which may keep more than an order.
+    """
 
 
 @dataclass(frozen=True)
@@ -58,14 +61,16 @@ def compile_onps(model: ONPS, budget: int = DEFAULT_BUDGET) -> Compilation:
 
 
 def state_bounds(model: ONPS) -> StateBounds:
-    """The bounds of claims 6.3 and 6.3a. A discipline's ranks are taken to be a permutation."""
+    """The bounds of claims 6.3 and 6.3a."""
     sizes = model.slots, max(len(model.types), 1), len(model.attributes)
     control = len(model.controls) * len(model.coordinates)
     exact = control * count_orbits(*sizes, distinct=True)
-    orders = 1 if model.policy == "first" else math.factorial(model.slots)
+    policy = discipline(model.policy)
+    orders = 1 if policy is POLICIES["first"] else math.factorial(model.slots)
     pointers = 2**model.slots if model.pins else 1
     tops = (len(model.frames) + 1) * pointers if model.reads_frame else 1
-    return StateBounds(control * orbit_bound(*sizes), exact, exact * orders * tops)
+    corrected = exact * orders * tops if policy in POLICIES.values() else math.inf
+    return StateBounds(control * orbit_bound(*sizes), exact, corrected)
 
 
 def _alphabet(model: ONPS, meter: Meter) -> Alphabet:

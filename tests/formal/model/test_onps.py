@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from onps.automata import InputError, LimitError
 from onps.formal.events import call, name, return_, symbol
 from onps.formal.model import ONPS, ForbiddenEventError, FrameType, Step
-from onps.formal.registers import POLICIES, canonicalize
+from onps.formal.registers import POLICIES, Discipline, canonicalize
 from onps.formal.strategies import histories, renamings
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -103,6 +103,16 @@ def test_the_state_count_is_within_the_corrected_bound(pair):
     _, compiled = pair
     assert compiled.machine.is_deterministic
     assert len(compiled.machine.states) <= compiled.bounds.corrected
+
+
+def test_an_own_discipline_can_need_more_states_than_any_order():
+    class Scoped(Discipline):
+        def leave(self, ops, registers, saved):
+            return registers._replace(pinned=saved, occupied=saved)
+
+    declared = {"frames": ["f"], "slots": 1, "types": ["t", "u"], "reads_frame": False}
+    own, lru = (ONPS(policy=p, rule=allow, **declared).compile() for p in (Scoped(), "lru"))
+    assert lru.bounds.corrected < len(own.machine.states) <= own.bounds.corrected
 
 
 @pytest.mark.parametrize("policy", POLICIES)
