@@ -75,6 +75,7 @@ def test_a_bad_return_is_placed_and_changes_nothing(before, source, message):
 
 
 def test_bad_parameters():
+    assert Canonicalizer(MAX_SLOTS).step(name("a", "t")).slot == 0
     with pytest.raises(InputError, match="at least 0"):
         Canonicalizer(-1)
     with pytest.raises(LimitError, match="limit"):
@@ -85,31 +86,22 @@ def test_bad_parameters():
         Canonicalizer(1).state = Canonicalizer(2).state
 
 
-def reachable_controls(size, policy):
-    """Pushdown reachability. A return restores the pins with which its frame was entered."""
-    start = Canonicalizer(size).registers
-    seen, pending = {(start, None)}, [(start, None)]
-    callers, exits, moves = {}, {}, {}
-    while pending:
-        control, entry = pending.pop()
-        if control not in moves:
-            moves[control] = {after for *_, after in name_moves(control, policy)}
-        found = {(after, entry) for after in moves[control]} | {(control, control)}
-        callers.setdefault(control, set()).add(entry)
-        found |= {(after, entry) for after in exits.get(control, ())}
-        if entry is not None:
-            after = POLICIES[policy].leave(None, control, entry.pinned)
-            exits.setdefault(entry, set()).add(after)
-            found |= {(after, outer) for outer in callers[entry]}
-        pending.extend(found - seen)
-        seen |= found
-    return {control for control, _ in seen}
+@given(histories(), st.sampled_from(list(POLICIES)))
+def test_the_ranks_stay_a_permutation(history, policy):
+    canonicalizer = Canonicalizer(3, policy)
+    for event in history:
+        canonicalizer.step(event)
+        assert sorted(canonicalizer.registers.ranks) == [0, 1, 2]
 
 
-@pytest.mark.parametrize("policy", POLICIES)
-def test_reachable_controls(known, policy):
-    counts = known["semantics.reachable_control"][policy]
-    assert [len(reachable_controls(size, policy)) for size in range(len(counts))] == counts
+def test_the_name_free_state_keeps_the_slots_apart():
+    canonicalizer = Canonicalizer(3)
+    for spelling in ("Maya", "Ravi"):
+        canonicalizer.step(name(spelling, "t"))
+    control = canonicalizer.registers.anonymous()
+    assert control == canonicalizer.registers._replace(spellings=("0", "1", ""))
+    moves = name_moves(control, types=["t"], pins=[False])
+    assert [str(symbol) for _, symbol, _ in moves] == ["eq0:t", "eq1:t", "new2:t"]
 
 
 AWKWARD = st.text(st.sampled_from(list("a:%+ \n.<>3A é\u2028")), max_size=5)
