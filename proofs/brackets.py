@@ -4,6 +4,7 @@ Recursive functions are uninterpreted, and a lemma assumes their defining equati
 that it needs. So each lemma is one case of an induction, with no quantifier for a solver to guess.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import z3
@@ -78,11 +79,11 @@ def runs_split(context: Any) -> Sequent:
     return Sequent([*definitions, hypothesis], d.splits(u, v, state), [d.word.is_cons(u)])
 
 
-def is_the_shipped_machine(context: Any, pairs: int) -> Sequent:
+def is_the_shipped_machine(context: Any, pairs: int, fillers: Sequence[str] = ()) -> Sequent:
     """On every symbol and stack, `step` does what the transitions of `dyck(pairs)` say."""
-    d, machine = Brackets(context), dyck(pairs, fillers=["x"])
+    d, machine = Brackets(context), dyck(pairs, fillers=fillers)
     types = {str(i): z3.Const(f"type{i}", d.type) for i in range(1, pairs + 1)}
-    symbols = {"x": d.symbol.filler}
+    symbols = dict.fromkeys(fillers, d.symbol.filler)
     for i, type in types.items():
         symbols |= {f"c{i}": d.symbol.call(type), f"r{i}": d.symbol.ret(type)}
     symbol, stack = z3.Const("symbol", d.symbol), z3.Const("s", d.stack)

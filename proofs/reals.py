@@ -1,9 +1,9 @@
 """Lemmas about the shipped loss and envelope formulas, for all real values of their parameters.
 
 A solver has no logarithm. Here `log` is an unknown function, of which a lemma may assume instances
-of the facts in `LOGARITHM`; what is left is polynomial arithmetic. A model of such a problem may
-use a function that is not the logarithm, so a mutant counts as refuted only at a point where the
-solver finds a model and exact arithmetic, with the real logarithm, agrees.
+of the facts in `trusted.LOGARITHM`; what is left is polynomial arithmetic. A model of such a
+problem may use a function that is not the logarithm, so a mutant counts as refuted only at a point
+where the solver finds a model and exact arithmetic, with the real logarithm, agrees.
 """
 
 import inspect
@@ -18,14 +18,6 @@ from onps.formal.information.formulas import EXACT, Formulas
 from onps.proofs.claim import Mutant
 from onps.proofs.solver import Lemma, Sequent, Term, false_lemma
 
-LOG_ALGEBRA = {
-    "log of a product": "log(xy) = log x + log y for positive x and y, so log 1 = 0.",
-    "log increases": "log x < log y for 0 < x < y.",
-}
-LOGARITHM = LOG_ALGEBRA | {
-    "concavity of log": "log lies above its chords, and below its tangent at 1: log x ≤ x - 1.",
-}
-
 Parts = tuple[Sequence[Any], Sequence[Any]]
 """Hypotheses and conclusions."""
 
@@ -34,7 +26,7 @@ Sentence = Callable[..., Parts]
 
 
 class Facts:
-    """Gathers the instances of `LOGARITHM` that a proof calls on, as premises and a conclusion."""
+    """Gathers the facts about log that a proof calls on, each as premises and a conclusion."""
 
     def __init__(self, log: Callable[[Any], Any]) -> None:
         self.log = log

@@ -1,11 +1,12 @@
 """Lemmas for SMT solvers: stated once, proved by Z3 and confirmed by cvc5.
 
 A lemma is a function from a fresh Z3 context to a `Sequent`. Both solvers read the same SMT-LIB
-text, which is also what is exported, so no verdict depends on what ran before it. An `unknown`
-or a time-out is an error and never a pass.
+text, which is also what is exported. Each query has a context of its own and a limit on counted
+work, so no verdict depends on what ran before it or on the speed of the machine. An `unknown` or
+a time-out is an error and never a pass.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,8 +21,10 @@ Term = Any
 
 MAX_SOLVER_STEPS = 200_000_000
 """Z3's `rlimit` for one query: a count of work that is the same on every machine."""
-MAX_SOLVER_SECONDS = 120
-"""The wall clock for one query to either solver."""
+MAX_CVC5_STEPS = 10_000_000
+"""The same for cvc5, whose steps are larger."""
+MAX_SOLVER_SECONDS = 1_800
+"""The wall clock for one query to either solver, in case it loops without counting its work."""
 
 
 class FalseLemmaError(CheckFailedError):
@@ -62,8 +65,6 @@ class Lemma:
     logic: str = "ALL"
     """The SMT-LIB logic. With "QF_NRA", cvc5 uses its complete method for real polynomials."""
     cvc5_options: Mapping[str, str] = field(default_factory=dict)
-    z3_tactics: bool = True
-    """Without its tactics Z3 is several times faster on a large formula that is mostly Boolean."""
     confirmed: bool = True
     """False leaves out cvc5. It is for a second proof of what cvc5 confirms in another form."""
 
@@ -72,23 +73,21 @@ class Lemma:
         return self._script(self.statement(z3.Context()))
 
     def run(self) -> str:
-        sequent = self.statement(context := z3.Context())
+        sequent = self.statement(z3.Context())
         script = self._script(sequent)
-        solver = new_solver(z3.Context(), tactics=self.z3_tactics)
-        solver.add(z3.parse_smt2_string(script, ctx=solver.ctx))
-        if (model := find_model(solver)) is not None:
-            raise FalseLemmaError(f"false at {_describe(model.translate(context), sequent.show)}")
-        solver = new_solver(
-            context, [*sequent.hypotheses, *sequent.witness], tactics=self.z3_tactics
-        )
-        solver.set(macro_finder=not self.z3_tactics)  # so that a witness may define a function
-        require(find_model(solver) is not None, "vacuous: the hypotheses cannot be met")
+        denial = z3.parse_smt2_string(script, ctx=(context := z3.Context()))
+        if (model := find_model(new_solver(context, denial))) is not None:
+            raise FalseLemmaError(f"false at {_describe(model, sequent.show)}")
+        example = _afresh([*sequent.hypotheses, *sequent.witness], macro_finder=True)
+        require(example is not None, "vacuous: the hypotheses cannot be met")
         if self.confirmed:
             _confirm(script, self.cvc5_options)
         return _proved(self.confirmed)
 
     def _script(self, sequent: Sequent) -> str:
-        text = str(_denial(sequent).to_smt2())
+        printer = z3.SimpleSolver(ctx=sequent.conclusion.ctx)
+        printer.add(*_denial(sequent))
+        text = str(printer.to_smt2())
         body = text[text.index("(set-info") :].split("\n", 1)[1]
         return f"; {' '.join(self.name.split())}\n(set-logic {self.logic})\n{body}"
 
@@ -123,9 +122,18 @@ def false_lemma(name: str, statement: Statement) -> Mutant:
     return Mutant(name, lambda: _refute(statement(z3.Context())))
 
 
-def new_solver(context: Any, assertions: Iterable[Term] = (), *, tactics: bool = True) -> Any:
-    """A Z3 solver under the limits on work and time."""
-    solver = (z3.Solver if tactics else z3.SimpleSolver)(ctx=context)
+def new_solver(context: Any, assertions: Collection[Term], **options: object) -> Any:
+    """A Z3 solver under the limits: nlsat for real polynomials, else the core with the options.
+
+    Z3's default solver moves from one tactic to the next by the wall clock, and these never do.
+    """
+    goal = z3.Goal(ctx=context)
+    goal.add(*assertions)
+    if z3.Probe("is-qfnra", context)(goal):
+        solver = z3.Tactic("qfnra-nlsat", context).solver()
+    else:
+        solver = z3.SimpleSolver(ctx=context)
+        solver.set(**options)
     # Z3's own handler of Ctrl-C loses the signal when the query ends anyway.
     solver.set(rlimit=MAX_SOLVER_STEPS, timeout=1000 * MAX_SOLVER_SECONDS, ctrl_c=False)
     solver.add(*assertions)
@@ -144,25 +152,34 @@ def _proved(confirmed: bool) -> str:
     return f"proved by Z3{' and cvc5' * confirmed}; the hypotheses can be met"
 
 
-def _denial(sequent: Sequent) -> Any:
-    return new_solver(sequent.conclusion.ctx, [*sequent.hypotheses, z3.Not(sequent.conclusion)])
+def _denial(sequent: Sequent) -> list[Term]:
+    return [*sequent.hypotheses, z3.Not(sequent.conclusion)]
+
+
+def _afresh(assertions: Sequence[Term], **options: object) -> Any | None:
+    """A model, found in a new context. In the old one, terms are numbered as Python freed them."""
+    context = z3.Context()
+    copies = [term.translate(context) if z3.is_expr(term) else term for term in assertions]
+    return find_model(new_solver(context, copies, **options))
 
 
 def _refute(sequent: Sequent) -> str | None:
-    model = find_model(_denial(sequent))
+    model = _afresh(_denial(sequent))
     return None if model is None else _describe(model, sequent.show)
 
 
 def _describe(model: Any, show: Mapping[str, Term]) -> str:
     constants = sorted((symbol for symbol in model.decls() if not symbol.arity()), key=str)
-    terms = show or {str(constant): constant() for constant in constants}
+    terms = {name: term.translate(model.ctx) for name, term in show.items()}
+    terms = terms or {str(constant): constant() for constant in constants}
     values = (f"{name} = {model.eval(term, model_completion=True)}" for name, term in terms.items())
     return " ".join(", ".join(values).replace("!val!", "").split()) or "any values"
 
 
 def _confirm(script: str, options: Mapping[str, str]) -> None:
     solver = cvc5.Solver(cvc5.TermManager())
-    for option, value in {"tlimit-per": str(1000 * MAX_SOLVER_SECONDS), **options}.items():
+    limits = {"rlimit-per": str(MAX_CVC5_STEPS), "tlimit-per": str(1000 * MAX_SOLVER_SECONDS)}
+    for option, value in {**limits, **options}.items():
         solver.setOption(option, value)
     parser = cvc5.InputParser(solver)
     parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "lemma")

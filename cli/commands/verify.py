@@ -49,9 +49,10 @@ def verify(
 
     chosen = select(claims or ())
     if certificate and not any(claim.certificates for claim in chosen):
-        others = ", ".join(claim.id for claim in all_claims().values() if claim.certificates)
+        have = ", ".join(claim.id for claim in all_claims().values() if claim.certificates)
         raise typer.BadParameter(
-            f"only {others} have certificates; --smtlib exports the lemmas of the others",
+            f"there is none for {', '.join(claims or ())}, only for {have}. "
+            "A proof by solvers exports with --smtlib FOLDER",
             param_hint="--certificate",
         )
     if smtlib:
@@ -67,6 +68,10 @@ def verify(
         _summarise(verdicts, in_full=not (claims or explain))
     if certificate and not failed:
         write_atomically(certificate, json_module.dumps(export.bundle(verdicts)) + "\n")
+        if others := [v.claim.id for v in verdicts if v.checks and not v.certificates]:
+            warn(f"the bundle has no certificate for {', '.join(others)}")
+    elif certificate:
+        warn(f"{certificate} was not written, because a claim failed")
     if failed:
         raise typer.Exit(NO)
 

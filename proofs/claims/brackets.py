@@ -15,8 +15,8 @@ from onps.automata.words import show
 from onps.proofs.brackets import Brackets, is_the_shipped_machine, runs_split
 from onps.proofs.claim import Check, Claim, Mutant, Status, require
 from onps.proofs.solver import Lemma, Lemmas, Sequent, Term, false_lemma
+from onps.proofs.trusted import ON_RUNS, TIED_PAIRS, steps
 
-_TIED_PAIRS = 12
 _DEPTHS = {1: 6, 2: 6, 3: 4}
 """For each m, the largest k whose block is built."""
 
@@ -71,8 +71,8 @@ def _unbounded(context: Any) -> Sequent:
     """m^k > k for m ≥ 2, by induction on k."""
     integer = z3.IntSort(context)
     (m, k), power = z3.Ints("m k", context), z3.Function("power", integer, integer)
-    given = [m >= 2, k >= 0, power(0) == 1, power(k + 1) == m * power(k), power(k) > k]
-    return Sequent(given, z3.And(power(0) > 0, power(k + 1) > k + 1))
+    given = [m >= 2, k >= 0, power(0) == 1, power(k + 1) == m * power(k)]
+    return Sequent(given, z3.And(power(0) > 0, z3.Implies(power(k) > k, power(k + 1) > k + 1)))
 
 
 def _block(pairs: int, depth: int, *, order: int = -1) -> HankelBlock:
@@ -135,7 +135,10 @@ def _windows_agree(context: Any, *, extra: int = 0) -> Sequent:
 
 
 def _hits_are_one_distribution(context: Any) -> Sequent:
-    """Σ_{i≤n} q(r_i | window of history i) = Σ_{i≤n} q(r_i | window of history 1), for any q."""
+    """Σ_{i≤n} q(r_i | window of history i) = Σ_{i≤n} q(r_i | window of history 1), for any q.
+
+    `back` is chosen as a place where the two windows differ, if there is one.
+    """
     d, integer, real = Brackets(context), z3.IntSort(context), z3.RealSort(context)
     window, type = z3.ArraySort(integer, d.symbol), z3.Function("type", integer, d.type)
     seen, q = z3.Function("seen", integer, window), z3.Function("q", window, integer, real)
@@ -145,16 +148,16 @@ def _hits_are_one_distribution(context: Any) -> Sequent:
     def seen_at(i: Term) -> Term:
         inside = z3.And(back >= 1, back <= length)
         symbol = z3.If(inside, _window_at(d, type(i), length, back), d.symbol.filler)
-        return z3.ForAll(back, seen(i)[back] == symbol)
+        return seen(i)[back] == symbol
 
     given = [
         *(n >= 0, length >= 0, seen_at(1), seen_at(n + 1), hits(0) == 0, mass(0) == 0),
+        z3.Implies(seen(1) != seen(n + 1), seen(1)[back] != seen(n + 1)[back]),
         hits(n + 1) == hits(n) + q(seen(n + 1), n + 1),
         mass(n + 1) == mass(n) + q(seen(1), n + 1),
     ]
     step = z3.Implies(hits(n) == mass(n), hits(n + 1) == mass(n + 1))
-    witness = [seen(i) == z3.K(integer, d.symbol.filler) for i in (1, n + 1)]
-    return Sequent(given, z3.And(hits(0) == mass(0), step), witness)
+    return Sequent(given, z3.And(hits(0) == mass(0), step), [n > 0, type(1) != type(n + 1)])
 
 
 def _accuracy(context: Any, *, spare: int = 0) -> Sequent:
@@ -214,17 +217,15 @@ def _skewed() -> str | None:
 
 
 _TIE = Lemmas(
-    f"the lemmas' step is that of the shipped Dyck machine, for each m ≤ {_TIED_PAIRS}",
+    f"the lemmas' step is that of the shipped Dyck machine, for each m ≤ {TIED_PAIRS}",
     [
-        Lemma(f"the shipped machine, m = {pairs}", partial(is_the_shipped_machine, pairs=pairs))
-        for pairs in range(1, _TIED_PAIRS + 1)
+        Lemma(
+            f"the shipped machine, m = {pairs}{', with a filler' * len(fillers)}",
+            partial(is_the_shipped_machine, pairs=pairs, fillers=fillers),
+        )
+        for pairs, fillers in product(range(1, TIED_PAIRS + 1), ([], ["x"]))
     ],
 )
-_TRUSTED = {
-    "induction": "On lists and on natural numbers. The lemmas are its bases and steps.",
-    "the builder is uniform": "The lemmas are about the machine that defines D_m, for every m. "
-    f"That `dyck(m)` builds this machine is proved only for m ≤ {_TIED_PAIRS}.",
-}
 
 CLAIMS = [
     Claim(
@@ -239,11 +240,7 @@ CLAIMS = [
         "u_a v_b restores that stack if a = b and dies otherwise: the first call pushes a_1, the "
         "middle restores the longer stack or dies, and the last return pops exactly when "
         "b_1 = a_1. So the block is the identity, and its rank m^k exceeds k when m ≥ 2.",
-        trusted=_TRUSTED
-        | {
-            "an identity block has full rank": "No matrix has a lower rank than a block of it, "
-            "and this one has a row for each of the m^k lists."
-        },
+        trusted=steps(*ON_RUNS, "the product rule", "an identity block has full rank"),
         checks=[
             Lemma("a run splits at any point of the word", runs_split),
             Lemma("u_a v_b restores the stack if a = b, and dies otherwise", _matching),
@@ -269,19 +266,15 @@ CLAIMS = [
         scope="all L and m; every predictor, random ones too",
         proof="The last L symbols are x^L whatever I is, so the predictor's distribution q does "
         "not depend on I, and its accuracy is (1/m) Σ_i q(r_i) ≤ 1/m. Fillers leave the stack "
-        "alone, so its top is still I, and r_I is the only return that the language allows.",
-        trusted=_TRUSTED,
+        "of 5.1's machine alone, so its top is still I, and r_I is the only return that it allows.",
+        dependencies=["5.1"],
+        trusted=steps(*ON_RUNS),
         checks=[
             Lemma("every history has the same window", _windows_agree),
-            Lemma(
-                "so the hits sum to the mass of one distribution",
-                _hits_are_one_distribution,
-                cvc5_options={"enum-inst": "true"},
-            ),
+            Lemma("so the hits sum to the mass of one distribution", _hits_are_one_distribution),
             Lemma("so the accuracy is at most 1/m", _accuracy, "QF_NRA"),
             Lemma("fillers keep the stack", _fillers_keep_the_stack),
             Lemma("so the top of the stack is the right return", _stack_predicts),
-            _TIE,
             Check("the best predictors on the shipped machine, exactly", _accuracies),
         ],
         mutants=[

@@ -13,16 +13,12 @@ from onps.formal import information
 from onps.formal.information import Joint, LogNumber, log
 from onps.formal.information.formulas import Formulas
 from onps.proofs.claim import Check, Claim, Status, require
-from onps.proofs.reals import LOG_ALGEBRA, LOGARITHM, Facts, Parts, false_real_lemma, real_lemma
+from onps.proofs.reals import Facts, Parts, false_real_lemma, real_lemma
+from onps.proofs.trusted import LOG_ALGEBRA, LOGARITHM, steps
 
 Bound = Callable[[Formulas, Any, Any], Any]
 """A function of α and one more number."""
 
-_AVERAGING = {
-    "averaging": "A bound that holds in each case, and for every mixture of two cases that meet "
-    "it, holds in expectation: by induction for finitely many cases, and in general by linearity "
-    "of expectation and Jensen's inequality."
-}
 _SCOPE = "all α in (0, 1), all budgets and distributions"
 
 
@@ -185,7 +181,7 @@ CLAIMS = [
         "probabilities of the outcome differ by at most the total variation, and above the floor "
         "the slope of log is at most 1/α. Average over the cases. The indicator of Ω is at most "
         "the sum of the three budgets' indicators.",
-        trusted=LOGARITHM | _AVERAGING,
+        trusted=steps(*LOGARITHM, "averaging"),
         checks=[
             real_lemma("on Ω the excess is at most L", _on_overflow),
             real_lemma("outside Ω it is at most 2η/α", partial(_outside_overflow, "lipschitz")),
@@ -232,7 +228,7 @@ CLAIMS = [
         "p = (1, 0) and that q with probability η/(1 - α), and q = p otherwise; and L·P(Ω) by "
         "p = (1, 0) and q = (0, 1) on Ω.",
         dependencies=["7.1"],
-        trusted=LOGARITHM | _AVERAGING,
+        trusted=steps(*LOGARITHM, "averaging"),
         checks=[
             real_lemma("an excess is at most log(1 + η/α)", partial(_outside_overflow, "any_law")),
             real_lemma("log(1 + η/α) survives mixing", partial(_mixing, "any_law")),
@@ -284,7 +280,7 @@ CLAIMS = [
         scope="all α in (0, 1)",
         proof="Take p = (1 - ε, ε) with 0 < ε ≤ α, and q = (1, 0). On the rare outcome both are "
         "clipped and lose L. On the other, q loses nothing and p loses something.",
-        trusted=LOG_ALGEBRA,
+        trusted=steps(*LOG_ALGEBRA),
         checks=[
             real_lemma("ignoring an outcome below the floor pays", _improper),
             Check("the example, by the shipped risk", _negative_excess),

@@ -138,10 +138,11 @@ CLAIMS = [
         method="the shipped compiler against the raw run, and exact ranks",
         scope=f"with 6.3a: states for B ≤ 3; weights at B = 2, up to {_LENGTH} events",
         proof="The rules read nothing but the control, the coordinate and the orbit of the "
-        "registers, which the canonical trace determines by 6.2. Those triples are the states. A "
-        "call pushes its label, the pins and the part of the state that its return needs, all "
-        "from finite sets. By 5.b the nested rank is even at most n.",
-        dependencies=["5.b", "6.2", "A.1", "6.3a"],
+        "registers, which the canonical trace determines by 6.2. Those triples are the states. No "
+        "name sits in two slots (6.2a), so A.1a counts the orbits. A call pushes its label, the "
+        "pins and the part of the state that its return needs, all from finite sets. By 5.b the "
+        "nested rank is even at most n.",
+        dependencies=["5.b", "6.2", "6.2a", "A.1a", "6.3a"],
         checks=[
             *(Check(f"raw and compiled weights, {p}", partial(_agrees, p)) for p in POLICIES),
             Check("state counts and nested ranks", _state_counts),
@@ -172,7 +173,7 @@ CLAIMS = [
         "B!, which outgrows the orbits. Next, let the symbol x_i stand only directly inside the "
         "frame c_i. The words ε, x_1, …, x_m have independent rows of contexts, so n² ≥ m + 1 by "
         "5.b, where the bound as stated gives n = 1.",
-        dependencies=["5.b"],
+        dependencies=["5.b", "A.1a"],
         checks=[
             Check("LRU needs B! states", _factorial_block),
             Check("reading the top frame needs states", _top_frame_ranks),

@@ -9,17 +9,13 @@ from onps.formal import information
 from onps.formal.information import BIT, Joint
 from onps.formal.information.formulas import Formulas
 from onps.proofs.claim import Check, Claim, Status, require
-from onps.proofs.reals import LOG_ALGEBRA, LOGARITHM, Facts, Parts, false_real_lemma, real_lemma
-from onps.proofs.shannon.evidence import (
-    FUNCTIONS,
-    INDEPENDENCE,
-    SHANNON,
-    ShannonLemma,
-    false_statement,
-)
+from onps.proofs.reals import Facts, Parts, false_real_lemma, real_lemma
+from onps.proofs.shannon.evidence import ShannonLemma, false_statement
+from onps.proofs.trusted import LOG_ALGEBRA, LOGARITHM, steps
 
 _METHOD = "exact Shannon certificates"
 _SCOPE = "all finite variables"
+_SHANNON = "Shannon's inequalities"
 
 
 def _certificates(lemmas: Sequence[ShannonLemma]) -> Callable[[], list[dict[str, Any]]]:
@@ -126,7 +122,7 @@ CLAIMS = [
         scope=_SCOPE,
         proof="Expand I(H,X;F) by the chain rule in both orders. The term I(X;F|H) lies between 0 "
         "and H(X|H), which is 0.",
-        trusted=SHANNON | FUNCTIONS | INDEPENDENCE,
+        trusted=steps(_SHANNON, "zero entropy", "zero information"),
         checks=_NO_FREE_INFORMATION,
         mutants=[
             false_statement("X may see the future", "I(X;F) <= I(H;F)"),
@@ -145,15 +141,10 @@ CLAIMS = [
         scope=_SCOPE,
         proof="Fix what the predictor sees, and let p be the true distribution of Y and q the "
         "forecast. By log x ≤ x - 1, an outcome with p > 0 adds at least p - q to the excess loss "
-        "of q. Those outcomes hold all of p and at most all of q, so the excess is at least 0, "
-        "and q = p attains the entropy. The two entropies differ by I(Y;C|U).",
-        trusted=SHANNON
-        | LOGARITHM
-        | {
-            "induction on outcomes": "An invariant of the empty sum that each new outcome keeps "
-            "holds for the whole sum. A forecast of 0 for a possible outcome has infinite risk.",
-            "linearity of expectation": "What holds in each context holds on average.",
-        },
+        "of q, which is infinite if q = 0. Those outcomes hold all of p and at most all of q, so "
+        "the excess is at least 0, and q = p attains the entropy. The two entropies differ by "
+        "I(Y;C|U).",
+        trusted=steps(_SHANNON, *LOGARITHM, "induction", "averaging"),
         checks=[
             real_lemma("Gibbs' inequality, one more outcome", _gibbs),
             *_VALUE_OF_CONTEXT,
@@ -187,13 +178,7 @@ CLAIMS = [
         proof="Induction on d. The first d layers together are one finite variable P, so one "
         "identity in Y, U, P and the next layer F is the step for every d. The gains telescope by "
         "the same induction, and a gain is negative whenever its layer lowers the probability.",
-        trusted=SHANNON
-        | LOG_ALGEBRA
-        | {
-            "induction on layers": "What holds for no layers, and passes from d layers to d + 1, "
-            "holds for all d.",
-            "tuples": "A tuple of finite variables is a finite variable, with their joint entropy.",
-        },
+        trusted=steps(_SHANNON, *LOG_ALGEBRA, "induction", "tuples"),
         checks=[
             *_LAYERS,
             real_lemma("the gains telescope: no layers, and one more", _telescope),
@@ -228,7 +213,7 @@ CLAIMS = [
         scope=_SCOPE,
         proof="The difference is I(Y;C|U,Z) - I(Y;Z|U,C), and the second term lies between 0 and "
         "H(Z|C), which is 0.",
-        trusted=SHANNON | FUNCTIONS | INDEPENDENCE,
+        trusted=steps(_SHANNON, "zero entropy", "zero information"),
         checks=_COMPRESSION,
         mutants=[
             false_statement("Z is any variable", "I(Y;Z|U) <= I(Y;C|U)"),
@@ -249,7 +234,7 @@ CLAIMS = [
         scope=_SCOPE,
         proof="Expand H(W,S|H) by the chain rule in both orders. The term H(S|W,H) lies between 0 "
         "and H(S|W).",
-        trusted=SHANNON | FUNCTIONS,
+        trusted=steps(_SHANNON, "zero entropy"),
         checks=_LEXICAL,
         mutants=[
             false_statement("S is any variable", "H(W|H) = H(S|H) + H(W|S,H)"),

@@ -1,7 +1,7 @@
 """Claims 5.a to 5.c: which Hankel matrix characterises weighted VPAs."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from typing import Any
@@ -17,6 +17,7 @@ from onps.proofs.machines.witnesses import (
     shift,
     three_letters,
 )
+from onps.proofs.trusted import steps
 
 
 def _four_states() -> str:
@@ -38,19 +39,20 @@ def _no_machine() -> str:
 
 
 def _within_bounds(states: int) -> str:
+    for kind, bound in (("nested", states), ("context", states**2)):
+        require(not (found := _above(states, kind, bound)), str(found))
+    return "4 machines, on blocks of all words of up to 4 symbols"
+
+
+def _above(states: int, kind: str, bound: int) -> str | None:
     """The blocks are filled word by word, since the span method assumes these very bounds."""
-    for machine in dense_machines(states, 4):
-        blocks = [hankel_block(machine, kind, 4) for kind in ("nested", "context")]
-        nested, context = (block.rank() for block in blocks)
-        require(nested <= states and context <= states**2, f"ranks {nested} and {context}")
-    return f"4 machines, on blocks of {' and '.join('{} × {}'.format(*b.shape) for b in blocks)}"
+    ranks = (hankel_block(machine, kind, 4).rank() for machine in dense_machines(states, 4))
+    return next((f"n = {states} can have {kind} rank {r}" for r in ranks if r > bound), None)
 
 
-def _exceeds(kind: str, bound: Callable[[int], int]) -> str | None:
-    for states in range(1, 6):
-        if (found := rank(shift(states), kind).value) > bound(states):
-            return f"the shift machine with n = {states} has {kind} rank {found}"
-    return None
+def _fewer_states() -> str | None:
+    found = rank(shift(2), "context").value
+    return f"the shift machine has 2 states and context rank {found}" if found > 2 else None
 
 
 def _attained() -> str:
@@ -104,13 +106,13 @@ CLAIMS = [
         "an n-state weighted VPA if and only if its nested rank is at most n².",
         status=Status.REFUTED,
         method="two counterexamples, by exact ranks",
-        scope="the 'if' direction, at n = 2",
+        scope="the 'if' direction, at n = 2; k! on blocks of up to 20 rows",
         proof="The indicator of aaa has nested rank 4 = 2². Its alphabet has no calls, so a VPA "
         "for it is a WFA, which needs as many states as that rank: 4. Worse, f(c^k r^k) = k! has "
         "nested rank 2 and no machine at all. A machine would give α Φ^k(I) η, which obeys a "
         "linear recurrence, but det[(i+j)!] is never zero. This concerns the statement as it is "
         "quoted, and says nothing of their paper, whose definitions may differ.",
-        trusted={"factorisation": "The flat matrix of an n-state WFA has rank at most n."},
+        trusted=steps("factorisation"),
         checks=[Check("aaa needs four states", _four_states), Check("k! on c^k r^k", _no_machine)],
         certificates=lambda: [rank(three_letters(), "nested").certificate()],
     ),
@@ -130,8 +132,8 @@ CLAIMS = [
             Check("the bounds are attained", _attained),
         ],
         mutants=[
-            Mutant("the context rank is at most n", partial(_exceeds, "context", lambda n: n)),
-            Mutant("the nested rank is at most 2", partial(_exceeds, "nested", lambda _: 2)),
+            Mutant("the nested rank is below n", partial(_above, 2, "nested", 1)),
+            Mutant("the context rank is below n²", partial(_above, 2, "context", 3)),
         ],
         certificates=_shift_certificates,
     ),
@@ -152,7 +154,7 @@ CLAIMS = [
         checks=[Check("the machine built from the block is equivalent", _realised)],
         mutants=[
             Mutant("a call need not push its state", _forgetful_stack),
-            Mutant("r states are always needed", partial(_exceeds, "context", lambda n: n)),
+            Mutant("r states are always needed", _fewer_states),
         ],
         certificates=lambda: [equivalent(a, b).certificate() for a, _, b in _rebuilt()],
     ),

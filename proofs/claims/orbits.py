@@ -16,6 +16,7 @@ from onps.proofs.names.orbits import (
     pattern_is_a_partition,
 )
 from onps.proofs.solver import Lemma, Lemmas, Sequent, false_lemma
+from onps.proofs.trusted import steps
 
 
 def _function(context: Any, name: str, arity: int = 1) -> Any:
@@ -150,8 +151,6 @@ def _wrong(
     return Mutant(name, refute)
 
 
-_INDUCTION = {"induction": "What holds at 0, and at n + 1 whenever at n, holds at every n."}
-
 CLAIMS = [
     Claim(
         id="A.1",
@@ -165,12 +164,9 @@ CLAIMS = [
         "value, and partitions the slots by equality of names. Two configurations with one "
         "signature differ by a renaming: build it slot by slot from the identity, each time "
         "swapping the present image with the name wanted, which leaves the earlier slots right "
-        "because the equalities agree. So there are no more orbits than signatures.",
-        trusted=_INDUCTION
-        | {
-            "the product rule": "Independent choices multiply, and by definition a set of B "
-            "elements has Bell(B) partitions."
-        },
+        "because the equalities agree. So there are no more orbits than signatures, and by "
+        "definition there are Bell(B) partitions.",
+        trusted=steps("induction", "the product rule"),
         checks=[
             Lemma("one signature, one orbit: a swap extends the renaming", pattern_fixes_orbit),
             Lemma("a renaming followed by a swap is a renaming", swaps_are_renamings),
@@ -206,11 +202,7 @@ CLAIMS = [
         "(TA)^k ≤ (TA)^B and Σ_k S(b,k) = Bell(b) ≤ Bell(B), and Σ_b C(B,b) 2^b = 3^B. Or count "
         "signatures again: an empty slot has no pin, so a slot has three states and not four.",
         dependencies=["A.1"],
-        trusted=_INDUCTION
-        | {
-            "the recurrences": "Binomial coefficients and Stirling numbers obey their usual "
-            "recurrences, are not negative, and vanish when k exceeds n."
-        },
+        trusted=steps("induction", "the product rule", "the recurrences"),
         checks=[
             Lemma("one orbit, one signature", orbit_fixes_pattern),
             *_enumerations(),

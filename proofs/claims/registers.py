@@ -20,6 +20,7 @@ from onps.proofs.names.safety import order_is_kept, pins_are_the_union, rules, s
 from onps.proofs.names.search import search
 from onps.proofs.names.setting import MOVES, lemma
 from onps.proofs.solver import Lemma, Lemmas, Sequent, false_lemma
+from onps.proofs.trusted import steps
 
 _RENEWING = {"lru": (Code.NEW, Code.EQ), "fifo": (Code.NEW,), "first": ()}
 """The codes that, by the definition of each policy, send a slot to the end of the order."""
@@ -108,13 +109,7 @@ def _false(name: str, statement: Callable[..., Sequent], **options: object) -> M
     return false_lemma(name, partial(statement, rule=_LRU, slots=1, **options))
 
 
-_TRUSTED = {
-    "induction on the history": "What holds at the start and is kept by each event always holds.",
-    "the interface": "The operations mean on Python's values what they mean on terms. In "
-    "particular `least`, which is Python's `min`, meets its specification, as a scan is proved to.",
-    "the driver": "The canonicalizer gives each event to the step, copies the labels of calls, "
-    "returns and symbols, and pops at a return what the matching call pushed.",
-}
+_TRUSTED = steps("induction", "the interface", "the driver")
 
 CLAIMS = [
     Claim(
@@ -139,10 +134,7 @@ CLAIMS = [
             Lemma("a renaming followed by a swap is a renaming", swaps_are_renamings),
             Lemma("a scan meets the specification of `least`", scan_finds_least),
             *_unrolled(_invariance),
-            Check(
-                "on plain values the canonicalizer agrees with the terms",
-                _replay,
-            ),
+            Check("on plain values the canonicalizer agrees with the terms", _replay),
         ],
         mutants=[
             _broken("evict the smallest name", mutants.EvictsSmallestName(), equivariance, "name"),

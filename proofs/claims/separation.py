@@ -10,9 +10,11 @@ import z3
 
 from onps.automata import Machine, cut, dyck
 from onps.automata.algebra import hankel_block, rank
+from onps.proofs.brackets import Brackets
 from onps.proofs.claim import Check, Claim, Mutant, Status, require
 from onps.proofs.machines.openfst import words_by_pynini
 from onps.proofs.solver import Lemma, Sequent, Term, false_lemma
+from onps.proofs.trusted import ON_RUNS, steps
 
 _FIELDS = ("rational", "gf(2)", "gf(3)")
 _SIZES = list(product((1, 2, 3), range(5)))
@@ -28,8 +30,8 @@ def _wrong_rank(formula: Callable[[int, int], int], field: str = "rational") -> 
     for pairs, depth in _SIZES:
         whole = rank(dyck(pairs, depth, weights=field)).value
         block = rank(dyck(pairs, weights=field), length=depth).value
-        if not whole == block == formula(pairs, depth):
-            return f"m = {pairs}, d = {depth}: the ranks are {whole} and {block}"
+        if not whole == block == (claimed := formula(pairs, depth)):
+            return f"m = {pairs}, d = {depth}: the ranks are {whole} and {block}, not {claimed}"
     return None
 
 
@@ -60,56 +62,90 @@ def _cut_certificates() -> Iterator[dict[str, Any]]:
         yield rank(dyck(pairs), length=3).certificate()
 
 
-def _moves_on(bracket: Term, stack: Term) -> Term:
-    """Whether c_a pushes γ in the one-state machine, and whether r_a pops it. Ints or terms."""
-    return bracket == stack
+class _OneType(Brackets):
+    """The words c^n and r^n and the stacks t^h of one bracket type t, which every D_m has."""
+
+    def __init__(self, context: Any) -> None:
+        super().__init__(context)
+        integer, self.t = z3.IntSort(context), z3.Const("t", self.type)
+        self.calls, self.returns = (z3.Function(name, integer, self.word) for name in "cr")
+        self.pile = z3.Function("pile", integer, self.stack)
+
+    def pile_at(self, height: Term) -> Term:
+        """The definition of `pile`, at this height."""
+        taller = self.stack.push(self.t, self.pile(height - 1))
+        return self.pile(height) == z3.If(height > 0, taller, self.stack.bottom)
+
+    def at(self, height: Term) -> Term:
+        """The state with this many open calls. Below 0 the run is dead."""
+        return z3.If(height >= 0, self.state.live(self.pile(height)), self.state.dead)
+
+    def climbs(self, n: Term, height: Term) -> Term:
+        after = self.run(self.calls(n), self.at(height))
+        return z3.Implies(height >= 0, after == self.at(height + n))
+
+    def descends(self, n: Term, height: Term) -> Term:
+        return self.run(self.returns(n), self.at(height)) == self.at(height - n)
 
 
-def _is_the_shipped_machine() -> str:
-    for pairs in range(1, 33):
-        machine, types = dyck(pairs), range(1, pairs + 1)
-        expected = {
-            ("q", f"{side}{bracket}", "q", 1, str(stack))
-            for side, bracket, stack in product("cr", types, types)
-            if _moves_on(bracket, stack)
-        }
-        same = set(machine.transitions) == expected and machine.initial == machine.final == {"q": 1}
-        require(same and len(machine.states) == 1, f"dyck({pairs}) is another machine")
-    return "dyck(m) has these matrices for m ≤ 32"
+def _powers(context: Any) -> Sequent:
+    """From any height h, c^n leads to h + n and r^n to h - n. By induction on n."""
+    d, (n, height) = _OneType(context), z3.Ints("n h", context)
+    definitions = [d.pile_at(height), d.pile_at(height + 1)]
+    for power, symbol in ((d.calls, d.symbol.call(d.t)), (d.returns, d.symbol.ret(d.t))):
+        definitions += [
+            power(n) == z3.If(n > 0, d.word.cons(symbol, power(n - 1)), d.word.empty),
+            d.run_at(power(n), d.at(height)),
+        ]
+    shorter = z3.And(d.climbs(n - 1, height + 1), d.descends(n - 1, height - 1))
+    goal = z3.And(d.climbs(n, height), d.descends(n, height))
+    return Sequent([n >= 0, *definitions, z3.Implies(n > 0, shorter)], goal, [n > 0, height > 0])
 
 
-def _nest_weight(context: Any, pops: Callable[[Term, Term], Term] = _moves_on) -> Sequent:
-    """Base and step of: Σ_{γ≤k} C_aγ x R_bγ is x if a = b ≤ k, and 0 otherwise."""
-    call, close, k = z3.Ints("a b k", context)
-    inside = z3.Real("x", context)
-    total = z3.Function("sum", k.sort(), inside.sort())
-
-    def closed_form(bound: Term) -> Term:
-        return total(bound) == z3.If(z3.And(call == close, call <= bound), inside, 0)
-
-    term = z3.If(z3.And(_moves_on(call, k + 1), pops(close, k + 1)), inside, 0)
-    definition = [total(0) == 0, total(k + 1) == total(k) + term]
-    return Sequent(
-        [call >= 1, close >= 1, k >= 0, *definition],
-        z3.And(closed_form(0), z3.Implies(closed_form(k), closed_form(k + 1))),
-    )
+def _diagonal(context: Any, *, closed: bool = True) -> Sequent:
+    """So the machine accepts c^i r^j exactly when i = j."""
+    d, (i, j), zero = _OneType(context), z3.Ints("i j", context), z3.IntVal(0, context)
+    earlier = [d.splits(d.calls(i), d.returns(j), d.start), d.climbs(i, zero), d.descends(j, i)]
+    accepted = d.run(d.join(d.calls(i), d.returns(j)), d.start) == d.start
+    given = [i >= 0, j >= 0, d.pile_at(zero), d.pile_at(i - j), *earlier]
+    expected = i == j if closed else z3.Or(i == j, z3.And(i == j + 1, j <= 1))
+    return Sequent(given, accepted == expected, show={"i": i, "j": j, "accepted": accepted})
 
 
-def _indicator(context: Any) -> Sequent:
-    """The step from u and v to c_a u r_b v, which is in D_m when a = b and u and v are."""
-    call, close = z3.Ints("a b", context)
-    inner, rest = z3.Reals("M_u M_v", context)
-    inner_in, rest_in = z3.Bools("u_in_D v_in_D", context)
-    weight = z3.If(call == close, inner, 0) * rest
-    return Sequent(
-        [inner == z3.If(inner_in, 1, 0), rest == z3.If(rest_in, 1, 0)],
-        weight == z3.If(z3.And(call == close, inner_in, rest_in), 1, 0),
-    )
+def _dead_stays_dead(context: Any) -> Sequent:
+    """By induction on the word."""
+    d = Brackets(context)
+    word, dead = z3.Const("w", d.word), d.state.dead
+    longer = d.word.is_cons(word)
+    hypothesis = z3.Implies(longer, d.run(d.word.rest(word), dead) == dead)
+    return Sequent([d.run_at(word, dead), hypothesis], d.run(word, dead) == dead, [longer])
 
 
-def _infinite_rank() -> str:
-    require(rank(dyck(1)).value == math.inf, "D_1 has finite flat rank")
-    return "D_1 has infinite flat rank, and its matrix is a block of every D_m's"
+def _indicator(context: Any, *, typed: bool = True) -> Sequent:
+    """A well-matched word restores any stack if it is in D_m, and else dies.
+
+    By induction on the word. It is empty, or it is c_a u r_b v with u and v well matched, and
+    then the grammar of D_m has it exactly when a = b and it has both u and v.
+    """
+    d = Brackets(context, typed=typed)
+    (w, u, v), (a, b) = z3.Consts("w u v", d.word), z3.Consts("a b", d.type)
+    stack, member = z3.Const("s", d.stack), z3.Function("in_D", d.word, z3.BoolSort(context))
+    start, inside, dead = d.state.live(stack), d.state.live(d.stack.push(a, stack)), d.state.dead
+
+    def holds(word: Term, state: Term) -> Term:
+        return d.run(word, state) == z3.If(member(word), state, dead)
+
+    tail = d.word.cons(d.symbol.ret(b), v)
+    nested = [
+        w == d.word.cons(d.symbol.call(a), d.join(u, tail)),
+        member(w) == z3.And(a == b, member(u), member(v)),
+        *(holds(u, inside), holds(v, start)),
+    ]
+    cases = z3.If(d.word.is_empty(w), member(w), z3.And(nested))
+    definitions = [d.run_at(w, start), d.run_at(tail, d.run(u, inside))]
+    earlier = [d.splits(u, tail, inside), d.run(v, dead) == dead]
+    shown = {"a": a, "b": b, "c_a u r_b v is in D_m": member(w), "its run ends": d.run(w, start)}
+    return Sequent([cases, *definitions, *earlier], holds(w, start), [d.word.is_cons(w)], shown)
 
 
 def _compare_with_pynini(machine: Callable[[], Machine]) -> str:
@@ -139,7 +175,9 @@ CLAIMS = [
         scope="m ≤ 3, d ≤ 4, over Q, GF(2) and GF(3)",
         proof="The row of a prefix depends only on the stack that it leaves, and there are "
         "Σ_{j≤d} m^j stacks of height at most d. The words that push those stacks, against the "
-        "words that pop them, form an identity block. Neither step depends on the field.",
+        "words that pop them, form an identity block, as in 5.1. Neither step depends on the "
+        "field.",
+        dependencies=["5.1"],
         checks=[
             *(Check(f"ranks over {field}", partial(_ranks_over, field)) for field in _FIELDS),
             Check("blocks, ranked twice", _blocks_twice),
@@ -156,31 +194,28 @@ CLAIMS = [
         statement="No WFA computes the indicator of D_m, and a VPA with one state does. This "
         "holds for m = 1 too.",
         status=Status.PROVED,
-        method="a certificate of infinite rank; two inductions by Z3 and cvc5; pynini as an oracle",
+        method="induction in Z3 and cvc5, on the machine of 5.1; pynini as an oracle",
         scope="all m ≥ 1",
-        proof="The flat matrix of an n-state WFA factors through n dimensions. That of D_1 has "
-        "infinite rank, and it is a block of the matrix of every D_m. In the one-state VPA, c_a "
-        "pushes a and r_b pops b, so c_a u r_b v weighs M(u) M(v) if a = b and 0 otherwise, which "
-        "is the recursion that defines D_m.",
-        trusted={
-            "factorisation": "The flat matrix of an n-state WFA has rank at most n.",
-            "induction": "Induction on the natural numbers, and on well-matched words.",
-            "the builder for every m": "dyck(m) has the matrices of the lemmas beyond m = 32.",
-        },
+        proof="The one-state VPA is the machine of 5.1. By induction, a well-matched word restores "
+        "its stack if the grammar of D_m derives the word, and else dies; no other word has a "
+        "weight, or is in D_m. With one type of bracket, it accepts c^i r^j exactly when i = j. So "
+        "the flat matrix has identity blocks of every size, but that of an n-state WFA has rank "
+        "at most n.",
+        dependencies=["5.1"],
+        trusted=steps(*ON_RUNS, "an identity block has full rank", "factorisation"),
         checks=[
-            Check("no finite rank", _infinite_rank),
-            Lemma("a call and a return weigh x if their types agree, and else 0", _nest_weight),
-            Lemma("the weight is the indicator", _indicator),
-            Check("the lemmas' machine is the shipped one", _is_the_shipped_machine),
+            Lemma("a dead run stays dead", _dead_stays_dead),
+            Lemma("the machine accepts just the words of D_m's grammar", _indicator),
+            Lemma("c^n adds n to the height, and r^n takes n away", _powers),
+            Lemma("so c^i r^j is accepted exactly when i = j", _diagonal),
             Check("D_2 as a pynini PDT", partial(_compare_with_pynini, partial(dyck, 2))),
             Check(
                 "D_2 at depth 2 as an FST", partial(_compare_with_pynini, lambda: cut(dyck(2), 2))
             ),
         ],
         mutants=[
-            false_lemma(
-                "a return pops any symbol", partial(_nest_weight, pops=lambda b, _: b == b)
-            ),
+            false_lemma("a return pops any symbol", partial(_indicator, typed=False)),
+            false_lemma("a call may stay open", partial(_diagonal, closed=False)),
             Mutant("the WFA for depth 3 computes D_1", _cut_is_enough),
         ],
         certificates=lambda: [rank(dyck(1)).certificate()],

@@ -48,7 +48,7 @@ def _disagreements(rule: Discipline, slots: int) -> Iterator[str]:
             tables.append((popped, before.frames[-1].saved))
         equal = (a == b for ours, theirs in tables for a, b in zip(ours, theirs, strict=True))
         step = [at.words.term(at.ops.all(equal)), z3.Distinct(*at.words.literals.values())]
-        if find_model(new_solver(at.words.context, step, tactics=False)) is None:
+        if find_model(new_solver(at.words.context, step)) is None:
             yield (
                 f"at a {event.kind} the code does one thing on values and another on terms; "
                 "use `==` for `is`, and keep no state outside the registers"

@@ -46,9 +46,7 @@ def equivariance(
         at.shown |= {"n is eq": left.symbol.code == Code.EQ}
         at.shown |= {"g(n) is eq": right.symbol.code == Code.EQ}
     given = [_undone(at, g, inverse, before, name)] if injective else []
-    if (
-        from_sound_states
-    ):  # what the invariant of pin safety says of the registers and the top frame
+    if from_sound_states:  # what pin safety says of the registers and the top frame
         given.append(at.is_sound(before))
         if move == "return":
             given.append(at.ops.every(lambda i: at.ops.implies(popped[i], before.pinned[i])))

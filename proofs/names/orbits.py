@@ -95,7 +95,7 @@ def enumerate_orbits(
     one, zero = z3.BitVecVal(1, 1, context), z3.BitVecVal(0, 1, context)
     signature = z3.Concat(zero, zero, *(z3.If(feature, one, zero) for feature in features))
     orbit = z3.Const("orbit", signature.sort())
-    solver = new_solver(context, [*rules, orbit == signature], tactics=False)
+    solver = new_solver(context, [*rules, orbit == signature])
     found = 0
     while (model := find_model(solver)) is not None:
         solver.add(orbit != model.eval(orbit, model_completion=True))

@@ -1,7 +1,6 @@
 """What every lemma about a discipline starts from: an arbitrary state, and one move of its code."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import z3
@@ -22,11 +21,8 @@ def lemma(
     name: str, statement: Callable[..., Sequent], rule: Discipline, slots: int | None, **more: Any
 ) -> Lemma:
     """A statement about one discipline, for `slots` registers or, with None, for any number."""
-    general = Lemma(name, lambda context: statement(context, rule, slots, **more))
-    if slots is None:
-        return general
-    options = _FOR_UNROLLED if slots <= MAX_UNROLLED_SLOTS else {}
-    return replace(general, cvc5_options=options, z3_tactics=False)
+    options = _FOR_UNROLLED if slots is not None and slots <= MAX_UNROLLED_SLOTS else {}
+    return Lemma(name, lambda context: statement(context, rule, slots, **more), "ALL", options)
 
 
 class Result(NamedTuple):

@@ -7,14 +7,6 @@ from typing import Any
 from onps.proofs.claim import Mutant, require
 from onps.proofs.shannon.decision import Decision, decide
 
-SHANNON = {
-    "Shannon's inequalities": "For finite variables, H(A|C) ≥ 0 and I(A;B|C) ≥ 0.",
-}
-FUNCTIONS = {"zero entropy": "X is a function of Y, almost surely, exactly when H(X|Y) = 0."}
-INDEPENDENCE = {
-    "zero information": "A and B are independent given C exactly when I(A;B|C) = 0.",
-}
-
 
 @dataclass(frozen=True)
 class ShannonLemma:

@@ -15,9 +15,10 @@ def test_one_claim_is_explained(onps):
 
 def test_certificates_pass_the_checker(onps, tmp_path):
     path = tmp_path / "claims.json"
-    result = onps("verify", "5.1", "4.3", "--json", "--certificate", path, "--workers", 1)
-    assert [claim["status"] for claim in result.json["claims"]] == ["proved", "proved"]
-    assert "an identity block has full rank" in result.json["claims"][1]["trusted"]
+    result = onps("verify", "5.a", "4.3", "7.1b", "--json", "--certificate", path, "--workers", 1)
+    assert [claim["status"] for claim in result.json["claims"]] == ["proved", "refuted", "proved"]
+    assert result.json["claims"][1]["trusted"] == ["factorisation"]
+    assert "no certificate for 7.1b" in result.err
     assert onps("check", path, "--json").json["valid"]
 
 
@@ -47,4 +48,4 @@ def test_verdicts_do_not_depend_on_workers_order_or_hash_seed():
         )
         return [claim | {"seconds": 0} for claim in json.loads(output)["claims"]]
 
-    assert run("1", "5.3", "A.1", "--workers", "1") == run("2", "A.1", "5.3", "--workers", "2")
+    assert run("1", "7.1", "A.1", "--workers", "1") == run("2", "A.1", "7.1", "--workers", "2")

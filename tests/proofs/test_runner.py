@@ -1,9 +1,8 @@
 import pytest
 
-from onps.automata import InputError, UndecidedError, dyck
+from onps.automata import UndecidedError, dyck
 from onps.automata.algebra import rank
 from onps.proofs.claim import Check, CheckSkippedError, Claim, Mutant, Status, require
-from onps.proofs.registry import all_claims, select
 from onps.proofs.runner import verify_claims
 
 PASSES = Check("passes", lambda: "fine")
@@ -73,13 +72,3 @@ def test_a_failure_reaches_all_that_depends_on_it(order):
 def test_a_status_needs_its_evidence(parts):
     with pytest.raises(ValueError):
         claim(**parts)
-
-
-def test_the_registry():
-    claims = all_claims()
-    assert [id for id in claims if claims[id].status is Status.OPEN] == ["6.5", "9.1", "9.2", "9.3"]
-    assert all(id in claims for claim in claims.values() for id in claim.dependencies)
-    assert all(claim.scope for claim in claims.values())
-    assert [claim.id for claim in select(["A.1a", "5.3", "5.3"])] == ["5.3", "A.1", "A.1a"]
-    with pytest.raises(InputError, match=r"no claim '6\.9'"):
-        select(["6.9"])

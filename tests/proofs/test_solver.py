@@ -50,9 +50,10 @@ def test_unknown_is_no_pass(monkeypatch):
         false_lemma("", pigeons).refute()
 
 
-def test_cvc5_must_agree():
+def test_cvc5_must_agree_within_its_limit_on_work(monkeypatch):
+    monkeypatch.setattr(solver, "MAX_CVC5_STEPS", 1)
     with pytest.raises(CheckFailedError, match="cvc5 answered unknown"):
-        Lemma("", TRUE, cvc5_options={"rlimit-per": "1"}).run()
+        Lemma("", TRUE).run()
 
 
 def test_a_name_stays_a_comment():

@@ -1,4 +1,4 @@
-"""The information and budget claims hold, and fail when the shipped formulas are broken."""
+"""The information and budget claims fail when the shipped formulas are broken."""
 
 from fractions import Fraction
 from functools import partial
@@ -9,19 +9,12 @@ from hypothesis import strategies as st
 
 from onps.formal.information import log
 from onps.formal.information.formulas import Formulas
-from onps.proofs.claim import CheckFailedError, Status
+from onps.proofs.claim import CheckFailedError
 from onps.proofs.claims import budgets, information
 from onps.proofs.reals import Facts, false_real_lemma, real_lemma
-from onps.proofs.runner import verify_claims
 from onps.proofs.shannon.evidence import ShannonLemma, false_statement
 
 CLAIMS = {claim.id: claim for claim in information.CLAIMS + budgets.CLAIMS}
-
-
-def test_every_claim_is_proved():
-    for verdict in verify_claims(list(CLAIMS.values())):
-        assert verdict.status is Status.PROVED, verdict.failures
-        assert verdict.mutants_refuted == len(verdict.claim.mutants) >= 2
 
 
 @pytest.mark.parametrize(

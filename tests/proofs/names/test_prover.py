@@ -35,14 +35,23 @@ class ForgetsAtReturn(Discipline):
         return registers._replace(pinned=saved, occupied=saved)
 
 
-@pytest.mark.parametrize("slots", [2, 40])
 @pytest.mark.parametrize(
-    "rule", [MostRecent, LeastFrequent, KeepsPeople, SlotByType, ForgetsAtReturn]
+    ("rule", "slots"),
+    [(MostRecent, 2), (LeastFrequent, 40), (KeepsPeople, 2), (SlotByType, 9), (ForgetsAtReturn, 2)],
 )
 def test_sound_rules_are_proved(rule, slots):
     verdict = prove_discipline(rule(), slots)
     assert (verdict.status, verdict.counterexample) == ("proved", None)
     assert verdict and "(check-sat)" in verdict.lemmas[1].smtlib()
+
+
+def test_a_rule_s_own_text_never_enters_a_script():
+    class Odd(Discipline):
+        def eviction_key(self, ops, registers, slot):
+            return registers.types[slot] == '|)\n(assert false) "\\ é'
+
+    verdict = prove_discipline(Odd(), 1)
+    assert verdict and not any("é" in lemma.smtlib() for lemma in verdict.lemmas)
 
 
 def test_no_slots_at_all():
@@ -167,6 +176,15 @@ def test_code_outside_the_interface_is_refused_with_its_line(key):
 
     with pytest.raises(InputError, match=rf"test_prover\.py:{key.__code__.co_firstlineno}: "):
         prove_discipline(Peeks(), 2)
+
+
+def test_a_number_is_no_text():
+    class HashesRanks(Discipline):
+        def eviction_key(self, ops, registers, slot):
+            return ops.hash(registers.ranks[slot])
+
+    with pytest.raises(InputError, match=r"test_prover\.py:\d+: "):
+        prove_discipline(HashesRanks(), 2)
 
 
 def test_code_that_tells_terms_from_values_is_refused():

@@ -72,7 +72,7 @@ def test_an_edited_step_fails_verify(monkeypatch, onps):
 
 @pytest.mark.parametrize("change", [{"stack": "1"}, {"weight": 2}])
 def test_an_edited_dyck_machine_fails_its_tie(monkeypatch, change):
-    good = dyck(2, fillers=["x"])
+    good = dyck(2)
     moves = [move._replace(**change) if move.symbol == "r2" else move for move in good.transitions]
     bad = Machine(good.alphabet, good.initial, good.final, moves)
     monkeypatch.setattr(brackets, "dyck", lambda *_, **__: bad)
