@@ -9,6 +9,8 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from onps.empirical.memory import dimension_curves
+from onps.empirical.memory.predictor import DIMENSIONS
 from onps.empirical.predictors import Onps, Predictor, Stream, surprisals
 from onps.empirical.predictors.base import Floats
 from onps.empirical.study.budgets import budget_curves
@@ -17,18 +19,27 @@ from onps.empirical.study.interventions import INTERVENTIONS
 from onps.empirical.study.protocol import FLAT, NEURAL, Bench
 from onps.empirical.study.spectra import hankel_spectra
 from onps.empirical.study.splits import Text
+from onps.empirical.study.storage import digest, rounded
 
 DISTURBED = ("onps", "with spellings", *FLAT)
 """The models that the interventions are tried on."""
 
-TIMED_DOCUMENTS = 10
+TIMED_DOCUMENTS = 4
 TIMINGS = 5
 
 
 def measure(bench: Bench, read: Callable[[int], list[Text]]) -> dict[str, Any]:
     """Score the bench's models. `read(n)` gives the documents, each cut at n events."""
-    texts = read(bench.corpus.events)
-    scores = _Scores(bench, texts)
+    models = list(bench.models.values())  # all are fitted before a held-out file is opened
+    scores = _Scores(bench, read(bench.corpus.events))
+    streams = [digest(part) for part in (bench.train, bench.development, scores.streams)]
+    key = f"{bench.corpus} {models} {streams} {[text.group for text in scores.texts]}"
+    return bench.cache.figures(key, lambda: rounded(_measure(bench, scores, read)))
+
+
+def _measure(bench: Bench, scores: "_Scores", read: Callable[[int], list[Text]]) -> dict[str, Any]:
+    texts = scores.texts
+    dimensions = DIMENSIONS[: 2 if bench.protocol.quick else None]
     return {
         "format": bench.corpus.encoder,
         "encoder": bench.encoder.kind,
@@ -45,6 +56,7 @@ def measure(bench: Bench, read: Callable[[int], list[Text]]) -> dict[str, Any]:
         "models": {name: scores.of(model) for name, model in bench.models.items()},
         "interventions": scores.interventions(),
         "budgets": budget_curves(cast(Onps, bench.models["onps"]), texts, bench.train),
+        "dimensions": dimension_curves(bench.targets, bench.train, scores.streams, dimensions),
         "spectra": hankel_spectra(bench.targets, bench.train),
     }
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from onps.empirical.study.running import Results
 from onps.empirical.study.verdicts import Figures, cost, gain, loss
@@ -76,10 +75,13 @@ def plot_frontier(results: Results) -> Figure:
                 if models := [m for m in corpus["models"] if m.split()[0] == family]:
                     points = [(cost(corpus, m, kind), loss(corpus, m, "total")[0]) for m in models]
                     axes.plot(*zip(*points, strict=True), "o-", color=colour, label=family)
-            axes.set(xscale="log", xlabel=title)
-            axes.xaxis.set_major_locator(LogLocator(subs=(1,) if kind == "state" else (1, 2, 5)))
+            axes.set_xlabel(title)
+            if kind == "state":
+                axes.set_xscale("log")
+                axes.minorticks_off()
+            else:
+                axes.set_xlim(0, 1.05 * axes.get_xlim()[1])
             axes.xaxis.set_major_formatter(lambda x, _: f"{x / 1000:g}k" if x >= 1000 else f"{x:g}")
-            axes.xaxis.set_minor_formatter(NullFormatter())
     figure.supylabel("total loss, nats an event", size="medium")
     return _legend(figure)
 
@@ -97,6 +99,19 @@ def plot_budgets(results: Results) -> Figure:
             axes.set_yscale("symlog", linthresh=0.001)
             axes.set(xlabel=budget if curve else "no names", yticks=[0, 0.01, 1, 100])
     figure.supylabel("excess clipped loss, nats an event", size="medium")
+    return _legend(figure)
+
+
+def plot_dimensions(results: Results) -> Figure:
+    """The holographic memory's clipped loss, and its distance η from R = ∞, against R."""
+    figure = Figure()
+    for corpus, column in _panels(figure, results, 2, sharex=True, sharey="row"):
+        for axes, key, title in zip(column, ("loss", "eta"), ("clipped loss", "η"), strict=True):
+            for variant, curve in corpus["dimensions"].items():
+                points = [(point["budget"], point[key]) for point in curve]
+                axes.semilogx(*zip(*points, strict=True), "o-", label=f"{variant} key")
+            axes.set(xlabel="R", ylabel=title)
+            axes.label_outer()
     return _legend(figure)
 
 

@@ -23,6 +23,7 @@ from onps.empirical.predictors import (
     Vpa,
     cross_entropy,
 )
+from onps.empirical.predictors.neural import require_torch
 from onps.empirical.study.splits import ENCODERS, Corpus, Text
 from onps.empirical.study.storage import Cache
 
@@ -55,7 +56,7 @@ class Protocol:
     """Whether to take each model's first setting, and train for one epoch."""
 
     def grids(self, targets: Targets) -> dict[str, list[Predictor]]:
-        """The settings to try. The ONPS and each neural model get as many rates and dropouts."""
+        """The settings to try. The ONPS and each neural model get as many learning rates."""
         grids: dict[str, list[Predictor]] = {
             "ngram": [
                 NGram(targets, order, words, discount)
@@ -67,16 +68,14 @@ class Protocol:
             ],
             "vpa": [Vpa(targets)],
         }
-        for name, model, epochs, settings in (
-            ("onps", Onps, 6, ((0.01, 0.1), (0.01, 0.2))),
-            ("gru", Gru, 12, ((0.05, 0.1), (0.03, 0.25))),
-            ("transformer", Transformer, 12, ((0.02, 0.05), (0.02, 0.2))),
+        for name, model, epochs, rates in (
+            ("onps", Onps, 6, (0.01, 0.005)),
+            ("gru", Gru, 12, (0.05, 0.025)),
+            ("transformer", Transformer, 12, (0.02, 0.01)),
         ):
             if self.neural or name not in NEURAL:
-                grids[name] = [
-                    model(targets, self.size // 2, rate, dropout, 1 if self.quick else epochs)
-                    for rate, dropout in settings
-                ]
+                epochs = 1 if self.quick else epochs
+                grids[name] = [model(targets, self.size // 2, r, epochs=epochs) for r in rates]
         return {name: grid[: 1 if self.quick else None] for name, grid in grids.items()}
 
 
@@ -88,6 +87,11 @@ class Bench:
 
     def __init__(self, corpus: Corpus, folder: PathLike, protocol: Protocol, cache: Cache) -> None:
         self.corpus, self.protocol, self.cache = corpus, protocol, cache
+        if protocol.neural:
+            require_torch()
+            import torch
+
+            torch.set_num_threads(1)  # as the other predictors have, so that their times compare
         self.encoder = ENCODERS[corpus.encoder]
         texts = corpus.read(folder, "train")
         self.targets = Targets.of(

@@ -11,7 +11,6 @@ import msgspec
 
 from onps.automata.errors import InputError
 from onps.automata.files import PathLike
-from onps.empirical.predictors.neural import require_torch
 from onps.empirical.study.measures import measure
 from onps.empirical.study.protocol import Bench, Protocol
 from onps.empirical.study.splits import SPLITS, Corpus, Text, load_splits, read_texts
@@ -50,7 +49,7 @@ def run_study(
 
     They are scored on the development part; with `final`, on the test part; or on the documents
     of each corpus's `unseen` folder. A final run needs every corpus, and never replaces a file.
-    Fitted weights are kept in the study's `cache` folder, so a second run fits nothing.
+    Weights and each corpus's figures are kept in the study's `cache` folder, so a run resumes.
     """
     protocol, corpora, unseen = protocol or Protocol(), load_splits(study), unseen or {}
     part: Literal["development", "test", "unseen"]
@@ -59,23 +58,18 @@ def run_study(
     _check(study, corpora, data, unseen, final)
     if final and Path(output).exists():
         raise InputError(f"{output}: the final test has been opened; a replay needs another output")
-    if protocol.neural:
-        require_torch()
-        import torch
-
-        torch.set_num_threads(1)  # as the other predictors have, so that their times compare
+    cache = Cache(Path(study, "cache"), report)
     measured = {}
     for name in (name for name in corpora if name in (unseen or data)):
         report(f"studying {name}")
-        bench = Bench(corpora[name], data[name], protocol, Cache(Path(study, "cache"), report))
-        report(f"{len(bench.models)} models are fitted")  # all before a held-out file is opened
+        corpus, folder = corpora[name], data[name]
         if unseen:
-            read = partial(_unseen, unseen[name], corpora[name])
+            read = partial(_unseen, unseen[name], corpus)
         else:
-            read = partial(corpora[name].read, data[name], part)
-        measured[name] = rounded(measure(bench, read))
-        if not unseen and (lost := len(corpora[name].groups(part)) - measured[name]["documents"]):
-            report(f"{name}: {lost} of the {part} documents are not in {data[name]}")
+            read = partial(corpus.read, folder, part)
+        measured[name] = measure(Bench(corpus, folder, protocol, cache), read)
+        if not unseen and (lost := len(corpus.groups(part)) - measured[name]["documents"]):
+            report(f"{name}: {lost} of the {part} documents are not in {folder}")
     settings = asdict(protocol) | {
         "python": platform.python_version(),
         "machine": platform.machine(),

@@ -1,4 +1,4 @@
-"""A study's JSON files, and its cache of fitted weights."""
+"""A study's JSON files, and its cache of weights and figures."""
 
 import hashlib
 import io
@@ -60,14 +60,21 @@ def digest(streams: Sequence[Stream]) -> str:
 
 
 class Cache:
-    """Fits a predictor once for each setting and training set, so that a study can be resumed."""
+    """Fits and measures once for each setting and set of documents, so that a study resumes."""
 
     def __init__(self, folder: PathLike, report: Callable[[str], None]) -> None:
         self.folder, self.report = Path(folder), report
 
+    def _path(self, key: str, suffix: str) -> Path:
+        return self.folder / (hashlib.sha256(key.encode()).hexdigest()[:24] + suffix)
+
+    def figures(self, key: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        if not (path := self._path(key, ".json")).exists():
+            save(path, compute())
+        return load(path, dict[str, Any])
+
     def fit(self, predictor: Predictor, streams: Sequence[Stream]) -> Predictor:
-        key = f"{predictor!r} {predictor.targets!r} {digest(streams)}"
-        path = self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npz"
+        path = self._path(f"{predictor!r} {predictor.targets!r} {digest(streams)}", ".npz")
         try:
             with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as stored:
                 predictor.weights = dict(stored)

@@ -90,3 +90,20 @@ def intervention_table(results: Results) -> Table:
         for title, changes in corpus["interventions"].items()
     ]
     return Table(["corpus", "intervention", "ONPS", "best flat model"], rows)
+
+
+def corpus_table(results: Results) -> Table:
+    """Each corpus's sizes, the ONPS's losses, and the singular values above the noise."""
+    rows = [
+        [
+            f"{name} ({corpus['encoder']})",
+            f"{corpus['training_events']:,}",
+            f"{sum(corpus['events']):,.0f}",
+            str(len(corpus["groups"])),
+            *(f"{loss(corpus, 'onps', kind)[0]:.3f}" for kind in ("structural", "lexical")),
+            *(str(corpus["spectra"][kind]["above_noise"]) for kind in ("flat", "nested")),
+        ]
+        for name, corpus in results.corpora.items()
+    ]
+    sizes = ["training events", f"{results.part} events", "groups"]
+    return Table(["corpus (encoder)", *sizes, "structural", "lexical", "flat", "nested"], rows)
