@@ -4,6 +4,7 @@ Both have the same codes in single precision, with roles bound to tokens beforeh
 A random text of 8,192 tokens out of 256, with a window of 3, is observed; then every window is
 scored against every token. Hardly a window repeats, so merging repeats gains us nothing. Our time
 includes looking the tokens up. torchhd gets integers, and its best of three batch sizes.
+We gain by taking no FFT, and by scoring each slot and token once, since a sum's scores add.
 """
 
 from collections.abc import Iterator

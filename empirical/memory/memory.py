@@ -174,8 +174,9 @@ class Memory:
         windows, places = np.unique(self._windows(history), axis=0, return_inverse=True)
         scores = self._counts(windows)
         scores += TIE_BREAK * self.base_rates
-        for part, probes, answers in self._probes(windows):
-            scores[part] += hrr.cosine(probes, answers)
+        lengths = self.codes[-1, :-1].norms
+        for part, products, norms in self._recall(windows):
+            scores[part] += products / np.maximum(norms * lengths, 1e-30)
         return scores[places]
 
     def probabilities(self, history: Iterable[str]) -> Array:
@@ -186,9 +187,9 @@ class Memory:
         """
         windows, places = np.unique(self._windows(history), axis=0, return_inverse=True)
         counts, noise = self._counts(windows), np.zeros((len(windows), 1))
-        for part, probes, answers in self._probes(windows):
-            noise[part, 0] = probes.norms / self.dimension**0.5
-            counts[part] += np.maximum(hrr.inner(probes, answers) - 3 * noise[part], 0)
+        for part, products, norms in self._recall(windows):
+            noise[part] = norms / self.dimension**0.5
+            counts[part] += np.maximum(products - 3 * noise[part], 0)
         hidden = self.base_rates * (counts.sum(1, keepdims=True) + 10 * noise)
         return self.smoothed(counts + np.minimum(hidden, 3 * noise))[places]
 
@@ -280,10 +281,18 @@ class Memory:
             pairs = hrr.bind(keys, self.codes[-1, cases[part, -1]])
             self.trace += hrr.superpose(pairs, counts[part])
 
-    def _probes(self, windows: Integers) -> Iterator[tuple[slice, Hologram, Hologram]]:
+    def _recall(self, windows: Integers) -> Iterator[tuple[slice, Array, Array]]:
+        """The inner products of the unbound trace with the answers, and its norm, by window."""
         trace = replace(self.trace, spectrum=self.trace.spectrum.astype(np.complex64))
-        answers = self.codes[-1, :-1]
-        return ((part, hrr.unbind(trace, keys), answers) for part, keys in self._keys(windows))
+        answers, terms = self.codes[-1, :-1], None
+        if self.variant.key == "sum" and len(windows) > self.window * len(self.tokens):
+            terms = hrr.inner(hrr.unbind(trace, self.codes[:-1]), answers)  # a sum's scores add
+        for part, keys in self._keys(windows):
+            probes = hrr.unbind(trace, keys)
+            if terms is None:
+                yield part, hrr.inner(probes, answers), probes.norms[:, None]
+            else:
+                yield part, terms[range(self.window), windows[part]].sum(1), probes.norms[:, None]
 
     def _learn(self) -> None:
         """Learn the slots and the codes anew from the table, and store it again under them."""

@@ -43,6 +43,8 @@ def test_scores_equal_a_memory_of_matrices(variant):
         cells = [cases.count((a, b, y)) * (variant != "product") for y in range(4)]
         expected = cells + answers[:4] @ probe / np.linalg.norm(probe)
         assert np.allclose(memory.scores("abcd"[a] + "abcd"[b])[-1], expected, atol=1e-3)
+        place = TEXT.index("abcd"[a] + "abcd"[b]) + 2
+        assert np.allclose(memory.scores(TEXT)[place], expected, atol=1e-3)
 
 
 def test_a_wide_summed_memory_scores_the_additive_counts():
