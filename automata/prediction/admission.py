@@ -9,6 +9,8 @@ from onps.automata.prediction.compact import CompactGrammar
 from onps.automata.prediction.cursor import ExplicitGrammar
 from onps.automata.weights import BOOLEAN, FLOAT, RATIONAL, TROPICAL, RationalFunctions
 
+AnyGrammar = ExplicitGrammar | CompactGrammar
+
 
 def require_order(machine: Machine) -> None:
     """Refuse a machine whose runs can cancel or cannot be compared."""
@@ -35,7 +37,7 @@ def require_order(machine: Machine) -> None:
         raise InputError(f"prediction needs non-negative weights, and {place} is negative")
 
 
-def grammar_of_runs(machine: Machine, budget: int) -> ExplicitGrammar | CompactGrammar:
+def grammar_of_runs(machine: Machine, budget: int) -> AnyGrammar:
     """A grammar in which the heaviest derivation of a word weighs what its heaviest run does."""
     require_order(machine)
     if isinstance(machine, FittedModel):
@@ -43,7 +45,7 @@ def grammar_of_runs(machine: Machine, budget: int) -> ExplicitGrammar | CompactG
     return ExplicitGrammar(machine, budget)
 
 
-def grammar_of_words(machine: Machine, budget: int) -> ExplicitGrammar | CompactGrammar:
+def grammar_of_words(machine: Machine, budget: int) -> AnyGrammar:
     """A grammar in which the derivations of a word add up to its weight.
 
     A Boolean machine gives each word that it accepts the weight 1, so it is determinised.

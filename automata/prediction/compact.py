@@ -140,6 +140,10 @@ class CompactGrammar:
     def _share(self, start: int, stop: int) -> fmpq:
         return self.sums[stop] - self.sums[start]
 
+    def rivals(self) -> list[list[int]]:
+        """As for `ExplicitGrammar`. Its variables are not split by exit, so it has no groups."""
+        return []
+
     def start(self, inside: list[Decimal] | None) -> "CompactCursor":
         ends = {
             key[1]: inside[variable] if inside else ONE

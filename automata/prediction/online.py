@@ -126,7 +126,7 @@ class Predictor(_Reader):
 
     def __init__(self, machine: Machine, *, budget: int = DEFAULT_BUDGET) -> None:
         grammar = grammar_of_words(machine, budget)
-        inside = finite_inside(grammar.rules, budget)
+        inside = finite_inside(grammar, budget)
         self._mass = inside[START]
         with wide_arithmetic():
             super().__init__(machine, grammar.start(inside))

@@ -46,10 +46,10 @@ def sample(
     if length is not None and length > max_length:
         raise LimitError(f"the length {length:,} is past the limit of {max_length:,} symbols")
     generator = random.Random(seed)
-    rules = grammar_of_words(machine, budget).rules
+    grammar = grammar_of_words(machine, budget)
     if length is None:
-        return _free(rules, finite_inside(rules, budget), count, generator, max_length)
-    table = LengthTable(rules, length, budget)
+        return _free(grammar.rules, finite_inside(grammar, budget), count, generator, max_length)
+    table = LengthTable(grammar.rules, length, budget)
     if table.log_total == -math.inf:
         raise InputError(f"every word of length {length} weighs 0")
     return (table.draw(generator) for _ in range(count))

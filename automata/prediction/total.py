@@ -10,8 +10,8 @@ from flint import fmpq
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError
 from onps.automata.machine import Machine
-from onps.automata.prediction.admission import grammar_of_words
-from onps.automata.prediction.grammar import START, Rules
+from onps.automata.prediction.admission import AnyGrammar, grammar_of_words
+from onps.automata.prediction.grammar import START
 from onps.automata.prediction.inside import inside_weights
 from onps.automata.prediction.wide import log, wide, wide_arithmetic
 from onps.automata.weights import FLOAT
@@ -57,8 +57,8 @@ def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
     >>> float(mass(dyck(1, symbol_weights={"c1": "1/8"})))  # 4 − 2√2
     1.17157287525381
     """
-    rules = grammar_of_words(machine, budget).rules
-    values = inside_weights(rules, budget, exact=machine.semiring != FLOAT)
+    grammar = grammar_of_words(machine, budget)
+    values = inside_weights(grammar.rules, grammar.rivals, budget, exact=machine.semiring != FLOAT)
     if values is None:
         return Mass(Decimal("Infinity"))
     total = values[START]
@@ -68,11 +68,11 @@ def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
         return Mass(+value, exact_number(total) if isinstance(total, fmpq) else None)
 
 
-def finite_inside(rules: Rules, budget: int) -> list[Decimal]:
+def finite_inside(grammar: AnyGrammar, budget: int) -> list[Decimal]:
     """The inside weights of a grammar whose words can be normalised to a distribution."""
-    if not rules[START]:
+    if not grammar.rules[START]:
         raise InputError("every word weighs 0, so there is no distribution over words")
-    values = inside_weights(rules, budget, exact=False)
+    values = inside_weights(grammar.rules, grammar.rivals, budget, exact=False)
     if values is None:
         raise InputError(
             "the mass diverges, so there is no distribution over all words; "

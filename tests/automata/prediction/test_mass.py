@@ -87,6 +87,30 @@ def test_a_loop_around_a_rational_solution_is_decided():
     assert mass(around("2/9", Fraction(2, 3) - TINY)).exact == 2 / (3 * TINY)
 
 
+def random_walk(up):
+    """The chance that a walk on the depth comes back: min(1, (1 − up) / up), whatever its state."""
+    moves = [("start", "c1", 0, 1, "floor")]
+    for state, (call, back) in enumerate([(Fraction(1, 3), Fraction(1, 5)), (Fraction(6, 7), 1)]):
+        for target, pushed, popped in (0, call, back), (1, 1 - call, 1 - back):
+            moves.append((state, "c1", target, up * pushed, "step"))
+            moves.append((state, "r1", 1 - target, (1 - up) * popped, "step"))
+        moves.append((state, "r1", "end", 1 - up, "floor"))
+    return Machine(dyck(1).alphabet, {"start": 1}, {"end": 1}, moves)
+
+
+def test_a_probabilistic_machine_is_decided_at_an_irrational_critical_point():
+    fair = random_walk(Fraction(1, 2))
+    assert (float(mass(fair)), mass(fair).exact) == (1, None)
+    assert Predictor(fair).feed(["c1"] * 3).next() == ({"c1": 0.5, "r1": 0.5}, 0)
+    up = Fraction(1, 2) + Fraction(1, 10**13)
+    assert float(mass(random_walk(up))) == pytest.approx(float((1 - up) / up), rel=1e-15, abs=0)
+
+
+def test_weights_that_sum_to_just_over_one_are_not_taken_for_probabilities():
+    heavier = random_walk(Fraction(1, 2)).map_weights(lambda w: w + w / 10**60, "rational")
+    assert mass(heavier).diverges
+
+
 def test_an_irrational_critical_point_is_not_guessed():
     # With x = Catalan(1/8) = 4 − 2√2, the loop weighs (x/2 + 1/(1 − x/2)) / 3 = 1.
     moves = [
