@@ -447,12 +447,14 @@ class Machine:
         """By symbol, and for ("initial",) and ("final",): the matrix of each stack symbol."""
 
     def _read(self, document: Any, sign: int, entries: dict[Any, list[Any]]) -> None:
-        require((document["format"], document["version"]) == ("onps-machine", 1), "not a machine")
+        header = document["format"], _natural(document["version"])
+        require(header == ("onps-machine", 1), "not a machine")
         kinds = {}
         for kind in self.KINDS:
             for symbol in items(document[kind], kind):
                 require(isinstance(symbol, str) and symbol, "a symbol must be a non-empty string")
                 require(self.kinds.setdefault(symbol, kind) == kind, "a symbol has two kinds")
+                require(symbol not in kinds, "a symbol is listed twice")
                 kinds[symbol] = kind
         states = items(document["states"], '"states"')
         index = {state: self.size + i for i, state in enumerate(states) if isinstance(state, str)}

@@ -73,6 +73,10 @@ def edited(name, *edits):
     return certificate
 
 
+def later(layers):
+    return [layer | {"length": layer["length"] + 1} for layer in layers]
+
+
 def shorter(items):
     return items[:-1]
 
@@ -110,6 +114,8 @@ NEAR_MISSES = [
     ("distinct strings", "full", "machine.states", lambda states: states + states[:1]),
     ("exactly the keys", "full", "machine.transitions.0.push", "g"),
     ("non-empty string", "full", "machine.internals", ["a", ""]),
+    ("listed twice", "full", "machine.internals", ["a", "a"]),
+    ("an integer", "full", "machine.version", True),
     ("rational, symbolic", "full", "machine.weights", "boolean"),
     ("allow a higher rank", "pairing", "upper.pairing", None),
     ("must start from", "pairing", "upper.pairing", []),
@@ -127,6 +133,7 @@ NEAR_MISSES = [
     ("too shallow", "deep", "witness.program", [["x"]], "witness.word", [0]),
     ("must be whole", "shallow", "upper.summaries.whole", False),
     ("does not hold", "length", "length", 3),
+    ("must start from", "length", "length", 3, "upper.forward", later),
     ("does not hold", "length", "length", None),
     ("does not hold", "length", "upper.forward.1.length", 2),
     ("allow a higher rank", "length", "upper.forward", None, "rank", 1),
@@ -193,8 +200,9 @@ def test_a_nest_counts_as_two_symbols():
     summaries = {"whole": True, "span": [unit, corner | {"length": 2}], "generators": None}
     upper = dict.fromkeys(certificate["upper"]) | {"summaries": summaries, "backward": [corner]}
     assert check(certificate | {"upper": upper | {"backward": None}})
-    with pytest.raises(Rejected, match="does not hold"):
-        check(certificate | {"rank": 1, "upper": upper})
+    upper["backward"].append({"length": 2, "rows": [[[0, 0, "1"]], [[2, 2, "1"]]]})
+    with pytest.raises(Rejected, match="does not hold"):  # it lacks the context (c, r)
+        check(certificate | {"upper": upper})
 
 
 def test_only_primes_pass():
@@ -244,6 +252,13 @@ def test_the_sign_of_an_entropy_is_settled_past_thirty_digits():
     assert "fails" in check(entropy_is_at_most(below))
     with pytest.raises(Rejected, match="satisfies the claim"):
         check(entropy_is_at_most(below + 1))
+
+
+def test_a_fraction_of_an_inequality_is_one():
+    half = [{"times": "1/2", "of": [["X"]], "given": []}]
+    body = {"claim": {"left": half, "relation": ">=", "right": []}, "given": []}
+    body["proofs"] = [{"inequalities": half, "multipliers": []}]
+    assert checker.shannon_proof(body).startswith("1/2 H(X) >= 0 holds")
 
 
 @pytest.mark.parametrize("version", [2, True, 1.0])
