@@ -1,6 +1,7 @@
 """Claims H.1 to H.4: what a holographic memory can recall, and why it does not generalise.
 
 The shipped operations run here on arrays of exact numbers: solver terms, polynomials, fractions.
+Only the samples of H.2 are floats.
 """
 
 import math
@@ -104,7 +105,7 @@ def _inverse(a: Any, b: Any, c: Any, same: Any, context: Any) -> Any:
 _LAWS: dict[str, Law] = {
     "commutative": lambda a, b, c, same, _: same(bind(a, b), bind(b, a)),
     "associative": lambda a, b, c, same, _: same(bind(bind(a, b), c), bind(a, bind(b, c))),
-    "linear in each argument": _bilinear,
+    "linear in the second argument, and so in both": _bilinear,
     "unbinding is the adjoint": partial(_adjoint, unbind),
     "and the inverse just for unitary keys": _inverse,
 }
@@ -269,7 +270,7 @@ def _collapse(
         if (mean @ powers[0] != mean).any() or (powers[0].sum(1) != 1).any():
             return f"{where} move the mean"
         polynomial = flint.fmpq_mat((powers[0] - mean).tolist()).charpoly()
-        roots = [modulus(root.real) for root, _ in polynomial.complex_roots()]
+        roots = [modulus(root) for root, _ in polynomial.complex_roots()]
         low, high = max(root.lower() for root in roots), max(root.upper() for root in roots)
         low, high = (flint.fmpq(2) ** e * m for m, e in (low.man_exp(), high.man_exp()))
         if high >= 1:
@@ -283,7 +284,15 @@ def _collapse(
 
 _FOURIER = {
     "convolution theorem": "The Fourier transform turns circular convolution and correlation "
-    "into products at each frequency, and keeps inner products. The FFT computes it, to rounding."
+    "into products at each frequency, and keeps inner products.",
+    "frequencies apart": "Binding and unbinding treat each frequency alone, and an inner product "
+    "sums over them. So a law at R = 4, which has every kind of frequency, holds for each R.",
+    "rounding": "On arrays of floats, the FFT and the operations give the exact results, to "
+    "rounding.",
+}
+_WHITE_NOISE = {
+    "white noise": "Independent N(0, 1/R) coordinates have a spectrum of independent Gaussian "
+    "parts: of variance 1 at a real frequency, and 1/2 for each part at the others."
 }
 
 CLAIMS = [
@@ -298,11 +307,7 @@ CLAIMS = [
         proof="Binding multiplies spectra, and unbinding multiplies by the conjugate. So each law "
         "is one of complex numbers at a single frequency. Binding and then unbinding multiplies by "
         "the key's squared modulus, which is the identity just when that is 1 at every frequency.",
-        trusted=_FOURIER
-        | {
-            "frequencies apart": "The operations treat each frequency alone, and an inner product "
-            "sums over them. So a law at R = 4, which has every kind, holds for each R."
-        },
+        trusted=_FOURIER,
         checks=[
             *(Lemma(name, partial(_law, law), "QF_NRA") for name, law in _LAWS.items()),
             _none("they are convolution and correlation", _definitions, "R = 1, 2, 3, 4 and 6"),
@@ -320,11 +325,12 @@ CLAIMS = [
         "odd R and 2 for even. For unitary codes it is R/n.",
         status=Status.CHECKED,
         method="exact Gaussian moments of the shipped score; seeded samples of the shipped codes",
-        scope="exact for Gaussian codes, n ≤ 3, R ≤ 5; within 10% up to n = 64, R = 1,024",
+        scope="exact for Gaussian codes, n ≤ 3, R ≤ 5; in floats, to 10%, at three larger sizes",
         proof="The right value's mean score is 1, and an unrelated code's variance is 1/R of the "
         "probe's expected squared norm. Each other pair adds 1 to that. The pair itself adds the "
         "mean fourth power of its key's spectrum: 2, or 3 at the r real frequencies; 1 if unitary.",
         dependencies=["H.1"],
+        trusted=_WHITE_NOISE,
         checks=[
             _none("the exact moments", partial(_exact_ratio, _recall_law), "15 sizes"),
             _none(
@@ -358,8 +364,9 @@ CLAIMS = [
         "and its next tokens each agree, and then has mean 1. This is why the memory cannot "
         "generalise: in a group's table, a given token and answer meet in one case alone. Hold "
         "that case out, and the right answer scores 0 while each wrong one scores 2. Expected "
-        "squared norm 1 is not enough: codes with uneven spectra scale the counts.",
+        "squared norm 1 is not enough: uneven spectra multiply the counts by a factor.",
         dependencies=["H.1", "5.3"],
+        trusted=_WHITE_NOISE,
         checks=[
             _none("score, counts and WFA agree", _expected_scores, "every window and answer"),
             _none("the rank", partial(_additive_rank, lambda w, v: w * v + 2), "4 machines"),
@@ -392,7 +399,9 @@ CLAIMS = [
             Mutant("the limit is the plain mean", partial(_collapse, weighted=False)),
             Mutant("s = 1 will do", partial(_collapse, ("1",))),
             Mutant("any graph will do", partial(_collapse, connected=False)),
-            Mutant("the rate is the second eigenvalue", partial(_collapse, modulus=lambda x: x)),
+            Mutant(
+                "the rate is the second eigenvalue", partial(_collapse, modulus=lambda z: z.real)
+            ),
         ],
     ),
 ]
