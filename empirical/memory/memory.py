@@ -107,7 +107,8 @@ class Memory:
         self.totals = np.zeros(len(self.tokens))
         self._table: Counter[tuple[int, ...]] = Counter()
         self._cells: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
-        self._links = np.zeros((len(self.tokens) + 1,) * 2 * (variant == "hebbian"), np.float32)
+        linked = len(self.tokens) + 1 if self.variant.codes == "hebbian" else 0
+        self._links = np.zeros((linked, linked), np.float32)
         self._is_stale = False
 
     def _check(self, design: Design | None) -> None:
@@ -152,9 +153,11 @@ class Memory:
 
         Hebbian codes take one step after each document, on the links seen so far.
         """
-        found = [self._windows(d, 1)[self.window + 1 :] for d in documents]
+        batches = [self._windows(d, 1)[self.window + 1 :] for d in documents]
         is_hebbian = self.variant.codes == "hebbian"
-        for cases in found if is_hebbian or not found else [np.vstack(found)]:
+        if batches and not is_hebbian:
+            batches = [np.vstack(batches)]
+        for cases in batches:
             self.totals += np.bincount(cases[:, -1], minlength=len(self.tokens))
             cases, counts = np.unique(cases, axis=0, return_counts=True)
             if self.variant.cells or self.variant.replays:

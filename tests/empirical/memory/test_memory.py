@@ -1,6 +1,7 @@
 import pickle
-from itertools import product
+from itertools import combinations_with_replacement, product
 from random import Random
+from string import ascii_lowercase
 
 import numpy as np
 import pytest
@@ -58,7 +59,18 @@ def test_a_wide_summed_memory_scores_the_additive_counts():
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_memory_does_not_grow_with_the_observations(variant):
+def test_only_a_table_grows_with_new_cases(variant):
+    tokens, random, sizes = ascii_lowercase, Random(1), []
+    memory = made(variant, tokens)
+    for _ in range(2):
+        memory.observe(random.choices(tokens, k=500))
+        sizes.append(len(pickle.dumps(memory)))
+    is_trace_alone = variant in ("summed", "product", "commutative product", "hand-designed")
+    assert (sizes[1] == sizes[0]) == is_trace_alone
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_no_memory_grows_once_it_has_seen_each_case(variant):
     memory, random, sizes = made(variant), Random(1), []
     for _ in range(2):
         for _ in range(20):
@@ -119,6 +131,19 @@ def test_whitening_keeps_two_cliques_apart_where_the_plain_update_merges_them():
     assert np.allclose(features.T @ features, np.eye(3))
     sides = np.repeat([1, -1], 3) / 6**0.5
     assert np.isclose(np.linalg.norm(sides @ features), 1)
+
+
+@pytest.mark.parametrize("variant", ["contrastive", "spectral"])
+def test_learnt_codes_complete_a_group_that_no_task_has(variant):
+    random = Random(0)
+    labels = dict(zip(range(1, 13), random.sample(ascii_lowercase, 12), strict=True))
+    hidden = [{a, b} for a, b in random.sample([*combinations_with_replacement(labels, 2)], 16)]
+    shown, asked = [], []
+    for a, b in product(labels, repeat=2):
+        (asked if {a, b} in hidden else shown).append([labels[x] for x in (a, b, a * b % 13)])
+    memory = made(variant, sorted(labels.values()), dimension=512)
+    memory.observe(*shown)
+    assert [memory.generate(case[:2], 1) for case in asked] == [case[2:] for case in asked]
 
 
 @pytest.mark.parametrize(
