@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from random import Random
 from typing import Any, cast
 
@@ -21,8 +22,8 @@ from onps.empirical.study.spectra import hankel_spectra
 from onps.empirical.study.splits import Text
 from onps.empirical.study.storage import digest, rounded
 
-DISTURBED = ("onps", "with spellings", *FLAT)
-"""The models that the interventions are tried on."""
+DISTURBED = ("onps", "with spellings", "ngram", *NEURAL)
+"""The models that the interventions are tried on, beside the best flat one."""
 
 TIMED_DOCUMENTS = 4
 TIMINGS = 5
@@ -49,7 +50,9 @@ def _measure(bench: Bench, scores: "_Scores", read: Callable[[int], list[Text]])
         "groups": scores.groups,
         "events": scores.events.tolist(),
         "names": scores.by_group(stream.slots >= 0 for stream in scores.streams).tolist(),
-        "tuning": {repr(model): loss for tried in bench.trials.values() for loss, model in tried},
+        "tuning": {
+            repr(model): loss for loss, model in chain(*bench.trials.values(), bench.tuned.values())
+        },
         "best_flat": bench.best(FLAT),
         "best_neural": bench.best(NEURAL),
         "encoder_microseconds": _encoder_time(bench, read),
@@ -123,8 +126,8 @@ class _Scores:
 
     def interventions(self) -> dict[str, Any]:
         """Each model's change in structural loss, in nats an event."""
-        targets = self.bench.targets
-        models = {name: model for name, model in self.bench.models.items() if name in DISTURBED}
+        targets, chosen = self.bench.targets, (*DISTURBED, self.bench.best(FLAT))
+        models = {name: model for name, model in self.bench.models.items() if name in chosen}
 
         def losses(streams: Sequence[Stream]) -> dict[str, NDArray[Any]]:
             return {n: self.by_group(map(m.structural_losses, streams)) for n, m in models.items()}

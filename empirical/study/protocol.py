@@ -118,28 +118,37 @@ class Bench:
             for name, grid in self.protocol.grids(self.targets).items()
         }
 
-    def best(self, names: Sequence[str]) -> str | None:
-        """Which of these has the least development loss."""
-        losses = {name: self.trials[name][0][0] for name in names if name in self.trials}
-        return min(losses, key=losses.__getitem__, default=None)
+    def _varied(self, model: Predictor, **changes: Any) -> Predictor:
+        return self.cache.fit(replace(model, **changes), self.train)
+
+    @cached_property
+    def tuned(self) -> dict[str, tuple[float, Predictor]]:
+        """Each kind's best setting, at both sizes where it has a size, and its development loss."""
+        tuned = {name: trials[0] for name, trials in self.trials.items()}
+        for name in ("onps", *NEURAL):
+            if name in tuned:
+                model = self._varied(tuned[name][1], size=self.protocol.size)
+                tuned[f"{name} half"] = tuned[name]
+                tuned[name] = cross_entropy(model, self.development), model
+        return tuned
+
+    def best(self, kinds: Sequence[str]) -> str | None:
+        """The model of these kinds, at either size, that has the least development loss."""
+        names = (name for name in self.tuned if name.removesuffix(" half") in kinds)
+        return min(names, key=lambda name: self.tuned[name][0], default=None)
 
     @cached_property
     def models(self) -> dict[str, Predictor]:
-        models = {name: trials[0][1] for name, trials in self.trials.items()}
-
-        def varied(name: str, **changes: Any) -> Predictor:
-            return self.cache.fit(replace(models[name], **changes), self.train)
-
-        for name in ("onps", *NEURAL):
-            if name in models:
-                models[f"{name} half"] = models[name]
-                models[name] = varied(name, size=self.protocol.size)
+        models = {name: model for name, (_, model) in self.tuned.items()}
         for name, changes in VARIANTS.items():
             if self.targets.spelled or "spellings" not in changes:
-                models[name] = varied("onps", **changes)
-        partner = self.best(NEURAL) or "ngram"
-        for name, suffix in (("hybrid", " half"), ("hybrid double", "")):
-            parts = models[f"onps{suffix}"], models.get(partner + suffix, models[partner])
+                models[name] = self._varied(models["onps"], **changes)
+        best = self.best(NEURAL) or "ngram"
+        small = models.get(f"{best.removesuffix(' half')} half", models[best])
+        for name, parts in (
+            ("hybrid", (models["onps half"], small)),
+            ("hybrid double", (models["onps"], models[best])),
+        ):
             models[name] = Hybrid(self.targets, parts)
             models[name].fit(self.development)
         return models
