@@ -72,39 +72,45 @@ class Kernel:
                 register_jitable(forceinline=True, **options)(_unregistered.pop())
             if self._native is None:
                 self._function.__qualname__ = _cache_name(self._function)
-                native = numba.njit(nogil=True, **options)(self._function)
+                native: Any = numba.njit(nogil=True, **options)(self._function)
                 with suppress(RuntimeError):  # no folder is writable: each process compiles anew
                     native.enable_caching()
-                    _skip_compiler_set_up(native)
+                    _skip_compiler_set_up(native._cache)
                 self._native = native
             return self._native
 
 
 def _cache_name(function: Any) -> str:
-    """Numba notices a change to a kernel's own file alone, so the name covers those it calls."""
-    imported = (value for value in function.__globals__.values() if not isinstance(value, type))
-    modules = {value.__module__ for value in imported if hasattr(value, "__qualname__")}
-    package = function.__module__.partition(".")[0]
-    checksum = 0
-    for name in sorted(name for name in modules if str(name).startswith(f"{package}.")):
-        checksum = zlib.crc32(Path(inspect.getfile(sys.modules[name])).read_bytes(), checksum)
+    """Numba notices a change to a kernel's own file alone, so the name covers what it compiles in.
+
+    That is the source of each module whose functions it can reach, and their numeric constants.
+    """
+    package = function.__module__.partition(".")[0] + "."
+    modules, checksum = [function.__module__], 0
+    for module in map(sys.modules.__getitem__, modules):
+        checksum = zlib.crc32(Path(inspect.getfile(module)).read_bytes(), checksum)
+        for name, value in vars(module).items():
+            if name.isupper() and isinstance(value, int | float):
+                checksum = zlib.crc32(repr(value).encode(), checksum)
+            is_function = hasattr(value, "__qualname__") and not isinstance(value, type)
+            home = str(value.__module__) if is_function else ""
+            if home.startswith(package) and home not in modules:
+                modules.append(home)
     return f"{function.__name__}_{checksum:08x}"
 
 
-def _skip_compiler_set_up(native: Any) -> None:
+def _skip_compiler_set_up(cache: Any) -> None:
     """Numba loads all its typing rules before it reads the cache, which is most of the wait.
 
-    Code that allocates nothing needs none of them, and a compilation loads them itself.
+    Code that allocates nothing needs none of them, and a compilation loads them itself. This is
+    `Cache.load_overload` less that one line. Its names are private, so Numba's version is capped.
     """
-    with suppress(AttributeError):  # these names are private, and only speed depends on them
-        cache = native._cache
-        guard, read = cache._guard_against_spurious_io_errors, cache._load_overload
 
-        def load(signature: Any, context: Any) -> Any:
-            with guard():
-                return read(signature, context)
+    def load(signature: Any, context: Any) -> Any:
+        with cache._guard_against_spurious_io_errors():
+            return cache._load_overload(signature, context)
 
-        cache.load_overload = load
+    cache.load_overload = load
 
 
 def _view(argument: Any) -> Any:

@@ -58,35 +58,45 @@ def test_a_job_that_proves_large_goes_on_in_native_code(monkeypatch):
     assert stream.log_weight == pytest.approx(machine.signed_log_weight(word)[1])
 
 
-KERNEL = """
+SOURCES = {
+    "kernels": """
 import sys
 from onps.automata.runtime.jit import Kernel
-from toy.helpers import offset
+from toy.constants import SCALE
+from toy.near import near
 
 @Kernel
 def shifted(number):
-    return number + offset()
+    return number * SCALE + near()
 
 print(shifted(1), len(shifted._native.stats.cache_hits), "numba.np.linalg" in sys.modules)
-"""
-HELPER = """
+""",
+    "near": """
+from onps.automata.runtime.jit import helper
+from toy.far import far
+
+near = helper(lambda: far())
+""",
+    "far": """
 from onps.automata.runtime.jit import helper
 
-@helper
-def offset():
-    return {}
-"""
+far = helper(lambda: {offset})
+""",
+    "constants": "SCALE = {scale}",
+}
 
 
-def test_a_cached_kernel_loads_without_the_compiler_until_a_helper_changes(tmp_path):
+def test_a_cached_kernel_loads_without_the_compiler_until_what_it_uses_changes(tmp_path):
     (tmp_path / "toy").mkdir()
-    (tmp_path / "toy" / "kernels.py").write_text(KERNEL)
     outputs = []
-    for offset in 1, 1, 20:
-        (tmp_path / "toy" / "helpers.py").write_text(HELPER.format(offset))
+    for offset, scale in (1, 1), (1, 1), (20, 1), (20, 300):
+        for name, source in SOURCES.items():
+            path, text = tmp_path / "toy" / f"{name}.py", source.format(offset=offset, scale=scale)
+            if not path.exists() or path.read_text() != text:
+                path.write_text(text)
         command = [sys.executable, "-c", "import toy.kernels"]
-        outputs.append(subprocess.check_output(command, cwd=tmp_path, text=True).split())
-    assert outputs == [["2", "0", "True"], ["2", "1", "False"], ["21", "0", "True"]]
+        outputs.append(subprocess.check_output(command, cwd=tmp_path, text=True).strip())
+    assert outputs == ["2 0 True", "2 1 False", "21 0 True", "320 0 True"]
 
 
 def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
