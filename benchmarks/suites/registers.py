@@ -3,6 +3,7 @@
 Both read the same million names, already numbered, and give each one's code and slot. Names are
 drawn by Zipf's law from 10,000, so that hits and misses are both common and cannot be predicted.
 The last row adds frames and pins, where the peer saves and restores a set of pinned slots.
+The limit is the time that NumPy takes just to copy the input.
 """
 
 from collections import OrderedDict
@@ -29,7 +30,10 @@ def run() -> Iterator[Row]:
     random = np.random.default_rng(0)
     names = (random.zipf(1.3, EVENTS) % 10_000).astype(np.int32)
     flat = np.full(EVENTS, NAME, np.int8)
-    yield _compare("canonicalizer, B = 8", 8, flat, names, target=25)
+    yield (row := _compare("canonicalizer, B = 8", 8, flat, names, target=25))
+    limit = best_time(lambda: (flat.copy(), names.copy()), repeats=25)
+    note = f"{limit / row.ours:.0%} of the machine's limit"
+    yield Row(row.work, row.ours, "limit, copying the input", limit, note=note)
     yield _compare("canonicalizer, B = 64", 64, flat, names)
     yield _compare("canonicalizer, B = 1,024", 1024, flat, names)
     nested = _nested_kinds(random)
