@@ -12,7 +12,7 @@ from decimal import Decimal
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from onps.automata.files import MAX_FILE_BYTES
+from onps.automata.files import read_limited
 from onps.empirical.readers.corpora.spans import Span, nest
 from onps.empirical.readers.document import Document
 from onps.empirical.readers.source import NOT_UTF8, Source
@@ -107,9 +107,7 @@ def _records(source: Source) -> Iterator[tuple[int, object]]:
 def _text(source: Source) -> str:
     """The whole file, since threads interleave and events come in any order."""
     with source.open() as stream:
-        data = stream.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise source.limit(0, f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        data = read_limited(stream, source.path)
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
