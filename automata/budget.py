@@ -4,6 +4,9 @@ from onps.automata.errors import InputError, LimitError
 
 DEFAULT_BUDGET = 2_000_000
 
+STEPS_PER_UNIT = 16
+"""So many steps that store nothing cost one unit of a budget, which therefore bounds time too."""
+
 
 class Budget:
     """Counts what a construction creates, and stops it at the limit.
@@ -21,6 +24,7 @@ class Budget:
         self.task = task
         self.unit = unit
         self.spent = 0
+        self._steps = 0
 
     def spend(self, amount: int = 1) -> None:
         """Call this before creating the things that it pays for."""
@@ -29,3 +33,8 @@ class Budget:
             raise LimitError(
                 f"{self.task} needs more than the budget of {self.limit:,} {self.unit}"
             )
+
+    def work(self, steps: int) -> None:
+        """Pay for steps that store nothing."""
+        units, self._steps = divmod(self._steps + steps, STEPS_PER_UNIT)
+        self.spend(units)

@@ -1,5 +1,8 @@
 """The ways in which a question can go unanswered. Each has its own exit status in the command."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class OnpsError(Exception):
     """Base of every error that this package raises on purpose."""
@@ -15,3 +18,12 @@ class LimitError(OnpsError):
 
 class UndecidedError(OnpsError):
     """The question is well posed, and the method used does not settle it."""
+
+
+@contextmanager
+def errors_in(place: object) -> Iterator[None]:
+    """Put the place, such as a file's name, before the message of a refusal."""
+    try:
+        yield
+    except (InputError, LimitError) as error:
+        raise type(error)(f"{place}: {error}") from None

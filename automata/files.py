@@ -17,6 +17,8 @@ PathLike = str | os.PathLike[str]
 MAX_FILE_BYTES = 1 << 30
 """The largest file that is read whole: a machine or a certificate. Documents are streamed."""
 
+NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
+
 
 @contextmanager
 def open_input(path: PathLike) -> Iterator[BinaryIO]:
@@ -45,12 +47,16 @@ def read_limited(stream: BufferedIOBase | BinaryIO, path: PathLike) -> bytes:
 def read_text(path: PathLike) -> str:
     """The whole of a UTF-8 file, less any byte-order mark."""
     with open_input(path) as stream:
-        data = read_limited(stream, path)
+        return decode(read_limited(stream, path), path)
+
+
+def decode(data: bytes, path: PathLike) -> str:
+    """A file's bytes as UTF-8 text, less any byte-order mark."""
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: {NOT_UTF8}") from None
 
 
 def write_atomically(path: PathLike, content: str | bytes) -> None:

@@ -5,18 +5,17 @@ workers, which must therefore see the same paths. A long file with one document 
 runs of lines, which travel with their tasks. Only a few tasks are out at a time.
 """
 
-import multiprocessing
-import signal
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from onps.automata.errors import InputError, OnpsError
+from onps.automata.extras import import_extra
+from onps.automata.processes import Pool
 from onps.empirical.readers import FORMATS, Document, Source, read_source
 
 TASK_BYTES = 1 << 20
@@ -76,7 +75,7 @@ def distribute(
     except BrokenExecutor:
         raise OnpsError("a worker ended abruptly, perhaps for want of memory") from None
     finally:
-        for future in () if isinstance(executor, _Pool) else pending:
+        for future in () if isinstance(executor, Pool) else pending:
             future.cancel()
 
 
@@ -93,52 +92,21 @@ def workers(count: int = 1, scheduler: str | None = None) -> Iterator[Executor |
     elif count == 1:
         yield None
     else:
-        pool = _Pool(count, multiprocessing.get_context("spawn"), _die_on_interrupt)
-        try:
+        with Pool(count) as pool:
             yield pool
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-class _Pool(ProcessPoolExecutor):
-    """Ctrl-C reaches the whole process group. These workers just stop, even as they start.
-
-    Its futures are cancelled only by `shutdown`: a pool that breaks while it holds a cancelled
-    future prints a traceback.
-    """
-
-    def submit(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-        _hold_interrupts(True)  # a worker that starts here inherits this
-        try:
-            return super().submit(function, *arguments, **options)
-        finally:
-            _hold_interrupts(False)
-
-
-def _die_on_interrupt() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    _hold_interrupts(False)
-
-
-def _hold_interrupts(held: bool) -> None:
-    if sys.platform != "win32":
-        signal.pthread_sigmask(signal.SIG_BLOCK if held else signal.SIG_UNBLOCK, [signal.SIGINT])
 
 
 @contextmanager
 def _cluster(address: str) -> Iterator[Executor]:
+    dask = import_extra("distributed", "dask")
     try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'onps[dask]'") from None
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         try:
             yield _Cluster(client)
-        except KilledWorker:
+        except dask.KilledWorker:
             raise OnpsError("one task ended several workers, perhaps for want of memory") from None
 
 

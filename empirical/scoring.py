@@ -15,7 +15,7 @@ from onps.automata.fitted import FittedModel
 from onps.automata.machine import Machine
 from onps.automata.runtime import Batch, Cause, Runner
 from onps.automata.runtime.batch import Codes, Floats
-from onps.automata.weights import BOOLEAN, FLOAT, RATIONAL, TROPICAL
+from onps.automata.weights import BOOLEAN
 from onps.empirical.parallel import Input, Progress, distribute
 from onps.empirical.readers import FORMATS, Document
 from onps.empirical.spelling import DEFAULT_SLOTS, Derived, Speller, Stretch
@@ -90,7 +90,7 @@ def score(
     """
     if top is not None and top < 0:
         raise InputError(f"the number of places is at least 0, not {top}")
-    if not (exact or _has_logs(machine)):
+    if not (exact or machine.semiring.has_logarithm):
         raise InputError(f"{machine.semiring.name} weights have no logarithm; use --exact")
     speller = Speller(*_registers(machine, slots, policy))
     settings = _Settings(speller.slots, speller.policy, top, exact)
@@ -98,10 +98,6 @@ def score(
     if executor is not None:
         job = partial(_score_away, pickle.dumps(machine), settings)
     return distribute(job, inputs, executor, progress)
-
-
-def _has_logs(machine: Machine) -> bool:
-    return machine.semiring in (RATIONAL, FLOAT, BOOLEAN, TROPICAL)
 
 
 def _registers(machine: Machine, slots: int | None, policy: str | None) -> tuple[int, str]:
@@ -124,7 +120,7 @@ class _Settings(NamedTuple):
 
 def _compile(machine: Machine) -> tuple[Machine, Runner]:
     """Where weights have no logarithm, the machine's support still tells where a word dies."""
-    support = machine if _has_logs(machine) else machine.map_weights(lambda _: True, BOOLEAN)
+    support = machine if machine.semiring.has_logarithm else machine.over(BOOLEAN)
     return machine, support.compile()
 
 
@@ -246,11 +242,11 @@ class _Scorer:
                 raise LimitError(f"{document.name}: longer than {limit}")
             return stretch
 
-        has_logs, ring = _has_logs(self.machine), self.machine.semiring
-        result = self._stream(document, map(noted, stretches), top * has_logs)
+        ring = self.machine.semiring
+        result = self._stream(document, map(noted, stretches), top * ring.has_logarithm)
         weight = self.machine.weight(word)
         result = result._replace(weight=ring.format(weight))
-        if has_logs or result.death:
+        if ring.has_logarithm or result.death:
             return result
         if not ring.is_zero(weight):
             return result._replace(sign=None, log_weight=None)

@@ -1,17 +1,15 @@
 """Runs claims. Each check and each mutant is a task of its own, so that all cores stay busy."""
 
-import signal
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from enum import StrEnum
 from graphlib import TopologicalSorter
-from multiprocessing import get_context
 from typing import Any
 
 from onps.automata.errors import OnpsError, UndecidedError
+from onps.automata.processes import Pool
 from onps.proofs.claim import CheckFailedError, CheckSkippedError, Claim, Status, require
 from onps.proofs.registry import all_claims, select
 
@@ -82,15 +80,12 @@ def verify(*ids: str, workers: int = 1, progress: Progress | None = None) -> lis
     tasks = [(claim.id, task) for claim in claims for task in _tasks(claim)]
     if workers <= 1 or len(tasks) <= 1:
         return verify_claims(claims, progress)
-    # A worker dies at Ctrl-C without a traceback, and the parent reports it.
-    quiet = signal.SIGINT, signal.SIG_DFL
-    pool = ProcessPoolExecutor(min(workers, len(tasks)), get_context("spawn"), signal.signal, quiet)
     try:
-        return _judge(claims, pool.map(_run_registered, tasks), progress)
+        with Pool(min(workers, len(tasks))) as pool:
+            futures = [pool.submit(_run_registered, task) for task in tasks]
+            return _judge(claims, (future.result() for future in futures), progress)
     except BrokenProcessPool:
         raise UndecidedError("a worker process died; try again with one worker") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def verify_claims(claims: Sequence[Claim], progress: Progress | None = None) -> list[Verdict]:

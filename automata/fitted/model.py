@@ -8,15 +8,13 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from flint import fmpq
-
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError, LimitError
 from onps.automata.fitted.smoothing import Contexts, Counts, State
 from onps.automata.fitted.symbols import EDGE, UNKNOWN, kind_of, last_of, return_of
 from onps.automata.machine import Machine, Transition
 from onps.automata.weights import RATIONAL
-from onps.automata.weights.real import to_flint
+from onps.automata.weights.real import product_of_powers
 from onps.automata.words import Alphabet, Kind
 
 if TYPE_CHECKING:
@@ -156,10 +154,7 @@ class FittedModel(Machine):
         return [(self.probability(*use), times) for use, times in uses.items()]
 
     def weight(self, word: Iterable[str]) -> Fraction:
-        powers: list[fmpq] = [to_flint(factor) ** times for factor, times in self._factors(word)]
-        while len(powers) > 1:  # a balanced product keeps the cost near linear
-            powers = [math.prod(powers[i : i + 2]) for i in range(0, len(powers), 2)]
-        return RATIONAL(powers[0])
+        return product_of_powers(self._factors(word))
 
     def signed_log_weight(self, word: Iterable[str]) -> tuple[int, float]:
         logs = (times * RATIONAL.signed_log(factor)[1] for factor, times in self._factors(word))

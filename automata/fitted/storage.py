@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from onps.automata.errors import InputError, LimitError
+from onps.automata.errors import InputError, errors_in
 from onps.automata.fitted.model import FittedModel
 from onps.automata.formats.documents import validate
 from onps.automata.weights import RATIONAL
@@ -42,10 +42,8 @@ def from_document(document: dict[str, Any]) -> FittedModel:
             if (key := (context.frame, context.previous, symbol)) in counts:
                 raise InputError(f"contexts[{position}]: {symbol!r} is counted twice in a context")
             counts[key] = count
-    try:
+    with errors_in("closing"):
         closing = RATIONAL(file.closing)
-    except (InputError, LimitError) as error:
-        raise type(error)(f"closing: {error}") from None
     return FittedModel(counts, file.registers.slots, file.registers.policy, closing)
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError
-from onps.automata.formats.foreign import as_symbols, import_extra
+from onps.automata.extras import import_extra
+from onps.automata.formats.foreign import as_symbols
 from onps.automata.machine import Machine
 from onps.automata.weights import BOOLEAN
 from onps.automata.words import Alphabet, Kind

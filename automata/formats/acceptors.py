@@ -203,7 +203,7 @@ def _refuse_clashes(alphabet: Alphabet, pairs: Iterable[tuple[str, str]]) -> Non
 
 
 def _cost_of(ring: Semiring) -> Callable[[Weight], float]:
-    if ring not in (RATIONAL, FLOAT, TROPICAL, BOOLEAN):
+    if not ring.has_logarithm:
         raise InputError(f"OpenFst has no semiring for {ring.name} weights")
 
     def cost(weight: Weight) -> float:

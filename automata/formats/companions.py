@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from onps.automata.errors import InputError
+from onps.automata.errors import InputError, errors_in
 from onps.automata.formats import att, openfst, packing
 from onps.automata.machine import Machine
 
@@ -33,7 +33,7 @@ def load(file: str, kind: str, semiring: str | None, options: dict[str, str]) ->
     if kind != "fst":
         return packing.parse(file, lambda text: att.read_att(text, *reading, short=kind != "att"))
     data = packing.read(file)
-    with packing.errors_in(file):
+    with errors_in(file):
         return openfst.read_binary(data, *reading)
 
 

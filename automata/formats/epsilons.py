@@ -11,10 +11,9 @@ from collections.abc import Container, Iterator
 from heapq import heapify, heappop, heappush
 from typing import Any
 
-from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError
 from onps.automata.operations.scalars import geometric_sum
-from onps.automata.operations.summaries import Meter
 from onps.automata.weights import Semiring, Weight
 
 MAX_FOLDING_GROWTH = 16
@@ -53,7 +52,7 @@ def fold_epsilons(
         if symbol is None:
             _accumulate(silent[source], {target: weight}, ring.one, ring)
     limit = max(DEFAULT_BUDGET, MAX_FOLDING_GROWTH * len(moves))
-    meter = Meter(limit, "removing the epsilon arcs", "arcs")
+    meter = Budget(limit, "removing the epsilon arcs", "arcs")
     sources = {move[0] for move in spoken}
     # A state from which nothing is read and where no word ends is of no use in a closure.
     useful = {state for state in silent if state in sources or state in final}
@@ -70,7 +69,7 @@ def fold_epsilons(
 
 
 def _closures(
-    silent: dict[int, _Row], useful: set[int], ring: Semiring, meter: Meter
+    silent: dict[int, _Row], useful: set[int], ring: Semiring, meter: Budget
 ) -> dict[int, _Row]:
     """The sum over all epsilon paths between each two states: the solution of X = I + E X.
 

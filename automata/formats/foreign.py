@@ -1,8 +1,6 @@
-"""What the readers of other tools' machines share: labels, sides and optional libraries."""
+"""What the readers of other tools' machines share: labels and sides."""
 
-import importlib
 from collections.abc import Iterable
-from typing import Any
 from urllib.parse import quote
 
 from onps.automata.errors import InputError
@@ -37,11 +35,3 @@ def pick_side(labels: Iterable[tuple[object, object]], project: str | None) -> i
             "side with FILE#project=input or FILE#project=output"
         )
     return int(project == "output")
-
-
-def import_extra(module: str, extra: str) -> Any:
-    """An optional library, or an error with the line that installs it."""
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        raise InputError(f"this needs {extra}: pip install 'onps[{extra}]'") from None

@@ -10,9 +10,10 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from onps.automata.errors import InputError
+from onps.automata.extras import import_extra
 from onps.automata.formats import acceptors
 from onps.automata.formats.acceptors import Acceptor, Arc
-from onps.automata.formats.foreign import import_extra, pick_side
+from onps.automata.formats.foreign import pick_side
 from onps.automata.machine import Machine
 from onps.automata.weights import BOOLEAN, TROPICAL
 

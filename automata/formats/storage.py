@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from onps.automata.errors import InputError
+from onps.automata.errors import InputError, errors_in
 from onps.automata.files import PathLike
 from onps.automata.formats import native, packing
 from onps.automata.formats.documents import format_document, parse_document
@@ -58,7 +58,7 @@ def load(
 
         # Ultimate's own examples have Latin-1 in comments. The reader refuses it anywhere else.
         script = packing.read(file).decode("utf-8-sig", errors="replace")
-        with packing.errors_in(file):
+        with errors_in(file):
             return ultimate.read_ats(script, fragment or None)
     if kind == "aalpy":
         from onps.automata.formats import aalpy

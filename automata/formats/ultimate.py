@@ -12,7 +12,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
-from onps.automata.errors import InputError
+from onps.automata.errors import InputError, errors_in
+from onps.automata.files import NOT_UTF8
 from onps.automata.machine import Machine
 from onps.automata.weights import BOOLEAN
 from onps.automata.words import Alphabet, Kind, spell
@@ -57,7 +58,7 @@ def tokens(text: str) -> Iterator[Token]:
         if match["open"]:
             raise InputError(f"line {line}: this {match['open']} is never closed")
         if match.lastgroup and "\N{REPLACEMENT CHARACTER}" in match[0]:
-            raise InputError(f"line {line}: not UTF-8 text; save the file as UTF-8")
+            raise InputError(f"line {line}: {NOT_UTF8}")
         if match.lastgroup == "quoted":
             name = re.sub(r"\\(.)", lambda pair: _ESCAPES.get(pair[1], pair[0]), match["quoted"])
             yield Token(name, True, line)
@@ -77,10 +78,8 @@ def read_ats(text: str, name: str | None = None) -> Machine:
     if name is not None and name not in found:
         raise InputError(f"no nested-word or finite automaton is named {name!r}; it has: {listed}")
     name = next(iter(found)) if name is None else name
-    try:
+    with errors_in(name):
         return nested_word_automaton(found[name])
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
 
 
 def definitions(text: str) -> dict[str, dict[str, list[Any]]]:

@@ -7,9 +7,10 @@ its stack. On the other words every VPA is zero, so what matters is only whether
 from collections.abc import Iterator
 from typing import Any
 
+from onps.automata.budget import Budget
 from onps.automata.machine import Machine
 from onps.automata.operations.products import Construction
-from onps.automata.operations.summaries import Explicit, Meter, Move, State
+from onps.automata.operations.summaries import Explicit, Move, State
 from onps.automata.weights import Weight
 from onps.automata.words import Alphabet
 
@@ -56,7 +57,7 @@ class IllMatched(Construction):
     says. Then no ill-matched word has weight.
     """
 
-    def __init__(self, machine: Machine, alphabet: Alphabet, budget: Meter) -> None:
+    def __init__(self, machine: Machine, alphabet: Alphabet, budget: Budget) -> None:
         super().__init__(budget)
         self.machine, self.alphabet = Explicit(machine), alphabet
         self.ceiling = 2 * len(machine.states)

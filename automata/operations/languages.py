@@ -5,14 +5,14 @@ Every function builds only what is reachable, and stops with a `LimitError` at i
 
 from collections.abc import Iterable
 
-from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError
 from onps.automata.evaluation import exact_weight
 from onps.automata.machine import Machine
 from onps.automata.operations.brackets import IllMatched, reads_flat, well_matched_part
 from onps.automata.operations.products import product
 from onps.automata.operations.subsets import Deterministic, Differences
-from onps.automata.operations.summaries import Meter, Search, search_machine
+from onps.automata.operations.summaries import Search, search_machine
 from onps.automata.operations.trimming import trim
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.weights import BOOLEAN, FLOAT, RATIONAL, TROPICAL, Field
@@ -27,7 +27,7 @@ def determinise(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
     <WFA, boolean: 4 states, 2 symbols, 8 transitions>
     """
     _require_boolean("determinising", machine)
-    subsets = Deterministic(machine, Meter(budget, "determinising"), complement=False)
+    subsets = Deterministic(machine, Budget(budget, "determinising"), complement=False)
     return subsets.build(machine.alphabet, BOOLEAN)
 
 
@@ -39,7 +39,7 @@ def complement(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
     ('c1', 'r2')
     """
     _require_boolean("the complement", machine)
-    subsets = Deterministic(machine, Meter(budget, "the complement"), complement=True)
+    subsets = Deterministic(machine, Budget(budget, "the complement"), complement=True)
     return subsets.build(machine.alphabet, BOOLEAN)
 
 
@@ -59,7 +59,7 @@ def difference(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -
     """
     _require_boolean("the difference", left, right)
     alphabet = left.alphabet | right.alphabet
-    return Differences([(left, right)], Meter(budget, "the difference")).build(alphabet, BOOLEAN)
+    return Differences([(left, right)], Budget(budget, "the difference")).build(alphabet, BOOLEAN)
 
 
 def support(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
@@ -123,7 +123,7 @@ def ill_matched_word(machine: Machine, other: Machine, budget: int) -> Program |
     that reads the other's brackets. It is a shortest one, unless the weights of runs cancel."""
     if not reads_flat(machine, other):
         return None
-    meter = Meter(budget, "the search for an ill-matched word")
+    meter = Budget(budget, "the search for an ill-matched word")
     part = IllMatched(trim(machine, budget=budget), other.alphabet, meter)
     found = Search(part, meter).shortest_word()
     if found is None or not _may_cancel(machine) or _weighs_something(machine, found):
@@ -174,7 +174,7 @@ def _first_difference(
     if both_ways:
         pairs.append((second, first))
         strays.append(ill_matched_word(right, left, budget))
-    meter = Meter(budget, "comparing the languages")
+    meter = Budget(budget, "comparing the languages")
     return shortest([Search(Differences(pairs, meter), meter).shortest_word(), *strays])
 
 

@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Hashable
 from fractions import Fraction
 
-from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError
 from onps.automata.machine import Machine
-from onps.automata.operations.summaries import Meter
 from onps.automata.weights import FLOAT, RATIONAL, Semiring, Weight
 from onps.automata.weights.real import to_flint
 from onps.automata.words import Kind
@@ -34,7 +33,7 @@ def length_sums(machine: Machine, length: int, *, budget: int = DEFAULT_BUDGET) 
     if length < 0:
         raise InputError(f"a length is at least 0, not {length}")
     ring = machine.semiring
-    meter = Meter(budget, f"summing up to length {length:,}", "sums")
+    meter = Budget(budget, f"summing up to length {length:,}", "sums")
     meter.spend(length)
     steps = _Steps(machine, meter)
     sums = [steps.start]
@@ -56,7 +55,7 @@ def length_sums(machine: Machine, length: int, *, budget: int = DEFAULT_BUDGET) 
 class _Steps:
     """Sparse matrices of a machine. Row None of an X_L is αX_L; the others are call targets."""
 
-    def __init__(self, machine: Machine, meter: Meter) -> None:
+    def __init__(self, machine: Machine, meter: Budget) -> None:
         self.ring: Semiring = machine.semiring
         self.meter = meter
         numeric = self.ring in (RATIONAL, FLOAT)

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.machine import Machine
 from onps.automata.operations.scalars import common_semiring, times
-from onps.automata.operations.summaries import Explicit, Meter, Move, Search, State
+from onps.automata.operations.summaries import Explicit, Move, Search, State
 from onps.automata.weights import Semiring, Weight
 from onps.automata.words import Alphabet
 
@@ -15,7 +15,7 @@ from onps.automata.words import Alphabet
 class Construction(ABC):
     """An `Automaton` that makes each move once, when it is first asked for, and pays for it."""
 
-    def __init__(self, budget: Meter) -> None:
+    def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self._made: dict[tuple[State, Hashable], list[Move]] = {}
 
@@ -51,7 +51,7 @@ class Construction(ABC):
 
 
 class _Product(Construction):
-    def __init__(self, left: Machine, right: Machine, budget: Meter) -> None:
+    def __init__(self, left: Machine, right: Machine, budget: Budget) -> None:
         super().__init__(budget)
         self.ring = common_semiring(left, right)
         self.left = Explicit(left)
@@ -89,4 +89,4 @@ def product(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> M
     Fraction(1, 16)
     """
     alphabet = left.alphabet | right.alphabet
-    return _Product(left, right, Meter(budget, "the product")).build(alphabet, left.semiring)
+    return _Product(left, right, Budget(budget, "the product")).build(alphabet, left.semiring)

@@ -10,9 +10,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from onps.automata.budget import Budget
 from onps.automata.machine import Machine
 from onps.automata.operations.products import Construction
-from onps.automata.operations.summaries import Explicit, Meter, Move, State, Summary
+from onps.automata.operations.summaries import Explicit, Move, State, Summary
 from onps.automata.words import Alphabet, Kind
 
 Saved = tuple[int, str]
@@ -25,7 +26,7 @@ EMPTY = 0
 class Subsets:
     """Numbers the sets of summaries of a Boolean machine as they are met."""
 
-    def __init__(self, machine: Machine, budget: Meter) -> None:
+    def __init__(self, machine: Machine, budget: Budget) -> None:
         self._machine = machine
         self._explicit = Explicit(machine)
         self._budget = budget
@@ -93,7 +94,7 @@ class Subsets:
 class Deterministic(Construction):
     """The subset construction. Its complement keeps the empty set, and flips acceptance."""
 
-    def __init__(self, machine: Machine, budget: Meter, *, complement: bool) -> None:
+    def __init__(self, machine: Machine, budget: Budget, *, complement: bool) -> None:
         super().__init__(budget)
         self.subsets = Subsets(machine, budget)
         self.alphabet: Alphabet = machine.alphabet
@@ -116,7 +117,7 @@ class Deterministic(Construction):
 class Differences(Construction):
     """The union of A − B over pairs (A, B). Only B is determinised, and only along A's runs."""
 
-    def __init__(self, pairs: Sequence[tuple[Machine, Machine]], budget: Meter) -> None:
+    def __init__(self, pairs: Sequence[tuple[Machine, Machine]], budget: Budget) -> None:
         super().__init__(budget)
         self.sides = [(Explicit(left), Subsets(right, budget)) for left, right in pairs]
 

@@ -28,19 +28,6 @@ Move = tuple[State, str, State, Weight, Hashable]
 Summary = tuple[State | None, State]
 """The state in which the open frame was entered, or None outside every frame; the current state."""
 
-STEPS_PER_UNIT = 16
-"""So many steps that store nothing cost one unit of a budget, which therefore bounds time too."""
-
-
-class Meter(Budget):
-    """A budget that also pays for work."""
-
-    _steps = 0
-
-    def work(self, steps: int) -> None:
-        units, self._steps = divmod(self._steps + steps, STEPS_PER_UNIT)
-        self.spend(units)
-
 
 class Automaton(Protocol):
     """A VPA whose moves are made on demand."""
@@ -81,7 +68,7 @@ class Search:
     the budget.
     """
 
-    def __init__(self, automaton: Automaton, budget: Meter) -> None:
+    def __init__(self, automaton: Automaton, budget: Budget) -> None:
         self.automaton = automaton
         self.budget = budget
         self.lengths: dict[Summary, int] = {}
@@ -166,6 +153,6 @@ class Search:
 
 def search_machine(machine: Machine, budget: int, task: str) -> Search:
     """A search whose budget counts only what goes beyond the size of the machine itself."""
-    meter = Meter(budget, task, "pairs of states")
+    meter = Budget(budget, task, "pairs of states")
     meter.spent = -2 * (len(machine.states) + len(machine.transitions))
     return Search(Explicit(machine), meter)

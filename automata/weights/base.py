@@ -22,6 +22,8 @@ class Semiring(ABC):
     name: str
     zero: Weight
     one: Weight
+    has_logarithm = False
+    """Whether weights have a sign and a size, so that they can be compared and run compiled."""
 
     def add(self, left: Weight, right: Weight) -> Weight:
         return left + right

@@ -19,6 +19,8 @@ from onps.automata.weights.base import Weight, exact_number
 MAX_DIGITS = 100_000
 """The most decimal digits in a number of a weight, as written or after its exponent is applied."""
 
+MAX_EXPONENT_DIGITS = 100
+
 VARIABLE = r"[^\W\d]\w*"
 
 _TOKEN = re.compile(
@@ -143,8 +145,8 @@ def _unexpected(token: re.Match[str]) -> InputError:
 
 
 def _exponent(text: str) -> int:
-    if len(text) > 100:
-        raise LimitError("an exponent is longer than the limit of 100 digits")
+    if len(text) > MAX_EXPONENT_DIGITS:
+        raise LimitError(f"an exponent is longer than the limit of {MAX_EXPONENT_DIGITS} digits")
     return int(text)
 
 

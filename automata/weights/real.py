@@ -1,6 +1,7 @@
 """The semirings whose weights have a size: rationals, floats, Booleans and tropical costs."""
 
 import math
+from collections.abc import Iterable
 from fractions import Fraction
 
 from flint import fmpq
@@ -19,6 +20,18 @@ def to_flint(value: Fraction) -> fmpq:
     return fmpq(value.numerator, value.denominator)
 
 
+def product_of_powers(powers: Iterable[tuple[Fraction | float, int]]) -> Fraction:
+    """Π base^exponent, exactly. The product is balanced, so its cost is near linear in its size.
+
+    >>> product_of_powers([(Fraction(2, 3), 2), (0.5, 1)])
+    Fraction(2, 9)
+    """
+    factors = [fmpq(*base.as_integer_ratio()) ** exponent for base, exponent in powers]
+    while len(factors) > 1:
+        factors = [math.prod(factors[i : i + 2]) for i in range(0, len(factors), 2)]
+    return exact_number(math.prod(factors))
+
+
 def _guard(left: fmpq, right: fmpq) -> None:
     if left.height_bits() + right.height_bits() > 2 * MAX_BITS:
         raise LimitError(f"a number is longer than the limit of {MAX_DIGITS:,} digits")
@@ -31,6 +44,7 @@ class Rationals(Field):
     """Elements are `Fraction`s."""
 
     name = "rational"
+    has_logarithm = True
     zero = Fraction(0)
     one = Fraction(1)
 
@@ -56,6 +70,7 @@ class Floats(Semiring):
     """Elements are finite `float`s. They never decide a rank or an equivalence."""
 
     name = "float"
+    has_logarithm = True
     zero = 0.0
     one = 1.0
 
@@ -78,6 +93,7 @@ class Booleans(Semiring):
     """Elements are `bool`s: a word is accepted or not."""
 
     name = "boolean"
+    has_logarithm = True
     zero = False
     one = True
 
@@ -110,6 +126,7 @@ class Tropical(Semiring):
     """
 
     name = "tropical"
+    has_logarithm = True
     zero = math.inf
     one = Fraction(0)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from onps.automata.errors import InputError, LimitError
+from onps.automata.files import NOT_UTF8 as NOT_UTF8
 from onps.automata.files import open_input
 
 BLOCK_BYTES = 1 << 18
@@ -17,8 +18,6 @@ BLOCK_BYTES = 1 << 18
 MAX_TOKEN_BYTES = 1 << 26
 """The longest piece that a reader holds whole: a JSON key, an XML tag, a symbol, or a line of a
 format that is read line by line."""
-
-NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
 
 
 @dataclass(frozen=True)

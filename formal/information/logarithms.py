@@ -17,12 +17,11 @@ from typing import Any
 from flint import arb, ctx, fmpz
 
 from onps.automata.errors import InputError
-from onps.automata.weights.real import Rationals, to_flint
+from onps.automata.weights.real import RATIONAL, to_flint
 
 Number = int | Fraction | float | str
 """A rational. Floats and text are read as they are written, so `0.1` is 1/10."""
 
-_RATIONALS = Rationals()
 
 _FACTORED_BITS = 64
 """Integers up to this size are split into primes. Larger ones may keep a composite cofactor."""
@@ -31,7 +30,7 @@ _FACTORED_BITS = 64
 def rational(value: Number, what: str = "a number") -> Fraction:
     """The exact value of a number as written."""
     try:
-        return _RATIONALS(value)
+        return RATIONAL(value)
     except InputError:
         raise InputError(f"{what} must be a finite rational number, and is {value!r}") from None
 

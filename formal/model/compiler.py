@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.machine import Machine
 from onps.automata.operations.products import Construction
-from onps.automata.operations.summaries import Meter
 from onps.automata.weights import RATIONAL
 from onps.automata.words import Alphabet, Kind, spell
 from onps.formal.model.declaration import ONPS
@@ -52,7 +51,7 @@ def compile_onps(model: ONPS, budget: int = DEFAULT_BUDGET) -> Compilation:
     The rule is asked once for each reachable state and symbol, and for each caller that can be
     on top there. The budget counts states, transitions and the pairs of states that are searched.
     """
-    meter = Meter(budget, "compiling the ONPS")
+    meter = Budget(budget, "compiling the ONPS")
     alphabet = _alphabet(model, meter)
     compiler = _Compiler(model, meter)
     machine = compiler.build(alphabet, RATIONAL)
@@ -73,7 +72,7 @@ def state_bounds(model: ONPS) -> StateBounds:
     return StateBounds(control * orbit_bound(*sizes), exact, corrected)
 
 
-def _alphabet(model: ONPS, meter: Meter) -> Alphabet:
+def _alphabet(model: ONPS, meter: Budget) -> Alphabet:
     places = [(code, slot) for slot in range(model.slots) for code in (Code.NEW, Code.EQ)]
     places.append((Code.OVERFLOW, NO_SLOT))
     meter.spend(len(places) * len(model.types) * len(model.attributes) * (1 + model.pins))
@@ -94,7 +93,7 @@ def _alphabet(model: ONPS, meter: Meter) -> Alphabet:
 class _Compiler(Construction):
     """Views and callers are numbered as they are met, so that the search hashes integers."""
 
-    def __init__(self, model: ONPS, meter: Meter) -> None:
+    def __init__(self, model: ONPS, meter: Budget) -> None:
         super().__init__(meter)
         self.model = model
         self.views = [model.initial]

@@ -1,6 +1,5 @@
 """An ONPS run on raw names, one event at a time."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 
 from onps.automata.errors import InputError
 from onps.automata.weights import RATIONAL
+from onps.automata.weights.real import product_of_powers
 from onps.formal.events import Event, EventKind
 from onps.formal.model.declaration import ONPS, Move
 from onps.formal.model.views import Caller
@@ -136,4 +136,4 @@ def history_weight(model: ONPS, history: Iterable[Event]) -> Fraction:
         uses = Counter(run.step(event).weight for event in history)
     except ForbiddenEventError:
         return Fraction(0)
-    return math.prod((weight**count for weight, count in uses.items()), start=run.final_weight())
+    return product_of_powers([*uses.items(), (run.final_weight(), 1)])

@@ -3,7 +3,7 @@
 from onps.formal.registers.canonicalizer import (
     Canonicalizer,
     Frame,
-    State,
+    Snapshot,
     canonicalize,
     name_moves,
 )
@@ -23,7 +23,7 @@ __all__ = [
     "Mention",
     "Operations",
     "Registers",
-    "State",
+    "Snapshot",
     "Values",
     "canonicalize",
     "discipline",

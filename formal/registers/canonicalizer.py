@@ -18,7 +18,7 @@ class Frame(NamedTuple):
     saved: tuple[bool, ...]
 
 
-class State(NamedTuple):
+class Snapshot(NamedTuple):
     """All that a canonicalizer remembers. It is immutable and hashable."""
 
     registers: Registers
@@ -49,11 +49,11 @@ class Canonicalizer:
         self._frames: list[Frame] = []
 
     @property
-    def state(self) -> State:
-        return State(self.registers, tuple(self._frames))
+    def state(self) -> Snapshot:
+        return Snapshot(self.registers, tuple(self._frames))
 
     @state.setter
-    def state(self, state: State) -> None:
+    def state(self, state: Snapshot) -> None:
         if (slots := len(state.registers.occupied)) != self.ops.size:
             raise InputError(f"the state has {slots} slots, and the canonicalizer {self.ops.size}")
         self.registers, self._frames = state.registers, list(state.frames)

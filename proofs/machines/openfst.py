@@ -1,8 +1,7 @@
 """OpenFst's own account of which words a machine accepts."""
 
-from importlib.util import find_spec
-
-from onps.automata import Machine
+from onps.automata import InputError, Machine
+from onps.automata.extras import import_extra
 from onps.automata.formats import to_pynini
 from onps.automata.words import Word
 from onps.proofs.claim import CheckSkippedError
@@ -10,10 +9,10 @@ from onps.proofs.claim import CheckSkippedError
 
 def words_by_pynini(machine: Machine, length: int) -> list[tuple[Word, float]]:
     """The word and the cost of every run of at most this length, by composing and expanding."""
-    if find_spec("pynini") is None:
-        raise CheckSkippedError("pynini is not installed")
-    import pynini
-
+    try:
+        pynini = import_extra("pynini", "pynini")
+    except InputError as error:
+        raise CheckSkippedError(str(error)) from None
     fst, parentheses = to_pynini(machine)
     table, free = fst.input_symbols(), pynini.Weight.one(fst.weight_type())
     short = pynini.Fst(fst.arc_type())

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from onps.automata import checker
-from onps.automata.errors import InputError, LimitError, UndecidedError
+from onps.automata.errors import InputError, LimitError, UndecidedError, errors_in
 from onps.formal.information import BIT, Joint
 from onps.proofs.shannon.parsing import parse, require_distinct_names
 from onps.proofs.shannon.programs import Cone, Proof
@@ -124,10 +124,8 @@ def decide(statement: str | Statement, given: Iterable[str | Statement] | str = 
 
 
 def _read(statement: str | Statement, what: str) -> Statement:
-    try:
+    with errors_in(what):
         return parse(statement) if isinstance(statement, str) else statement
-    except (InputError, LimitError) as error:
-        raise type(error)(f"{what}: {error}") from None
 
 
 def _proofs(claim: Statement, cone: Cone) -> tuple[Proof, ...]:

@@ -6,7 +6,6 @@ import pytest
 
 from onps.automata import InputError, LimitError, dyck, load, save
 from onps.automata.fitted import FittedModel
-from onps.automata.formats import packing
 
 
 @pytest.fixture(autouse=True)
@@ -72,7 +71,7 @@ def test_a_fault_is_named(tmp_path, name, content, arguments, message):
 
 
 def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(packing, "MAX_FILE_BYTES", 1_000)
+    monkeypatch.setattr("onps.automata.files.MAX_FILE_BYTES", 1_000)
     (tmp_path / "m.att.gz").write_bytes(gzip.compress(b"\n" * 5_000))
     with pytest.raises(LimitError, match="1,000 bytes"):
         load("m.att.gz")

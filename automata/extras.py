@@ -1,0 +1,14 @@
+"""The optional libraries."""
+
+import importlib
+from typing import Any
+
+from onps.automata.errors import InputError
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """An optional library, or an error with the line that installs it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise InputError(f"this needs {extra}: pip install 'onps[{extra}]'") from None
