@@ -25,6 +25,8 @@ MAX_LAYOUT_SECONDS = 60
 PICTURE_FORMATS = ("dot", "svg", "png", "pdf")
 
 _LINES_ON_AN_EDGE = 24
+_PLACEMENT_STEPS = 1_000
+"""Left to itself, dot spends minutes on straightening the edges of a tangled machine."""
 _WIDTH = 40
 _FONT = {"fontname": "Helvetica", "fontsize": "12"}
 _COLOURS: dict[Kind | None, str] = {Kind.CALL: "#0072b2", Kind.RETURN: "#c44e00"}
@@ -98,8 +100,10 @@ def _render(machine: Machine, picture: str) -> bytes:
             f"{machine!r} is past the limit for a picture, of {MAX_DRAWN_STATES} states and "
             f"{MAX_DRAWN_EDGES} edges; a .dot file has no limit"
         )
+    steps_a_state = _PLACEMENT_STEPS / max(len(machine.states), 1)
+    options = [f"-Gnslimit={steps_a_state}", *["-Gdpi=144"] * (picture == "png")]
     # The graphviz library runs the same command, but cannot stop a layout that takes too long.
-    command = ["dot", f"-T{picture}", *["-Gdpi=144"] * (picture == "png")]
+    command = ["dot", f"-T{picture}", *options]
     source = machine_dot(machine).encode()
     try:
         done = subprocess.run(
