@@ -36,7 +36,9 @@ Slots = Annotated[int, typer.Option("-B", "--slots", help="The number of registe
 Policy = Annotated[
     str, typer.Option("--policy", metavar="ORDER", help="The eviction order: lru, fifo or first.")
 ]
-Workers = Annotated[int, typer.Option("--workers", metavar="N", help="Use N local processes.")]
+Workers = Annotated[
+    int, typer.Option("--workers", metavar="N", help="Use N local processes: by default 1.")
+]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
 ]

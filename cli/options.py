@@ -31,11 +31,21 @@ CostSemiring = Annotated[
     str | None,
     typer.Option("--semiring", help="How OpenFst's costs are read: log, tropical or boolean."),
 ]
-Output = Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
+Output = Annotated[
+    str,
+    typer.Option(
+        "--output", "-o", metavar="FILE", help="The file to write, or - for standard output."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 BudgetOption = Annotated[
     int | None,
-    typer.Option("--budget", min=0, help="How much a construction may build before it stops."),
+    typer.Option(
+        "--budget",
+        min=0,
+        metavar="N",
+        help="How much to build before giving up: by default 2,000,000.",
+    ),
 ]
 CertificatePath = Annotated[
     str | None,

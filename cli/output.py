@@ -4,6 +4,11 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from onps.automata import Machine
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _JSON = json.JSONEncoder(allow_nan=False)
@@ -26,6 +31,20 @@ def warn(text: str) -> None:
 def emit(record: object) -> None:
     """One JSON value on one line."""
     sys.stdout.write(_JSON.encode(record) + "\n")
+
+
+def beside(path: str | None) -> AbstractContextManager[object]:
+    """While reporting on a file that took standard output, print to standard error instead."""
+    return redirect_stdout(sys.stderr) if path == "-" else nullcontext()
+
+
+def report_written(machine: "Machine", path: str, json: bool) -> None:
+    """Say how large a machine is, once it has been written."""
+    if json:
+        with beside(path):
+            emit({"states": len(machine.states), "transitions": len(machine.transitions)})
+    else:
+        warn(f"wrote {machine!r} to {path}")
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

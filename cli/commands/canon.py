@@ -24,7 +24,7 @@ def canon(
     chars: Chars = False,
     json: Json = False,
 ) -> None:
-    """Print the canonical trace: each event, with names replaced by register codes."""
+    """Print each event, with names replaced by register codes."""
     from onps.empirical.readers import read
     from onps.formal.registers.compiled import canonicalize
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from onps.cli.answers import FieldOption, load_over
-from onps.cli.options import NO, CostSemiring, Json, MachineFormat, budget_or_default
+from onps.cli.options import NO, BudgetOption, CostSemiring, Json, MachineFormat, budget_or_default
 from onps.cli.output import emit, say
 
 app = typer.Typer()
@@ -21,9 +21,10 @@ def check(
     field: FieldOption = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
+    budget: BudgetOption = None,
     json: Json = False,
 ) -> None:
-    """Verify a certificate, and print the statement that it establishes."""
+    """Verify a certificate, and print what it establishes."""
     from onps.automata import InputError, LimitError, checker
     from onps.automata.files import read_text
 
@@ -33,7 +34,7 @@ def check(
         for name in about or ():
             from onps.automata.algebra import is_about
 
-            machine = load_over(name, machine_format, semiring, field, budget_or_default(None))
+            machine = load_over(name, machine_format, semiring, field, budget_or_default(budget))
             checker.require(is_about(certificate, machine), f"it is not about {name}")
     except checker.Unreadable as error:
         raise InputError(f"{path}: {error}") from None

@@ -14,7 +14,7 @@ from onps.cli.options import (
     budget_or_default,
     load_machine,
 )
-from onps.cli.output import emit, warn
+from onps.cli.output import report_written
 
 app = typer.Typer()
 
@@ -35,7 +35,10 @@ def convert(
     budget: BudgetOption = None,
     json: Json = False,
 ) -> None:
-    """Write a machine in another format. A fitted model is written out arc by arc."""
+    """Write a machine in another format.
+
+    A fitted model is written out arc by arc.
+    """
     from onps.automata import save
     from onps.automata.operations import support
 
@@ -44,7 +47,4 @@ def convert(
     if weights is not None:
         machine = support(machine, budget=limit) if weights == "boolean" else machine.over(weights)
     save(machine, output, to)
-    if json:
-        emit({"states": len(machine.states), "transitions": len(machine.transitions)})
-    else:
-        warn(f"wrote {machine!r} to {output}")
+    report_written(machine, output, json)

@@ -12,7 +12,7 @@ from onps.cli.options import (
     budget_or_default,
     load_machine,
 )
-from onps.cli.output import emit, warn
+from onps.cli.output import report_written
 
 app = typer.Typer()
 
@@ -26,12 +26,12 @@ def draw(
     budget: BudgetOption = None,
     json: Json = False,
 ) -> None:
-    """Draw a machine as a .svg, .png, .pdf or .dot file. All but .dot need Graphviz."""
+    """Draw a machine as a .svg, .png, .pdf or .dot file.
+
+    All but .dot need Graphviz.
+    """
     from onps.automata import drawing
 
     machine = load_machine(path, machine_format, semiring).expand(budget_or_default(budget))
     drawing.draw(machine, output)
-    if json:
-        emit({"states": len(machine.states), "transitions": len(machine.transitions)})
-    else:
-        warn(f"drew {machine!r} in {output}")
+    report_written(machine, output, json)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from onps.cli.options import BudgetOption, Json, Output, budget_or_default
-from onps.cli.output import emit, warn
+from onps.cli.output import report_written
 
 app = typer.Typer()
 
@@ -23,7 +23,4 @@ def dyck(
 
     machine = automata.dyck(pairs, depth, budget=budget_or_default(budget))
     automata.save(machine, output)
-    if json and output != "-":
-        emit({"states": len(machine.states), "transitions": len(machine.transitions)})
-    else:
-        warn(f"wrote {machine!r} to {output}")
+    report_written(machine, output, json)

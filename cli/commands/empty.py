@@ -24,9 +24,9 @@ def empty(
     budget: BudgetOption = None,
     json: Json = False,
 ) -> None:
-    """Decide whether every word weighs zero; if not, print a word that does not.
+    """Decide whether every word weighs zero.
 
-    The word is a shortest one, unless the weights of runs cancel.
+    If not, print a word that does not. It is a shortest one, unless the weights of runs cancel.
     """
     from onps.automata.operations import nonzero_word
 

@@ -14,7 +14,7 @@ from onps.cli.options import (
     MachineFormat,
     budget_or_default,
 )
-from onps.cli.output import emit, say
+from onps.cli.output import beside, emit, say
 
 app = typer.Typer()
 
@@ -40,13 +40,15 @@ def equiv(
     write_certificate(certificate, answer)
     program, witness = answer.program, answer.witness
     rules = program.to_json() if program is not None and witness is None else None
-    if json:
-        emit({"equivalent": answer.equivalent, "witness": witness, "program": rules})
-    elif witness is not None:
-        say(f"not equivalent; they differ on: {show(witness)}")
-    elif program is not None:
-        say(f"not equivalent; they differ on a word too long to print: {program!r} (see --json)")
-    else:
-        say("equivalent")
+    with beside(certificate):
+        if json:
+            emit({"equivalent": answer.equivalent, "witness": witness, "program": rules})
+        elif witness is not None:
+            say(f"not equivalent; they differ on: {show(witness)}")
+        elif program is not None:
+            long = f"a word too long to print: {program!r} (see --json)"
+            say(f"not equivalent; they differ on {long}")
+        else:
+            say("equivalent")
     if not answer:
         raise typer.Exit(NO)

@@ -16,7 +16,7 @@ from onps.cli.inputs import (
     progress_line,
 )
 from onps.cli.options import BudgetOption, Json, Output, budget_or_default
-from onps.cli.output import emit, warn
+from onps.cli.output import beside, emit, warn
 
 if TYPE_CHECKING:
     from onps.automata.fitted import FittedModel
@@ -75,8 +75,9 @@ def fit(
         facts = {"documents": len(words), "symbols": sum(map(len, words))}
         facts["states"] = len(machine.states)
     save(machine, output)
-    if json and output != "-":
-        emit(facts)
+    if json:
+        with beside(output):
+            emit(facts)
     else:
         summary = (
             f"{key}: {facts[key]:,}"

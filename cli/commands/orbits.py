@@ -18,7 +18,10 @@ def orbits(
     distinct: Annotated[bool, typer.Option("--distinct", help="No name is in two slots.")] = False,
     json: Json = False,
 ) -> None:
-    """Count register configurations up to renaming, beside the theory's bound."""
+    """Count register configurations up to renaming.
+
+    The count is exact, and stands beside the theory's bound.
+    """
     from onps.formal.orbits import count_orbits, orbit_bound
 
     exact = count_orbits(slots, types, attributes, distinct=distinct)

@@ -16,7 +16,7 @@ from onps.cli.options import (
     MachinePath,
     budget_or_default,
 )
-from onps.cli.output import emit, say, warn
+from onps.cli.output import beside, emit, say, warn
 
 if TYPE_CHECKING:
     from onps.automata.algebra import Locus
@@ -38,7 +38,7 @@ def rank(
     budget: BudgetOption = None,
     json: Json = False,
 ) -> None:
-    """Give the exact rank of a machine's Hankel matrix."""
+    """Compute the exact rank of a machine's Hankel matrix."""
     from onps.automata import LimitError, algebra
 
     limit = budget_or_default(budget)
@@ -59,15 +59,16 @@ def rank(
             emit({"rank": None, **record, "lower_bounds": bounds})
         raise typer.Exit(UNDECIDED) from None
     write_certificate(certificate, found)
-    if json:
-        emit({"rank": _number(found.value), **record, **_locus_record(found.locus)})
-        return
-    scope = "" if length is None else f" up to length {length}"
-    say(f"{kind} rank{scope} over {machine.semiring.name} weights: {_number(found.value)}")
-    if found.locus is not None:
-        _say_locus(found.locus, several=len(machine.semiring.header["parameters"]) > 1)
-        if certificate is not None:
-            say("the certificate covers the generic rank, and not where it drops")
+    with beside(certificate):
+        if json:
+            emit({"rank": _number(found.value), **record, **_locus_record(found.locus)})
+            return
+        scope = "" if length is None else f" up to length {length}"
+        say(f"{kind} rank{scope} over {machine.semiring.name} weights: {_number(found.value)}")
+        if found.locus is not None:
+            _say_locus(found.locus, several=len(machine.semiring.header["parameters"]) > 1)
+            if certificate is not None:
+                say("the certificate covers the generic rank, and not where it drops")
 
 
 def _number(value: float) -> float | str:

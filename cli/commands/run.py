@@ -40,7 +40,7 @@ def run(
     semiring: CostSemiring = None,
     json: Json = False,
 ) -> None:
-    """Weigh each word or document, and show where it surprises the machine or dies."""
+    """Weigh words or documents, and show where they surprise or die."""
     from onps.automata import InputError
     from onps.empirical import parallel, scoring
     from onps.empirical.readers import sources

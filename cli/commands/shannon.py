@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from onps.cli.options import NO, UNDECIDED, CertificatePath, Json
-from onps.cli.output import emit, say, warn
+from onps.cli.output import beside, emit, say, warn
 
 app = typer.Typer()
 
@@ -36,7 +36,7 @@ def shannon(
         warn(f"{certificate} was not written: an undecided statement has no certificate")
     elif certificate:
         write_atomically(certificate, dumps(decision.certificate()) + "\n")
-    if certificate != "-" or decision.status == "undecided":  # else it has taken standard output
+    with beside(None if decision.status == "undecided" else certificate):
         if json:
             emit(decision.to_json())
         else:

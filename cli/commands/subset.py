@@ -26,9 +26,9 @@ def subset(
     budget: BudgetOption = None,
     json: Json = False,
 ) -> None:
-    """Decide whether B accepts every word that A does; if not, print a shortest exception.
+    """Decide whether B accepts every word that A does.
 
-    A weighted machine accepts its words of non-zero weight.
+    If not, print a shortest exception. A weighted machine accepts its words of non-zero weight.
     """
     from onps.automata.operations import inclusion_witness
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from onps.cli.options import NO, CertificatePath, Json
-from onps.cli.output import emit, say, table, warn
+from onps.cli.output import beside, emit, say, table, warn
 
 if TYPE_CHECKING:
     from onps.proofs.runner import Verdict
@@ -38,11 +38,12 @@ def verify(
         str | None, typer.Option(metavar="FOLDER", help="Write each lemma there as SMT-LIB.")
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Processes to use. By default, one a core.")
+        int | None,
+        typer.Option(min=1, metavar="N", help="Use N local processes: by default one a core."),
     ] = None,
     json: Json = False,
 ) -> None:
-    """Check the theory's claims, and say what is proved, how, and what is trusted."""
+    """Check the theory's claims, and say what is proved and trusted."""
     from onps.automata.files import write_atomically
     from onps.proofs import export
     from onps.proofs.registry import all_claims, select
@@ -59,13 +60,14 @@ def verify(
         warn(f"wrote {len(export.write_smtlib(chosen, smtlib))} lemmas to {smtlib}")
     verdicts = _run(claims or (), workers or min(os.cpu_count() or 1, _MOST_WORKERS))
     failed = any(verdict.failures for verdict in verdicts)
-    if json:
-        emit({"claims": list(map(export.record, verdicts))})
-    elif certificate != "-":
-        for verdict in verdicts:
-            if explain or verdict.claim.id in (claims or ()):
-                _explain(verdict)
-        _summarise(verdicts, in_full=not (claims or explain))
+    with beside(certificate):
+        if json:
+            emit({"claims": list(map(export.record, verdicts))})
+        else:
+            for verdict in verdicts:
+                if explain or verdict.claim.id in (claims or ()):
+                    _explain(verdict)
+            _summarise(verdicts, in_full=not (claims or explain))
     if certificate and not failed:
         write_atomically(certificate, json_module.dumps(export.bundle(verdicts)) + "\n")
         if others := [v.claim.id for v in verdicts if v.checks and not v.certificates]:

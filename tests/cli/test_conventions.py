@@ -1,0 +1,35 @@
+"""What all the commands do alike."""
+
+import pytest
+
+from onps.automata import dyck, save
+from onps.automata.budget import DEFAULT_BUDGET
+
+
+@pytest.fixture(autouse=True)
+def machine(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(dyck(1), "m.json")
+
+
+def test_the_help_gives_the_default_budget(onps):
+    assert f"{DEFAULT_BUDGET:,}" in onps("rank", "--help").out
+
+
+@pytest.mark.parametrize("json", [[], ["--json"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("dyck", 1, "-o"),
+        ("convert", "m.json", "-o"),
+        ("reduce", "m.json", "-o"),
+        ("rank", "m.json", "--certificate"),
+        ("equiv", "m.json", "m.json", "--certificate"),
+        ("shannon", "H(A) >= 0", "--certificate"),
+    ],
+    ids=lambda arguments: arguments[0],
+)
+def test_a_file_has_standard_output_to_itself(onps, arguments, json):
+    result = onps(*arguments, "-", *json)
+    assert result.json["format"].startswith("onps-")
+    assert result.err.startswith("{") if json else result.err
