@@ -92,7 +92,9 @@ def spectral(cases: Integers, counts: Array, tokens: int, random: np.random.Gene
     steps = [(step, np.maximum(step.sum(1), 1)) for step in (links.T, links)]
     for step, degrees in steps * SWEEPS:
         matrix = step @ matrix / degrees
-    characters = np.linalg.eig(matrix.reshape(tokens, tokens)).eigenvectors.T
+    seen = np.unique(first)  # any other token would add an eigenvector that is no character
+    characters = np.zeros((len(seen), tokens), complex)
+    characters[:, seen] = np.linalg.eig(matrix[np.add.outer(tokens * seen, seen)]).eigenvectors.T
     partners = []
     for character in characters:  # χ(a) χ'(b) is a function of the answer: a matrix of rank one
         table = csr_array((counts * character[first], (second, answers)), (tokens, tokens))

@@ -324,5 +324,5 @@ class Memory:
             phases = learning.contrastive(cases[:, columns], counts, start)
         else:
             characters = learning.spectral(cases, counts, tokens, random)
-            phases = characters[..., np.arange(self.dimension // 2 + 1) % tokens]
+            phases = characters[..., np.arange(self.dimension // 2 + 1) % characters.shape[-1]]
         return from_phases(phases, self.dimension).spectrum

@@ -1,7 +1,7 @@
 import pickle
 from itertools import combinations_with_replacement, product
 from random import Random
-from string import ascii_lowercase
+from string import ascii_letters, ascii_lowercase
 
 import numpy as np
 import pytest
@@ -141,7 +141,7 @@ def test_learnt_codes_complete_a_group_that_no_task_has(variant):
     shown, asked = [], []
     for a, b in product(labels, repeat=2):
         (asked if {a, b} in hidden else shown).append([labels[x] for x in (a, b, a * b % 13)])
-    memory = made(variant, sorted(labels.values()), dimension=512)
+    memory = made(variant, ascii_letters, dimension=512)
     memory.observe(*shown)
     assert [memory.generate(case[:2], 1) for case in asked] == [case[2:] for case in asked]
 
