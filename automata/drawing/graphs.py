@@ -25,8 +25,8 @@ MAX_LAYOUT_SECONDS = 60
 PICTURE_FORMATS = ("dot", "svg", "png", "pdf")
 
 _LINES_ON_AN_EDGE = 24
-_PLACEMENT_STEPS = 1_000
-"""Left to itself, dot spends minutes on straightening the edges of a tangled machine."""
+_CURVED_EDGES = 128
+"""Past this many, edges are straight and placed roughly: curves through a tangle take minutes."""
 _WIDTH = 40
 _FONT = {"fontname": "Helvetica", "fontsize": "12"}
 _COLOURS: dict[Kind | None, str] = {Kind.CALL: "#0072b2", Kind.RETURN: "#c44e00"}
@@ -95,13 +95,14 @@ def _caption(machine: Machine, move: Transition) -> str:
 
 
 def _render(machine: Machine, picture: str) -> bytes:
-    if len(machine.states) > MAX_DRAWN_STATES or len(_edges(machine)) > MAX_DRAWN_EDGES:
+    edges = len(_edges(machine))
+    if len(machine.states) > MAX_DRAWN_STATES or edges > MAX_DRAWN_EDGES:
         raise LimitError(
             f"{machine!r} is past the limit for a picture, of {MAX_DRAWN_STATES} states and "
             f"{MAX_DRAWN_EDGES} edges; a .dot file has no limit"
         )
-    steps_a_state = _PLACEMENT_STEPS / max(len(machine.states), 1)
-    options = [f"-Gnslimit={steps_a_state}", *["-Gdpi=144"] * (picture == "png")]
+    options = ["-Gdpi=144"] * (picture == "png")
+    options += ["-Gsplines=line", "-Gnslimit=5"] * (edges > _CURVED_EDGES)
     # The graphviz library runs the same command, but cannot stop a layout that takes too long.
     command = ["dot", f"-T{picture}", *options]
     source = machine_dot(machine).encode()
