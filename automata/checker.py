@@ -22,6 +22,8 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+__all__ = ["Rejected", "TooLarge", "Unreadable", "check", "parse"]
+
 FORMAT, VERSION = "onps-certificate", 1
 MAX_BYTES = 1 << 30
 MAX_FIELD_BITS = 512

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 from onps.automata.errors import InputError, LimitError
 from onps.automata.words import Alphabet, Kind, Word
 
+__all__ = ["Program"]
+
 MAX_WORD_LENGTH = 100_000
 """The longest word that `Program.word` writes out, unless it is given another limit."""
 

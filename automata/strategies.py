@@ -9,6 +9,8 @@ from onps.automata.machine import Machine
 from onps.automata.weights import Semiring
 from onps.automata.words import Alphabet, Kind, Word
 
+__all__ = ["FLAT", "NESTED", "SMALL_RATIONALS", "machines", "nested_words", "words"]
+
 NESTED = Alphabet(calls=["c1", "c2"], returns=["r1", "r2"], internals=["a", "b"])
 FLAT = Alphabet(internals=["a", "b"])
 

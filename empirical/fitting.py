@@ -17,6 +17,8 @@ from onps.empirical.parallel import Input, Progress, distribute
 from onps.empirical.readers import Document
 from onps.empirical.spelling import DEFAULT_SLOTS, Derived, Speller
 
+__all__ = ["fit"]
+
 MAX_SYMBOLS = 1_000_000
 """The most distinct calls, returns and internals in a model."""
 

@@ -18,6 +18,8 @@ from onps.automata.extras import import_extra
 from onps.automata.processes import Pool
 from onps.empirical.readers import FORMATS, Document, Source, read_source
 
+__all__ = ["Progress", "workers"]
+
 TASK_BYTES = 1 << 20
 TASKS_AHEAD = 64
 MAX_WORKERS = 1024

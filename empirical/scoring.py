@@ -20,6 +20,8 @@ from onps.empirical.parallel import Input, Progress, distribute
 from onps.empirical.readers import FORMATS, Document
 from onps.empirical.spelling import DEFAULT_SLOTS, Derived, Speller, Stretch
 
+__all__ = ["Place", "Score", "score"]
+
 DEFAULT_TOP = 5
 
 MAX_EXACT_SYMBOLS = 10_000_000

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+__all__ = ["Event", "EventKind", "call", "name", "return_", "symbol"]
+
 
 class EventKind(StrEnum):
     CALL = "call"

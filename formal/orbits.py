@@ -10,6 +10,8 @@ from flint import fmpz
 
 from onps.automata.errors import InputError, LimitError
 
+__all__ = ["count_orbits", "orbit_bound"]
+
 MAX_ORBIT_DIGITS = 4_000
 """The most digits in the bound. Python will not print, or read from JSON, many more."""
 

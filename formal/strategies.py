@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from onps.formal.events import Event, EventKind, call, name, return_, symbol
 
+__all__ = ["histories", "renamings"]
+
 
 @st.composite
 def histories(

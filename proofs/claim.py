@@ -7,6 +7,8 @@ from typing import Any, Protocol
 
 from onps.automata.errors import OnpsError
 
+__all__ = ["Check", "CheckFailedError", "CheckSkippedError", "Claim", "Mutant", "Status", "require"]
+
 
 class Status(StrEnum):
     PROVED = "proved"

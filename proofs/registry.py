@@ -10,6 +10,8 @@ from onps.automata.errors import InputError
 from onps.proofs import claims as modules
 from onps.proofs.claim import Claim
 
+__all__ = ["all_claims"]
+
 # By subject: information, nesting, names, budgets, hypotheses. Other ids follow, sorted.
 _ORDER = (
     *("2.2", "4.1", "4.2", "4.3", "8.1"),

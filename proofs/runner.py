@@ -13,6 +13,8 @@ from onps.automata.processes import Pool
 from onps.proofs.claim import CheckFailedError, CheckSkippedError, Claim, Status, require
 from onps.proofs.registry import all_claims, select
 
+__all__ = ["Finding", "Outcome", "Verdict", "verify", "verify_claims"]
+
 Progress = Callable[[int, int], None]
 """Is told how many tasks are done, and how many there are."""
 

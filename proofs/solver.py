@@ -16,6 +16,8 @@ import z3
 from onps.automata.errors import UndecidedError
 from onps.proofs.claim import CheckFailedError, Claim, Mutant, require
 
+__all__ = ["Lemma", "Lemmas", "Sequent", "false_lemma"]
+
 Term = Any
 """A Z3 expression. Z3 ships no types."""
 

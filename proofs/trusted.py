@@ -1,5 +1,7 @@
 """The steps of the proofs that no program checks. Each is stated once, and claims cite its name."""
 
+__all__ = ["STEPS", "steps"]
+
 TIED_PAIRS = 12
 """The largest m for which `dyck(m)` is proved to be the machine of the lemmas."""
 

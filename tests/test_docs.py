@@ -1,5 +1,6 @@
-"""The examples of the manual and the scripts of `examples/` run as written."""
+"""The manual's examples run as written and use public names, and its links lead somewhere."""
 
+import importlib
 import os
 import re
 import subprocess
@@ -42,3 +43,37 @@ def test_examples(script, tmp_path):
     done = run([sys.executable, script], tmp_path)
     assert done.returncode == 0, done.stderr
     assert done.stdout
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.M | re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_relative_links_resolve(page):
+    for file, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose(page)):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), (file, anchor)
+
+
+PUBLIC = dict(re.findall(r"^\| `(onps[\w.]*)` \|([^|]*)", prose(ROOT / "docs" / "api.md"), re.M))
+
+
+@pytest.mark.parametrize("module", PUBLIC)
+def test_the_reference_and_the_examples_use_public_names(module):
+    code = [block for page in PAGES for block in blocks(page, "python")]
+    code += [script.read_text("utf-8") for script in (ROOT / "examples").glob("*.py")]
+    imports = re.findall(r"^from (onps\S*) import (.*?)(?: as \w+)?$", "".join(code), re.M)
+    assert {source for source, _ in imports} <= {*PUBLIC, "onps.formal"}
+    names = re.findall(r"`(\w+)`", PUBLIC[module])
+    names += (name for source, line in imports if source == module for name in line.split(", "))
+    exported = importlib.import_module(module).__all__
+    assert [
+        name for name in names if name not in exported and f"{module}.{name}" not in PUBLIC
+    ] == []
