@@ -88,31 +88,6 @@ def prefix_weight(machine, prefix, sweeps=200):
     return weight
 
 
-def accepting_runs(machine, word):
-    """Every accepting run, as its weight and its transitions."""
-    ring = machine.semiring
-    runs = [(state, (), weight, ()) for state, weight in machine.initial.items()]
-    for symbol in word:
-        kind = machine.alphabet.kind(symbol)
-        runs = [
-            (
-                move.target,
-                (*stack, move.stack) if kind > 0 else stack[: len(stack) + kind],
-                ring.multiply(weight, move.weight),
-                (*moves, move),
-            )
-            for state, stack, weight, moves in runs
-            for move in machine.transitions
-            if (move.source, move.symbol) == (state, symbol)
-            and (kind >= 0 or stack[-1:] == (move.stack,))
-        ]
-    return [
-        (ring.multiply(weight, machine.final[state]), moves)
-        for state, stack, weight, moves in runs
-        if not stack and state in machine.final
-    ]
-
-
 def fit_of(words, probabilities):
     """Pearson's p-value. The rare words and those not listed are pooled."""
     counts = Counter(words)

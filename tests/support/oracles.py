@@ -3,31 +3,34 @@
 from onps.automata import Alphabet, Machine
 
 
+def accepting_runs(machine, word):
+    """Every accepting run, as its weight and its transitions."""
+    ring = machine.semiring
+    runs = [(state, (), weight, ()) for state, weight in machine.initial.items()]
+    for symbol in word:
+        kind = machine.alphabet.kind(symbol)
+        runs = [
+            (
+                move.target,
+                (*stack, move.stack) if kind > 0 else stack[: len(stack) + kind],
+                ring.multiply(weight, move.weight),
+                (*moves, move),
+            )
+            for state, stack, weight, moves in runs
+            for move in machine.transitions
+            if (move.source, move.symbol) == (state, symbol)
+            and (kind >= 0 or stack[-1:] == (move.stack,))
+        ]
+    return [
+        (ring.multiply(weight, machine.final[state]), moves)
+        for state, stack, weight, moves in runs
+        if not stack and state in machine.final
+    ]
+
+
 def brute_force_weight(machine, word):
     """The sum over every run, each with its own stack. It shares no code with the evaluator."""
-    ring = machine.semiring
-    runs = [(state, (), weight) for state, weight in machine.initial.items()]
-    for symbol in word:
-        longer = []
-        for state, stack, weight in runs:
-            for move in machine.transitions:
-                if (move.source, move.symbol) != (state, symbol):
-                    continue
-                if symbol in machine.alphabet.calls:
-                    after = (*stack, move.stack)
-                elif symbol in machine.alphabet.internals:
-                    after = stack
-                elif stack[-1:] == (move.stack,):
-                    after = stack[:-1]
-                else:
-                    continue
-                longer.append((move.target, after, ring.multiply(weight, move.weight)))
-        runs = longer
-    return ring.sum(
-        ring.multiply(weight, machine.final[state])
-        for state, stack, weight in runs
-        if not stack and state in machine.final
-    )
+    return machine.semiring.sum(weight for weight, _ in accepting_runs(machine, word))
 
 
 def from_matrices(spec, weights="rational"):

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from onps.automata import InputError, LimitError, Machine, dyck, load
 from onps.automata.prediction import best_run
 from onps.automata.strategies import FLAT, machines, nested_words
-from support.distributions import SMALL, accepting_runs, catalan
+from support.distributions import SMALL, catalan
+from support.oracles import accepting_runs
 
 PRODUCTS = machines(SMALL, values=st.sampled_from(["1/2", "1/3", "2/3", 1, "1/5", "3/2"]))
 COSTS = machines(SMALL, weights="tropical", values=st.sampled_from([1, 2, "1/2", 0, 5, -1]))
