@@ -1,17 +1,17 @@
 """A machine with non-negative weights as a distribution over words."""
 
-from onps.automata.prediction.best import Run, best_run
+from onps.automata.prediction.best import BestRun, best_run
 from onps.automata.prediction.online import Allowed, Mask, Prediction, Predictor
 from onps.automata.prediction.sampling import sample
 from onps.automata.prediction.total import Mass, mass
 
 __all__ = [
     "Allowed",
+    "BestRun",
     "Mask",
     "Mass",
     "Prediction",
     "Predictor",
-    "Run",
     "best_run",
     "mass",
     "sample",

@@ -7,7 +7,7 @@ from onps.automata.fitted import FittedModel
 from onps.automata.machine import Machine
 from onps.automata.prediction.compact import CompactGrammar
 from onps.automata.prediction.cursor import ExplicitGrammar
-from onps.automata.weights import BOOLEAN, FLOAT, RATIONAL, TROPICAL, RationalFunctions
+from onps.automata.weights import BOOLEAN, TROPICAL, RationalFunctions
 
 AnyGrammar = ExplicitGrammar | CompactGrammar
 
@@ -20,7 +20,7 @@ def require_order(machine: Machine) -> None:
             "prediction needs non-negative numbers, and symbolic weights have no sign or size; "
             "give the parameters values first"
         )
-    if ring not in (RATIONAL, FLOAT, BOOLEAN, TROPICAL):
+    if not ring.has_logarithm:
         raise InputError(f"prediction needs non-negative numbers, and {ring.name} has no order")
     if ring in (BOOLEAN, TROPICAL) or isinstance(machine, FittedModel):
         return

@@ -1,6 +1,5 @@
 """The heaviest run, of a given word or of any word."""
 
-import math
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -11,15 +10,15 @@ from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.fitted import FittedModel
 from onps.automata.machine import Machine, Transition
 from onps.automata.prediction.admission import grammar_of_runs, require_order
-from onps.automata.prediction.grammar import MAX_LENGTH, derive, exact
+from onps.automata.prediction.grammar import MAX_LENGTH, derive
 from onps.automata.prediction.optimum import best_rules
 from onps.automata.prediction.wide import ONE, wide, wide_arithmetic
 from onps.automata.weights import BOOLEAN, RATIONAL, TROPICAL, Weight
-from onps.automata.weights.base import exact_number
+from onps.automata.weights.real import product_of_powers
 from onps.automata.words import Kind, Word
 
 
-class Run(NamedTuple):
+class BestRun(NamedTuple):
     """An accepting run. It has one more state than it has transitions."""
 
     word: Word
@@ -37,7 +36,7 @@ def best_run(
     *,
     max_length: int = MAX_LENGTH,
     budget: int = DEFAULT_BUDGET,
-) -> Run | None:
+) -> BestRun | None:
     """The run of greatest weight, or of least tropical cost; None if there is no accepting run.
 
     With a `word`, this is Viterbi's algorithm with a matrix for each open frame, at the cost of
@@ -75,21 +74,18 @@ def best_run(
 
 def _run(
     machine: Machine, initial: Weight, moves: list[Transition], last: str, final: Weight
-) -> Run:
+) -> BestRun:
     uses = Counter([initial, *(move.weight for move in moves), final])
     ring = machine.semiring
     if ring in (BOOLEAN, TROPICAL):
         weight = ring.product(ring.power(*use) for use in uses.items())
     else:
-        ring, powers = RATIONAL, [exact(base) ** times for base, times in uses.items()]
-        while len(powers) > 1:
-            powers = [math.prod(powers[i : i + 2]) for i in range(0, len(powers), 2)]
-        weight = exact_number(powers[0])
+        ring, weight = RATIONAL, product_of_powers(uses.items())
     word, states = tuple(move.symbol for move in moves), (*(move.source for move in moves), last)
-    return Run(word, states, tuple(moves), weight, ring.signed_log(weight)[1])
+    return BestRun(word, states, tuple(moves), weight, ring.signed_log(weight)[1])
 
 
-def _only_run(model: FittedModel, word: Word) -> Run | None:
+def _only_run(model: FittedModel, word: Word) -> BestRun | None:
     """The run that `model.expand()` has, with each unseen label read as the unknown one."""
     state, stack, moves = model.start, list[str](), []
     for symbol in map(model.known, word):

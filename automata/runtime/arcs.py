@@ -8,7 +8,7 @@ from onps.automata.errors import InputError, LimitError
 from onps.automata.machine import Machine
 from onps.automata.runtime.batch import Floats
 from onps.automata.runtime.wide import LOG_SCALE, widen
-from onps.automata.weights import BOOLEAN, FLOAT, RATIONAL, TROPICAL, Weight
+from onps.automata.weights import BOOLEAN, TROPICAL, Weight
 
 MAX_COST = 10**100
 """The largest absolute value of a tropical weight. Sums of such costs cannot overflow."""
@@ -23,7 +23,7 @@ class Arcs:
 
     def __init__(self, machine: Machine) -> None:
         ring, alphabet, index = machine.semiring, machine.alphabet, machine.index
-        if ring not in (RATIONAL, FLOAT, BOOLEAN, TROPICAL):
+        if not ring.has_logarithm:
             raise InputError(
                 f"{ring.name} weights have no logarithm, so they do not run compiled; "
                 "ask for the exact weight, with Machine.weight or --exact"

@@ -25,7 +25,10 @@ def memory(
     dimension: Annotated[int, typer.Option("--dimension", "-R", min=1, help="Of a code.")] = 2048,
     json: Json = False,
 ) -> None:
-    """Compare holographic memories with a VPA, an ONPS and a Transformer on small tasks."""
+    """Compare holographic memories with their rivals on small tasks.
+
+    The rivals include a VPA, an ONPS and a Transformer.
+    """
     from onps.empirical.memory import compare
     from onps.empirical.memory.tasks import FURTHER_TASKS
 

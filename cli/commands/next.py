@@ -47,7 +47,10 @@ def next_symbol(
     budget: BudgetOption = None,
     json: Json = False,
 ) -> None:
-    """Give the probability of each next symbol after a prefix, and that of stopping."""
+    """Predict the next symbol after a prefix.
+
+    It gives the probability of each symbol, and that of stopping.
+    """
     from onps.automata import InputError
     from onps.automata.prediction import Mask, Predictor
     from onps.automata.words import EMPTY_WORD
