@@ -12,6 +12,13 @@ def machine(tmp_path, monkeypatch):
     save(dyck(1), "m.json")
 
 
+def test_the_list_of_commands_cuts_no_summary_short(onps, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    _, commands = onps("--help").out.split("Commands:")
+    cut = {line.split()[0] for line in commands.splitlines() if line.endswith("...")}
+    assert cut <= {"profile"}
+
+
 def test_the_help_gives_the_default_budget(onps):
     assert f"{DEFAULT_BUDGET:,}" in onps("rank", "--help").out
 

@@ -1,5 +1,6 @@
 from math import comb, factorial
 
+import numpy as np
 import pytest
 import sympy
 from hypothesis import given
@@ -123,3 +124,12 @@ def test_bad_requests():
         hankel_block(dyck(1), "context", 2).determinant()
     with pytest.raises(InputError, match="alphabet"):
         hankel_block(len, "flat", 2)
+
+
+@given(st.integers(1, 4), st.integers(0, 2**32))
+def test_galois_agrees_on_ranks_over_an_extension_field(inner, seed):
+    field, random = semiring("gf(3^2)", modulus="x^2 + 1"), np.random.default_rng(seed)
+    left, right = (field.galois(random.integers(9, size=(inner, size))) for size in (4, 5))
+    matrix = (left[:, :, None] * right[:, None, :]).sum(axis=0)
+    entries = [[field(entry) for entry in row] for row in matrix]
+    assert matrix_rank(entries, field) == np.linalg.matrix_rank(matrix)

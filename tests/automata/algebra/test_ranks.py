@@ -129,8 +129,7 @@ def test_a_rank_up_to_a_length_is_that_of_the_block(machine, kind, length, dense
     block = hankel_block(machine, kind, length)
     with engine(dense):
         found = certified(machine, kind, length)
-    if "^" not in machine.semiring.name:  # galois takes seconds to start
-        assert found == block.rank()
+    assert found == block.rank()
 
 
 @settings(max_examples=60)
