@@ -8,6 +8,8 @@ from onps.automata.errors import InputError, LimitError
 from onps.automata.weights import Semiring, Weight
 from onps.automata.words import Alphabet, Kind
 
+MAX_STATES = 10_000_000
+
 
 class Intake:
     """Checks the parts given to `Machine`, reads their weights and collects their states."""
@@ -15,14 +17,15 @@ class Intake:
     def __init__(self, alphabet: Alphabet, ring: Semiring, states: Iterable[Hashable] | None):
         self.alphabet = alphabet
         self.ring = ring
-        self.declared = states is not None
+        self.declared = False
         self.states: dict[Hashable, None] = {}
         self.read: dict[str, Weight] = {}
         self.uses_stack = {symbol: bool(alphabet.kind(symbol)) for symbol in alphabet.symbols}
         for state in () if states is None else states:
             if state in self.states:
                 raise InputError(f"states: {state!r} is listed twice")
-            self.states[state] = None
+            self._meet(state)
+        self.declared = states is not None
 
     def vector(self, part: str, given: Mapping[Any, object]) -> dict[Hashable, Weight]:
         weights = {}
@@ -69,6 +72,8 @@ class Intake:
         if state not in self.states:
             if self.declared:
                 raise InputError(f"unknown state {state!r}")
+            if len(self.states) == MAX_STATES:
+                raise LimitError(f"the machine has more than the limit of {MAX_STATES:,} states")
             self.states[state] = None
 
     def _weight(self, given: object) -> Weight:

@@ -142,3 +142,12 @@ def test_operators_on_languages():
     assert [m.weight(["c1", "r1"]) for m in (every, nothing, ~nothing)] == [True, False, True]
     with pytest.raises(InputError, match="tropical weights cannot be subtracted"):
         -dyck(1, weights="tropical")
+
+
+def test_too_many_states(monkeypatch):
+    monkeypatch.setattr("onps.automata.intake.MAX_STATES", 3)
+    assert len(Machine(AB, {}, {}, [], states=range(3)).states) == 3
+    with pytest.raises(LimitError, match="limit of 3 states"):
+        Machine(AB, {}, {}, [], states=range(10**12))
+    with pytest.raises(LimitError, match=r"transitions\[2\].*limit of 3 states"):
+        Machine(AB, {}, {}, [(i, "a", i + 1) for i in range(5)])
