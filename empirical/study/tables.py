@@ -27,6 +27,10 @@ def show(effect: Mapping[str, Any] | None, digits: int = 3) -> str:
     return f"{value} [{', '.join(interval)}]" if interval else value
 
 
+def _title(results: Results, name: str) -> str:
+    return f"{name} ({results.corpora[name]['encoder']})"
+
+
 def loss_table(corpus: Figures) -> Table:
     """Each model's losses, and the costs of its whole system."""
     kinds = ["structural", "lexical", "shape", "reference"]
@@ -46,7 +50,7 @@ def verdict_table(results: Results, hypothesis: str) -> Table:
     """The conditions of one hypothesis. A cost is the best neural model's over the ONPS's."""
     rows = [
         [
-            f"{name} ({results.corpora[name]['encoder']})" + ", not counted" * (not case["counts"]),
+            _title(results, name) + ", not counted" * (not case["counts"]),
             title,
             f"{effect['value']:.2f}×" if title.startswith("frontier") else show(effect),
             effect["verdict"],
@@ -65,7 +69,7 @@ def capture_table(results: Results) -> Table:
         models = "local", "onps", corpus["best_flat"], "hybrid double"
         losses = [f"{loss(corpus, model)[0]:.3f}" for model in models]
         ratios = [show(summary[key], 2) for key in ("rho", "rho_flat")]
-        rows.append([name, *losses, *ratios, show(summary["delta"])])
+        rows.append([_title(results, name), *losses, *ratios, show(summary["delta"])])
     return Table(["corpus", "local", "ONPS", "flat", "hybrid", "ρ, hybrid", "ρ, flat", "Δ"], rows)
 
 
@@ -78,14 +82,21 @@ def speed_table(results: Results) -> Table:
             whole = cost(corpus, rival, "time") / cost(corpus, "onps", "time")
             gain = show(results.conclusions["summaries"][name]["structural_gain"])
             system = f"{whole:.1f}×" if corpus["encoder"] == "causal" else "not causal"
-            rows.append([name, rival, gain, f"{ours:.1f}", f"{theirs / ours:.1f}×", system])
+            rows.append(
+                [_title(results, name), rival, gain, f"{ours:.1f}", f"{theirs / ours:.1f}×", system]
+            )
     return Table(["corpus", "rival", "gain", "ONPS µs", "faster", "whole system"], rows)
 
 
 def intervention_table(results: Results) -> Table:
     """The change in structural loss of the ONPS and of the best flat model."""
     rows = [
-        [name, title, show(changes["onps"]), show(changes.get(corpus["best_flat"]))]
+        [
+            _title(results, name),
+            title,
+            show(changes["onps"]),
+            show(changes.get(corpus["best_flat"])),
+        ]
         for name, corpus in results.corpora.items()
         for title, changes in corpus["interventions"].items()
     ]
@@ -96,7 +107,7 @@ def corpus_table(results: Results) -> Table:
     """Each corpus's sizes, the ONPS's losses, and the singular values above the noise."""
     rows = [
         [
-            f"{name} ({corpus['encoder']})",
+            _title(results, name),
             f"{corpus['training_events']:,}",
             f"{sum(corpus['events']):,.0f}",
             str(len(corpus["groups"])),
