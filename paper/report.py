@@ -12,7 +12,8 @@ import typst
 
 from onps.proofs.claim import CheckFailedError, Status
 from onps.proofs.runner import Outcome, Verdict
-from onps.proofs.solver import Lemma
+from onps.proofs.solver import lemmas_of
+from paper.findings import study_data
 from paper.graph import dependency_svg
 from paper.notebooks import Figure
 
@@ -44,6 +45,7 @@ def report_data(verdicts: Sequence[Verdict], figures: Iterable[Figure]) -> dict[
         ],
         "statuses": {status.value: statuses[status] for status in Status},
         "trusted": [{"name": n, "text": text, "ids": ids} for (n, text), ids in trusted.items()],
+        "study": study_data(),
         "graph": dependency_svg(verdicts),
         "versions": {name: version(name) for name in ("z3-solver", "cvc5", "python-flint")},
     }
@@ -57,7 +59,7 @@ def _entry(verdict: Verdict) -> dict[str, Any]:
         "origin": origin(claim.id),
         "status": verdict.status.value,
         "checks": sum(finding.outcome is Outcome.PASSED for finding in verdict.checks),
-        "lemmas": sum(isinstance(check, Lemma) for check in claim.checks),
+        "lemmas": sum(lemma.confirmed for lemma in lemmas_of(claim)),
         "certificates": len(verdict.certificates),
         "mutants": [finding.name for finding in verdict.mutants],
         "skipped": [f"{finding.name} ({finding.detail})" for finding in verdict.skipped],

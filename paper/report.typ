@@ -1,5 +1,6 @@
 // The report. Every claim, count and figure comes from `data`, which report.py makes from a run.
 // Its strings are placed as text and never evaluated.
+#import "findings.typ": findings
 #let data = json(bytes(sys.inputs.data))
 #let claims = data.claims
 #let total(key) = claims.map(claim => claim.at(key)).sum()
@@ -81,6 +82,9 @@
   #data.statuses.refuted #if data.statuses.refuted == 1 [is] else [are] refuted and
   #data.statuses.open are open. The run passed #total("checks") checks, among them #total("lemmas")
   lemmas proved by two solvers, and rejected #total("mutants").len() false variants of the claims.
+  On held-out English and code, the manuscript's three hypotheses come out as follows: #(
+    data.study.hypotheses.pairs().map(((name, found)) => name + " " + found.verdict).join(", ")
+  ).
   The theory is the manuscript's. The wording, the checks, the claims whose ids end in a letter and
   any errors in these are ours.
 ])
@@ -108,8 +112,8 @@ variables are finite, and logarithms are natural unless bits are named.
 = What is proved, and how
 
 _Proved_ means true for all values of the parameters, given the trusted steps of @trusted. _Checked_
-means true in the scope shown, and no more. Each lemma is proved by Z3 and again by cvc5, and has
-hypotheses that can be met. Each certificate passes a small checker that shares no code with the
+means true in the scope shown, and no more. Each lemma is proved by Z3 and has hypotheses that can be
+met. cvc5 proves it again, except in the second proofs about registers, for each small $B$. Each certificate passes a small checker that shares no code with the
 search. A _mutant_ is a false neighbour of a claim, which the same machinery has to reject.
 
 #ruled(
@@ -152,15 +156,24 @@ that paper's own statement, whose definitions may differ, and make no claim abou
 
 #if claims.any(claim => claim.origin == "other") [
   = Further results
+
+  The claims H.1 to H.4 concern the holographic memory of the Reverie research log [4], a flat and
+  continuous rival of the ONPS. The design is the log's. The statements and their proofs are ours.
+
   #section("other")
 ]
+
+#let hypotheses = claims.filter(claim => claim.id.starts-with("9."))
+#findings(data.study, hypotheses, ruled, entry)
 
 = Open questions
 
 Nothing here shows that English has finite rank, that finite rank is cheap, or any separation from
 Transformers, and the manuscript claims none of these.
 
-#for claim in claims.filter(claim => claim.status == "open") { entry(claim) }
+#for claim in claims.filter(claim => claim.status == "open" and claim not in hypotheses) {
+  entry(claim)
+}
 
 = What is trusted <trusted>
 
@@ -186,4 +199,9 @@ program checks the following steps.
   [R. Alur and P. Madhusudan. Visibly pushdown languages. _STOC_, 2004.],
   [N. Labai and J. A. Makowsky. Hankel matrices for weighted visibly pushdown automata.
     arXiv:1512.02430, 2015.],
+  [The Reverie research log.],
+  [Bamman, Lewke and Mansoor, _LREC_, 2020, and arXiv:2004.13980. LitBank's coreference and
+    quotations, CC BY 4.0. #link("https://github.com/dbamman/litbank")],
+  [A. Zeldes, 2017, with the students of Georgetown University. The GUM corpus; annotations CC BY
+    4.0. #link("https://gucorpling.org/gum/")],
 )

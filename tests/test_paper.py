@@ -60,7 +60,7 @@ def test_the_graph_puts_each_claim_alone_and_below_what_it_needs(paper):
 
 def test_each_notebook_draws_for_a_registered_claim(paper):
     sources = paper("notebooks").SOURCES
-    assert len(sources) == 6
+    assert sources
     for source in sources.values():
         marks = {cell.metadata.get("claim") for cell in jupytext.read(source).cells} - {None}
         assert marks and marks <= set(all_claims())

@@ -1,4 +1,4 @@
-"""Six notebooks in Jupytext's percent format, and the code that executes them.
+"""Notebooks in Jupytext's percent format, and the code that executes them.
 
 A cell that begins `# %% claim="7.1a"` draws a figure for that claim in the report. The Markdown
 cell after it is the caption, as plain text.
