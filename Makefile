@@ -1,18 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --config-settings editable_mode=strict --editable
 LAYERS := automata formal proofs empirical cli
 
 # A strict editable install links each file, so it is redone when the list of files changes.
 SOURCES := $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(SOURCES)
 
-.PHONY: install verify test lint bench notebooks paper api torch
+.PHONY: install verify test lint bench notebooks paper api torch experiments
 
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -e '.[dev]' --config-settings editable_mode=strict
+	$(INSTALL) '.[dev]'
 	rm -f .venv/installed-*
 	touch $@
 
@@ -29,6 +30,7 @@ lint: install
 
 # Those two variables pin NumPy to a slower BLAS kernel, which would flatter us.
 bench: install
+	$(INSTALL) '.[bench]'
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(SUITES)
 
 notebooks: install
@@ -43,4 +45,12 @@ api: install
 
 # The neural baselines are large, so their tests skip until this has been run.
 torch: install
-	$(BIN)/python -m pip install --quiet -e '.[torch]' --config-settings editable_mode=strict
+	$(INSTALL) '.[torch]'
+
+# Replays the published study. It resumes from paper/study/cache; delete that to start afresh.
+experiments: torch
+	$(if $(and $(LITBANK),$(GUM)),,$(error give LITBANK=FOLDER and GUM=FOLDER; see docs/study.md))
+	$(BIN)/onps study run paper/study --final -o build/study-$$(date +%s).json \
+	  --data "litbank=$(LITBANK)/coref/tsv" --data "litbank-raw=$(LITBANK)/coref/tsv" \
+	  --data "gum=$(GUM)/dep" --data "gum-trees=$(GUM)/const" \
+	  --data "python=$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"

@@ -128,10 +128,10 @@ def _equivalence(alphabet: Alphabet, size: int, with_peer: bool = False) -> Iter
     left, right = (_machine(alphabet, matrices) for matrices in pair)
     work = f"certified equivalence of dense {size}-state {'WFAs' if left.is_wfa else 'VPAs'}"
     results: list[Any] = []
-    ours = best_time(lambda: results.append(equivalent(left, right).certificate()))
+    ours = best_time(lambda: results.append(equivalent(left, right).certificate()), repeats=20)
     checking = best_time(lambda: agree("the same weight" in check(results[0]), work), patience=1)
     if with_peer:
-        theirs = best_time(lambda: agree(_all_pairs(pair), work))
+        theirs = best_time(lambda: agree(_all_pairs(pair), work), patience=10)
         yield Row(work, ours, "all-pairs span closure on FLINT", theirs, target=10)
     else:
         yield Row(work, ours)

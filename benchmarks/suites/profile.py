@@ -43,7 +43,7 @@ def _profile(path: Path) -> Profile:
 def _measure(path: Path, documents: int, mentions: int) -> tuple[float, int]:
     forgotten = _write(path, documents, mentions)
     agree(_profile(path).forgotten["lru", 8] == forgotten, "forgotten repeats")
-    seconds = best_time(lambda: _profile(path), repeats=3)
+    seconds = best_time(lambda: _profile(path), patience=12)
     tracemalloc.start()
     _profile(path)
     _, peak = tracemalloc.get_traced_memory()

@@ -116,7 +116,7 @@ def _threads() -> Iterator[Row]:
         with ThreadPoolExecutor(2) as pool:
             one, two = partial(runner.log_weights, batch), partial(_shared, pool, runner, batch)
             agree(np.allclose(one(), two(), rtol=1e-9, atol=1e-9), name)
-            ours, theirs = best_time(two, repeats=20), best_time(one, repeats=20)
+            ours, theirs = best_time(two, repeats=100), best_time(one, repeats=100)
         yield Row(f"{name}, two threads", ours, "one thread", theirs, 1.7)
 
 
