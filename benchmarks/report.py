@@ -15,9 +15,10 @@ INTRODUCTION = """\
 # Benchmarks
 
 `make bench` measures everything on this page and rewrites it; `make bench SUITES=dense` redoes one
-section. Each peer runs in the same process as onps, and the run stops if their answers differ.
+section. Each peer is measured in the same run as onps, and the run stops if their answers differ.
 Times are the best of several warm runs on one core, unless a row says otherwise. The ratio is the
-peer's figure over ours, so higher is better.
+peer's figure over ours, so higher is better. On a shared host, ratios move by about a tenth between
+runs, so one that is close to its target can fall on either side.
 
 ![Ratios to the peers, with their targets](benchmarks.svg)
 """

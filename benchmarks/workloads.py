@@ -97,7 +97,10 @@ class Contest:
         self.work = work
         self.runner, self.batch = encoded(machine, words)
         self.logs = self.runner.log_weights(self.batch)
-        self.time = best_time(lambda: self.runner.log_weights(self.batch), repeats=200, patience=1)
+        self.time = self._ours()
+
+    def _ours(self) -> float:
+        return best_time(lambda: self.runner.log_weights(self.batch), repeats=100, patience=0.4)
 
     def against(
         self, peer: str, logs: Callable[[], object], target: float | None, tolerance: float = 1e-9
@@ -107,7 +110,10 @@ class Contest:
         count = len(answers)
         same = np.allclose(answers, self.logs[:count], rtol=tolerance, atol=tolerance)
         agree(count and same, f"{self.work}, {peer}")
-        time = best_time(logs, patience=1) * self.batch.offsets[-1] / self.batch.offsets[count]
+        # The two take turns, so that a slow spell of a shared host falls on both.
+        turns = [(self._ours(), best_time(logs, patience=0.4)) for _ in range(4)]
+        self.time, time = map(min, zip(*turns, strict=True))
+        time *= self.batch.offsets[-1] / self.batch.offsets[count]
         note = f"{1e9 * self.time / len(self.batch.codes):,.2f} ns a symbol"
         if count < len(self.batch):
             note += f"; the peer ran {count:,} of the {len(self.batch):,} words"
