@@ -65,6 +65,8 @@ class _Text:
             raise self.source.error(line, f"expected 10 tab-separated columns, not {len(columns)}")
         if not (number := _ID.fullmatch(columns[0])):
             raise self.source.error(line, f"{columns[0]!r} is not the ID of a word")
+        if not columns[1]:
+            raise self.source.error(line, "the word's form is empty")
         misc = dict(item.partition("=")[::2] for item in columns[9].split("|"))
         for closes in _QUOTE.findall(misc.get("XML", "")):
             if closes:
@@ -96,6 +98,8 @@ class _Text:
             else:
                 self.later_parts.add(len(self.frames))
         entity = key[: part.start()] if part else key
+        if not entity:
+            raise self.source.error(line, "a mention names no entity")
         self._open(key, Span(self.position, 0, "mention", line, entity=entity, type=type_))
 
     def _open(self, key: str | None, span: Span) -> None:

@@ -38,7 +38,7 @@ def read_litbank(source: Source) -> Iterator[Document]:
         for word in [*words, SENTENCE_END] if words else []:
             tokens.append(token(len(tokens), word, line))
     layers = filter(None, [_layer(source, "coref", "quotations"), source])
-    frames = [span for layer in layers for span in _frames(layer, sentences)]
+    frames = [span for layer in layers for span in _frames(layer, sentences, tokens)]
     types = {span.entity: span.type for span in sorted(frames, key=lambda s: -s.start) if span.type}
     frames = [span._replace(type=span.type or types.get(span.entity, "")) for span in frames]
     notes: Counter[str] = Counter(crossing=0, discontinuous=0)
@@ -54,7 +54,7 @@ def _layer(source: Source, this: str, other: str) -> Source | None:
     return Source(str(twin), source.format) if twin.is_file() else None
 
 
-def _frames(source: Source, sentences: list[range]) -> list[Span]:
+def _frames(source: Source, sentences: list[range], tokens: list[Span]) -> list[Span]:
     spans: dict[tuple[str, str], Span] = {}
     links: list[tuple[int, tuple[str, str], str]] = []
     for line, row in source.lines():
@@ -63,14 +63,18 @@ def _frames(source: Source, sentences: list[range]) -> list[Span]:
             continue
         if kind not in _COLUMNS:
             raise source.error(line, f"a row starts with {', '.join(_COLUMNS)}, not {kind[:40]!r}")
-        if len(columns) + 1 < _COLUMNS[kind]:
+        if len(columns) + 1 < _COLUMNS[kind] or not all(columns[:2]):
             raise source.error(line, f"a {kind} row has {_COLUMNS[kind]} tab-separated columns")
         if kind in _LINKS:
             links.append((line, (_LINKS[kind], columns[0]), columns[1]))
         elif kind in _LINKS.values():
             if (kind, columns[0]) in spans:
                 raise source.error(line, f"a second {kind} row for {columns[0]!r}")
-            spans[kind, columns[0]] = _span(source, line, kind, columns, sentences)
+            span = spans[kind, columns[0]] = _span(source, line, kind, columns, sentences)
+            first = tokens[int(span.start)].label
+            if kind == "MENTION" and columns[5].split(" ")[0] != first:
+                cause = f"the mention is {columns[5][:40]!r}, but the text has {first[:40]!r} there"
+                raise source.error(line, cause)
     for line, key, entity in links:
         if key not in spans:
             raise source.error(line, f"no {key[0]} row has the id {key[1]!r}")

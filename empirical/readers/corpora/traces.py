@@ -42,9 +42,10 @@ def read_trace(source: Source) -> Iterator[Document]:
         if (phase := record.get("ph")) in ("B", "E", "X"):
             duration = _time(source, line, record, "dur") if "dur" in record else None
             name = str(record.get("name") or "unnamed")
-            source.check_text(line, name)
+            thread = f"{record.get('pid', 0)}/{record.get('tid', 0)}"
+            source.check_text(line, name + thread)
             mark = _Mark(_time(source, line, record, "ts"), phase, duration, name, line)
-            threads[f"{record.get('pid', 0)}/{record.get('tid', 0)}"].append(mark)
+            threads[thread].append(mark)
     for thread, marks in threads.items():
         notes: Counter[str] = Counter(crossing=0, unopened=0, unclosed=0)
         events = nest(_spans(marks, notes), notes)
@@ -66,7 +67,10 @@ def _spans(marks: list[_Mark], notes: Counter[str]) -> list[Span]:
     spans: list[Span] = []
     begun: list[int] = []
     never = 2 * MAX_TIME
-    for time, phase, duration, name, line in sorted(marks, key=attrgetter("time")):
+    marks = sorted(marks, key=attrgetter("time"))
+    if all(mark.phase != "X" for mark in marks):  # their order nests them, even where times tie
+        marks = [mark._replace(time=Decimal(place)) for place, mark in enumerate(marks)]
+    for time, phase, duration, name, line in marks:
         if phase == "B":
             begun.append(len(spans))
             spans.append(Span(time, never, name, line))

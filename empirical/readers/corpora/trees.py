@@ -8,7 +8,8 @@ from onps.empirical.readers.source import Source
 from onps.formal.events import Event, EventKind
 
 _TREE_TOKEN = re.compile(r"[()]|[^\s()]+")
-_DISCOURSE_TOKEN = re.compile(r"_!.*?_!(?=\s*(?:\)|$))|[()]|[^\s()]+")
+_DISCOURSE_TOKEN = re.compile(r"_!.*?_!(?=\s*(?:\)|$))|_!.*[^\s)]|[()]|[^\s()]+")
+"""A text that never closes takes the rest of its line, which is thus searched only once."""
 _ESCAPED = re.compile("-[LR][RSC]B-")
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _NODES = ("Root", "Nucleus", "Satellite")
@@ -78,7 +79,9 @@ def _discourse(source: Source, tree: list[Event]) -> list[Event]:
         kind, label, line = event.kind, event.label, event.line
         if kind is EventKind.CALL:
             if field or not (label in _NODES or (nodes and label.islower())):
-                raise source.error(line, f"expected {', '.join(_NODES)} or a field, not {label!r}")
+                raise source.error(
+                    line, f"expected {', '.join(_NODES)} or a field, not {label[:40]!r}"
+                )
             if label in _NODES:
                 nodes.append(len(events))
                 events.append(event)

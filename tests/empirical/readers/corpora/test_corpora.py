@@ -140,6 +140,18 @@ def test_traces_nest_by_exact_time_and_count_their_loose_ends(load):
         assert +second.notes == {"unopened": 1, "unclosed": 1}
 
 
+def test_begins_and_ends_at_one_time_nest_in_the_order_of_the_file(load):
+    marks = ["B 1 a", "B 1 b", "E 1 b", "E 1 a", "B 1 c", "B 2 d", "E 2 d", "E 2 c"]
+    records = [dict(zip(("ph", "ts", "name"), mark.split(), strict=True)) for mark in marks]
+    (thread,) = load("a.json", json.dumps(records), "trace")
+    assert spelled(thread) == "<a <b >b >a <c <d >d >c"
+
+
+def test_a_long_line_of_texts_that_never_close_is_refused(load):
+    with pytest.raises(InputError, match="1: words belong in"):
+        load("a.dis", "( Root (text " + "_!a " * 200_000 + "))")
+
+
 def test_english_finds_names_and_frames():
     text = 'Then Mr. Lee (a "friend) left. Lee said I didn’t ) know'
     assert spelled(encode_english([(1, text)])) == (
@@ -170,7 +182,9 @@ def test_english_is_causal(past, future):
         ("a.conllu", conllu("# global.Entity = etype"), "1: global.Entity names neither"),
         ("a.ann", "\nMENTION\tT1\t0\t0\t0\t2\tx\tPER\tNOM", "2: 0 0 0 2 is not a span"),
         ("a.ann", "MENTION\tT1\t0\t-1\t0\t1\tx\tPER\tNOM", "1: 0 -1 0 1 is not a span"),
+        ("a.ann", "MENTION\tT1\t0\t1\t0\t1\ttwo\tPER\tNOM", "1: the mention is 'two', but"),
         ("a.ann", "COREF\tT1\tAnn", "1: no MENTION row has the id 'T1'"),
+        ("a.ann", "COREF\tT1\t\tAnn", "1: a COREF row has 3"),
         ("a.ann", "MENTION\tT1", "1: a MENTION row has 8"),
         ("a.ann", "T1\tPER 0 3\tAnn", "1: a row starts with"),
         ("a.ptb", "(A b)\n(A (B c)\n", "2: the tree that opens here never closes"),
