@@ -30,7 +30,7 @@ def profile(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Measure how many registers, how deep a stack and how large an ontology documents need."""
+    """Measure the registers, stack and ontology that documents need."""
     from onps.automata import InputError
     from onps.empirical.profile import SLOTS, Profile, plot_profile, profile_document
     from onps.empirical.profile.plot import plot_format, save_plot

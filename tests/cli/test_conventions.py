@@ -16,7 +16,7 @@ def test_the_list_of_commands_cuts_no_summary_short(onps, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     _, commands = onps("--help").out.split("Commands:")
     cut = {line.split()[0] for line in commands.splitlines() if line.endswith("...")}
-    assert cut <= {"profile"}
+    assert not cut
 
 
 def test_the_help_gives_the_default_budget(onps):
