@@ -67,7 +67,12 @@
 
   The models are small and the data is scarce. More training might still help the neural models, and
   the ONPS's features had more rounds of design on the development part than they did. Times come from
-  a shared machine, and small ratios are rough. None of this speaks of large language models.
+  a shared machine, and small ratios are rough. The ONPS spends all its parameters on structure, while
+  the neural models' must predict words too. With so few groups the intervals are somewhat narrow.
+  Raw English is LitBank's own tokenised text. In the trees a return repeats its call's label, so a
+  stack gains there by bookkeeping alone. H2 is an easy test: a model with no equality can only guess
+  among the held names, and renaming gives 0 by construction. None of this speaks of large language
+  models.
 
   #for picture in hypotheses.map(claim => claim.figures).flatten() {
     figure(image(bytes(picture.svg), format: "svg", width: 100%), caption: picture.caption)

@@ -8,23 +8,17 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import numba
 import numpy as np
 
-from onps.automata.errors import InputError
+from onps.automata.extras import import_extra
 from onps.empirical.predictors.base import Floats, Predictor, surprisals
 from onps.empirical.predictors.streams import Stream
 
 if TYPE_CHECKING:
     from onps.empirical.predictors.networks import Network
-
-
-def require_torch() -> None:
-    if find_spec("torch") is None:
-        raise InputError("the neural baselines need torch: pip install 'onps[torch]'")
 
 
 @dataclass
@@ -40,7 +34,7 @@ class _Neural(Predictor):
     def _build(self, width: int) -> "Network": ...
 
     def _widest(self) -> "Network":
-        require_torch()
+        import_extra("torch", "torch")
         width = 8
         while self._build(width + 4).size <= 1.02 * self.size:
             width += 4

@@ -32,7 +32,6 @@ PREVIOUS, SUCCESSOR, TIME, CLAUSE, DEPTH, SPELLED = range(9, 15)
 last use, and the label around its frame; the slots used before and after it; when and how deep
 it was last used; and its spelling."""
 
-FRAME_COLUMNS = slice(0, 15)
 REGISTER_COLUMNS = slice(15, 20)
 RECENCY, ATTRIBUTES, SPELLING = slice(0, 1), slice(1, 13), slice(13, 14)
 """The groups of columns in `Trace.control`, and those in `Trace.slots`."""

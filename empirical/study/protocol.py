@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from onps.automata.extras import import_extra
 from onps.automata.files import PathLike
 from onps.empirical.predictors import (
     Decoder,
@@ -23,7 +24,6 @@ from onps.empirical.predictors import (
     Vpa,
     cross_entropy,
 )
-from onps.empirical.predictors.neural import require_torch
 from onps.empirical.study.splits import ENCODERS, Corpus, Text
 from onps.empirical.study.storage import Cache
 
@@ -87,11 +87,8 @@ class Bench:
 
     def __init__(self, corpus: Corpus, folder: PathLike, protocol: Protocol, cache: Cache) -> None:
         self.corpus, self.protocol, self.cache = corpus, protocol, cache
-        if protocol.neural:
-            require_torch()
-            import torch
-
-            torch.set_num_threads(1)  # as the other predictors have, so that their times compare
+        if protocol.neural:  # one thread, as the other predictors have, so that times compare
+            import_extra("torch", "torch").set_num_threads(1)
         self.encoder = ENCODERS[corpus.encoder]
         texts = corpus.read(folder, "train")
         self.targets = Targets.of(

@@ -19,6 +19,9 @@ from onps.empirical.study.verdicts import conclude
 
 FILES = {"development": "development.json", "test": "results.json", "unseen": "unseen.json"}
 
+FEW_GROUPS = 10
+"""With fewer held-out groups, a percentile interval covers less than 90% of the time."""
+
 
 class Results(msgspec.Struct, forbid_unknown_fields=True):
     """What a study found. It holds ids and figures, and none of the documents' text."""
@@ -70,6 +73,8 @@ def run_study(
         measured[name] = measure(Bench(corpus, folder, protocol, cache), read)
         if not unseen and (lost := len(corpus.groups(part)) - measured[name]["documents"]):
             report(f"{name}: {lost} of the {part} documents are not in {folder}")
+        if (groups := len(measured[name]["groups"])) < FEW_GROUPS:
+            report(f"{name}: too few groups ({groups}) to trust an interval or a verdict")
     settings = asdict(protocol) | {
         "python": platform.python_version(),
         "machine": platform.machine(),

@@ -89,6 +89,15 @@ def test_the_check_of_causality_catches_a_peek():
     assert leaks(model)
 
 
+def test_changing_the_future_changes_no_earlier_loss_of_the_decoder():
+    decoder, past = Decoder(TARGETS), story(200, 60)
+    decoder.fit(TRAIN)
+    whole = decoder.losses(TARGETS.encode(past))
+    for cut in range(len(past)):
+        changed = decoder.losses(TARGETS.encode(past[:cut] + story(201, 60)))
+        np.testing.assert_array_equal(changed[:cut], whole[:cut])
+
+
 def test_rows_are_distributions_that_give_the_losses(model):
     rows = model.predict(HELD_OUT[0])
     assert rows.shape == (len(HELD_OUT[0]) + 1, len(TARGETS))

@@ -1,7 +1,9 @@
 """The published study's files. They are also the version-1 samples of their formats."""
 
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from onps.empirical.study import load_results, load_splits, plots
@@ -32,6 +34,23 @@ def test_the_manual_states_the_stored_verdicts(results):
     manual = (ROOT / "docs/study.md").read_text("utf-8")
     for name, found in results.conclusions["hypotheses"].items():
         assert f"| {name} | **{found['verdict']}** |" in manual
+
+
+def test_each_interval_in_the_manual_is_a_stored_effect(results):
+    manual = (ROOT / "docs/study.md").read_text("utf-8")
+    effects = [
+        np.array([effect["value"], *effect["interval"]])
+        for found in results.conclusions["hypotheses"].values()
+        for case in found["corpora"].values()
+        for effect in case["conditions"].values()
+        if effect["interval"]
+    ]
+    effects += [-effect[[0, 2, 1]] for effect in effects]  # a gain, told as a loss
+    quoted = re.findall(r"(\d\.\d+) \[(\S+), (\S+)\]", manual)
+    assert quoted
+    for numbers in quoted:
+        digits = len(numbers[0]) - 2
+        assert numbers in [tuple(f"{x:.{digits}f}" for x in effect) for effect in effects]
 
 
 def test_each_plot_has_a_panel_for_each_corpus(results):

@@ -105,6 +105,7 @@ def test_a_fitted_study_runs_on_unseen_documents(onps, study, texts, tmp_path):
     options = ["--data", f"tales={texts}", "--unseen", f"tales={fresh}", "--json", *OPTIONS]
     result = onps("study", "run", study, *options)
     assert "Onps(" not in result.err
+    assert "too few groups (1)" in result.err
     assert result.json["hypotheses"]["H1"]["verdict"] == "inconclusive"  # one group: no interval
     assert load_results(study / "unseen.json").corpora["tales"]["groups"] == ["author250"]
 
