@@ -11,6 +11,7 @@ import msgspec
 
 from onps.automata.errors import InputError
 from onps.automata.files import PathLike
+from onps.empirical.study.intervals import FEW_GROUPS
 from onps.empirical.study.measures import measure
 from onps.empirical.study.protocol import Bench, Protocol
 from onps.empirical.study.splits import SPLITS, Corpus, Text, load_splits, read_texts
@@ -18,9 +19,6 @@ from onps.empirical.study.storage import VERSION, Cache, load, rounded, save
 from onps.empirical.study.verdicts import conclude
 
 FILES = {"development": "development.json", "test": "results.json", "unseen": "unseen.json"}
-
-FEW_GROUPS = 10
-"""With fewer held-out groups, a percentile interval covers less than 90% of the time."""
 
 
 class Results(msgspec.Struct, forbid_unknown_fields=True):
@@ -74,7 +72,7 @@ def run_study(
         if not unseen and (lost := len(corpus.groups(part)) - measured[name]["documents"]):
             report(f"{name}: {lost} of the {part} documents are not in {folder}")
         if (groups := len(measured[name]["groups"])) < FEW_GROUPS:
-            report(f"{name}: too few groups ({groups}) to trust an interval or a verdict")
+            report(f"{name}: too few groups ({groups}) for intervals, which need {FEW_GROUPS}")
     settings = asdict(protocol) | {
         "python": platform.python_version(),
         "machine": platform.machine(),

@@ -22,7 +22,7 @@ from onps.formal.events import Event, EventKind
 
 SPLITS = "splits.json"
 MIN_GROUPS = 10
-"""With fewer, a held-out part would be one group, and could have no interval."""
+"""With fewer, a held-out part would be a single group."""
 
 
 class Encoder(NamedTuple):

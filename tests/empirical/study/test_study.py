@@ -77,7 +77,7 @@ def test_authors_can_come_from_a_table(onps, texts, tmp_path):
 def test_what_is_measured(study):
     corpus = load_results(study / "development.json").corpora["tales"]
     renamed = corpus["interventions"]["name permutation"]
-    assert renamed["onps"] == {"value": 0, "interval": [0, 0]}
+    assert renamed["onps"] == {"value": 0, "interval": None}  # three groups are too few
     assert renamed["with spellings"]["value"] != 0
     for curve in corpus["budgets"].values():
         assert curve[0]["excess"] > 0
@@ -169,12 +169,12 @@ def test_intervals_agree_with_scipy():
     assert found["interval"] == pytest.approx(expected.confidence_interval, abs=0.04)
 
 
-def figures(losses, microseconds=10.0, state=100.0):
-    """A corpus in which each model has the loss 1 in every group, unless `losses` gives others."""
+def figures(losses, microseconds=10.0, state=100.0, copies=3):
+    """Copies of four groups, in which each model has the loss 1 unless `losses` gives others."""
     names = ["local", "stack only", "no equality", "spellings only", "hybrid double"]
     names += [name + size for name in ("onps", "gru", "transformer") for size in ("", " half")]
     models = {
-        name: dict.fromkeys(("shape", "reference", "lexical"), losses.get(name, [1, 1, 1, 1]))
+        name: dict.fromkeys(("shape", "reference", "lexical"), losses.get(name, [1] * 4) * copies)
         | {
             "microseconds": microseconds if "onps" in name else 20.0,
             "system_state_bits": state if "onps" in name else 200.0,
@@ -187,8 +187,8 @@ def figures(losses, microseconds=10.0, state=100.0):
         "encoder_microseconds": 1.0,
         "best_flat": "gru",
         "best_neural": "gru",
-        "events": [1] * 4,
-        "names": [1] * 4,
+        "events": [1] * 4 * copies,
+        "names": [1] * 4 * copies,
         "interventions": {"name permutation": {"onps": {"value": 0, "interval": [0, 0]}}},
         "models": models,
     }
@@ -202,6 +202,7 @@ MIXED = dict.fromkeys(WINS, (0.5, 0.5, 1.5, 1.5))
     ("corpora", "verdicts"),
     [
         ([figures(WINS)], "yes yes yes"),
+        ([figures(WINS, copies=2)], "? ? ?"),
         ([figures({})], "no no no"),
         ([figures(MIXED)], "? ? ?"),
         ([figures(WINS), figures({})], "? ? ?"),
