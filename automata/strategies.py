@@ -1,13 +1,17 @@
-"""Hypothesis strategies for nested words and machines. They need `hypothesis` installed."""
+"""Hypothesis strategies for nested words and machines. They need the extra `hypothesis`."""
 
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from hypothesis import strategies as st
-
+from onps.automata.extras import import_extra
 from onps.automata.machine import Machine
 from onps.automata.weights import Semiring
 from onps.automata.words import Alphabet, Kind, Word
+
+if TYPE_CHECKING:
+    from hypothesis import strategies as st
+else:
+    st = import_extra("hypothesis.strategies", "hypothesis")
 
 __all__ = ["FLAT", "NESTED", "SMALL_RATIONALS", "machines", "nested_words", "words"]
 

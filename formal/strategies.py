@@ -1,10 +1,15 @@
-"""Hypothesis strategies for histories and their renamings. They need `hypothesis` installed."""
+"""Hypothesis strategies for histories and their renamings. They need the extra `hypothesis`."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from hypothesis import strategies as st
-
+from onps.automata.extras import import_extra
 from onps.formal.events import Event, EventKind, call, name, return_, symbol
+
+if TYPE_CHECKING:
+    from hypothesis import strategies as st
+else:
+    st = import_extra("hypothesis.strategies", "hypothesis")
 
 __all__ = ["histories", "renamings"]
 

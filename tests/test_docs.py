@@ -25,17 +25,26 @@ def run(command, folder):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_python_blocks(page, tmp_path):
-    done = run([sys.executable, "-c", "\n".join(blocks(page, "python"))], tmp_path)
+    script = "\n".join(blocks(page, "python"))
+    if "pynini" in script:
+        pytest.importorskip("pynini")
+    done = run([sys.executable, "-c", script], tmp_path)
     assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
 def test_console_blocks(page, tmp_path):
-    """A command may answer "no" (1) or "undecided" (3); it may not be refused or crash."""
-    for command in re.findall(r"^\$ ((?:.*\\\n)*.*)", "".join(blocks(page, "console")), re.M):
+    """A command may answer "no" (1) or "undecided" (3); it may not be refused or crash.
+
+    It must print the lines that follow it on the page. The README's depend on Python's release.
+    """
+    sessions = "".join(blocks(page, "console"))
+    for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", sessions, re.M):
         done = run(["bash", "-c", command], tmp_path)
         assert done.returncode in (0, 1, 3), (command, done.stderr)
         assert not re.search("Traceback|internal error", done.stderr), (command, done.stderr)
+        if page.name != "README.md" or sys.version_info[:3] == (3, 11, 7):
+            assert " ".join(shown.split()) in " ".join((done.stdout + done.stderr).split()), command
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from onps.automata.errors import InputError, errors_in
 from onps.automata.files import PathLike
-from onps.automata.formats import native, packing
+from onps.automata.formats import aalpy, native, packing
 from onps.automata.formats.documents import format_document, parse_document
 from onps.automata.machine import Machine
 
@@ -61,8 +61,6 @@ def load(
         with errors_in(file):
             return ultimate.read_ats(script, fragment or None)
     if kind == "aalpy":
-        from onps.automata.formats import aalpy
-
         return packing.parse(file, aalpy.read_dot)
     return packing.parse(file, _from_json)
 

@@ -156,6 +156,8 @@ def _feed(parser: expat.XMLParserType, block: bytes, source: Source) -> None:
             raise source.limit(error.lineno, cause) from None
         if cause == expat.errors.XML_ERROR_NO_ELEMENTS and parser.CurrentByteIndex > 0:
             cause = "the file ends before its root element is complete"
+        if cause == expat.errors.XML_ERROR_INVALID_TOKEN:
+            cause = "a stray character, or one outside the declared encoding (by default UTF-8)"
         cause = f"not well-formed XML, at column {error.offset + 1}: {cause}"
         raise source.error(error.lineno, cause) from None
     except (LookupError, ValueError) as error:

@@ -107,3 +107,10 @@ def test_limits(monkeypatch):
 def test_errors_name_the_line_and_the_cause(text, message):
     with pytest.raises(InputError, match=f"^input:{message}"):
         events(text)
+
+
+def test_an_undeclared_encoding_is_named_as_a_cause(onps, tmp_path):
+    (tmp_path / "a.xml").write_bytes("<a>\ncafé</a>".encode("latin-1"))
+    result = onps("canon", tmp_path / "a.xml")
+    assert result.status == 2
+    assert "a.xml:2" in result.err and "outside the declared encoding" in result.err
