@@ -2,7 +2,7 @@
 
 from random import Random
 
-from onps.formal.events import call, name, return_, symbol
+from onps.formal.events import EventKind, call, name, return_, symbol
 
 
 def story(seed, length=200):
@@ -22,3 +22,16 @@ def story(seed, length=200):
         else:
             events.append(symbol(f"w{random.randrange(200)}"))
     return events
+
+
+def write_stories(folder, seeds):
+    marks = {EventKind.CALL: "([“", EventKind.RETURN: ")]”"}
+    for seed in seeds:
+        words = [
+            marks[kind]["abc".index(label)] if kind in marks else label.replace("n", "so N")
+            for kind, label, *_ in story(seed)
+        ]
+        path = folder / f"author{seed // 2}" / f"story{seed}.txt"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(" ".join(words), "utf-8")
+    return folder

@@ -18,24 +18,11 @@ from onps.empirical.study.intervals import estimate, resampled
 from onps.empirical.study.interventions import INTERVENTIONS, flatten
 from onps.empirical.study.spectra import hankel_spectra
 from onps.empirical.study.verdicts import conclude
-from onps.formal.events import EventKind, call, return_, symbol
-from support.stories import story
+from onps.formal.events import call, return_, symbol
+from support.stories import story, write_stories
 
 TINY = replace(QUICK, neural=find_spec("torch") is not None)
 OPTIONS = ["--quick", "--neural" if TINY.neural else "--no-neural"]
-
-
-def write_stories(folder, seeds):
-    marks = {EventKind.CALL: "([“", EventKind.RETURN: ")]”"}
-    for seed in seeds:
-        words = [
-            marks[kind]["abc".index(label)] if kind in marks else label.replace("n", "so N")
-            for kind, label, *_ in story(seed)
-        ]
-        path = folder / f"author{seed // 2}" / f"story{seed}.txt"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(" ".join(words), "utf-8")
-    return folder
 
 
 @pytest.fixture(scope="module")
