@@ -1,14 +1,15 @@
 """Standard machines: the Dyck languages, and any machine cut at a depth."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError
-from onps.automata.machine import Machine, Transition
+from onps.automata.machine import Machine
+from onps.automata.operations.summaries import Explicit, Move
 from onps.automata.weights import Semiring
-from onps.automata.words import Alphabet, Kind
+from onps.automata.words import Alphabet
 
 
 def dyck(
@@ -62,32 +63,29 @@ def cut(machine: Machine, depth: int, *, budget: int = DEFAULT_BUDGET) -> Machin
     if depth < 0:
         raise InputError(f"a depth is at least 0, not {depth}")
     spent = Budget(budget, f"cutting at depth {depth}")
-    leaving: dict[tuple[str, str | None], list[Transition]] = {}
-    for move in machine.transitions:
-        pops = machine.alphabet.kind(move.symbol) is Kind.RETURN
-        leaving.setdefault((move.source, move.stack if pops else None), []).append(move)
+    leaving = Explicit(machine).moves
     stacks = _Stacks()
     initial = {(state, 0): weight for state, weight in machine.initial.items()}
     seen = set(initial)
 
-    def successors(state: str, stack: int) -> Iterator[tuple[Transition, int]]:
+    def successors(state: str, stack: int) -> Iterator[tuple[Move, int]]:
         below, top, height = stacks.cells[stack]
-        for move in leaving.get((state, None), ()):
-            if move.stack is None:
+        for move in leaving(state):
+            if (pushed := move[4]) is None:
                 yield move, stack
             elif height < depth:
-                yield move, stacks.push(stack, move.stack)
+                yield move, stacks.push(stack, pushed)
         if height:
-            yield from ((move, below) for move in leaving.get((state, top), ()))
+            yield from ((move, below) for move in leaving(state, top))
 
     transitions: list[tuple[Any, ...]] = []
     pending = deque(initial)
     while pending:
         source = pending.popleft()
-        for move, stack in successors(*source):
-            target = move.target, stack
+        for (_, symbol, state, weight, _), stack in successors(*source):
+            target = state, stack
             spent.spend(1 + (target not in seen))
-            transitions.append((source, move.symbol, target, move.weight))
+            transitions.append((source, symbol, target, weight))
             if target not in seen:
                 seen.add(target)
                 pending.append(target)
@@ -100,11 +98,11 @@ class _Stacks:
     """Numbers the stacks as they are met, so that a deep one takes no more room than a shallow."""
 
     def __init__(self) -> None:
-        self.cells: list[tuple[int, str | None, int]] = [(0, None, 0)]
+        self.cells: list[tuple[int, Hashable, int]] = [(0, None, 0)]
         """For each stack: the one below it, its top symbol and its height. 0 is the empty stack."""
-        self._numbers: dict[tuple[int, str], int] = {}
+        self._numbers: dict[tuple[int, Hashable], int] = {}
 
-    def push(self, stack: int, symbol: str) -> int:
+    def push(self, stack: int, symbol: Hashable) -> int:
         number = self._numbers.setdefault((stack, symbol), len(self.cells))
         if number == len(self.cells):
             self.cells.append((stack, symbol, self.cells[stack][2] + 1))
