@@ -1,26 +1,20 @@
 """The manual's examples run as written and use public names, and its links lead somewhere."""
 
 import importlib
-import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from support.manual import DOCS, ROOT, blocks, environment
 
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+PAGES = [ROOT / "README.md", *DOCS]
 
 
 def run(command, folder):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = os.environ | {"PATH": path, "MPLBACKEND": "agg"}
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    variables = environment(MPLBACKEND="agg")
+    return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)

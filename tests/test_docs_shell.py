@@ -1,25 +1,16 @@
 """The manual's `sh` blocks, which take minutes and need data, run in a folder that has it."""
 
 import os
-import re
 import signal
 import subprocess
-import sys
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
+from support.manual import DOCS, blocks, environment
 from support.stories import write_stories
 
-DOCS = Path(__file__).parents[1] / "docs"
-BLOCKS = {
-    f"{page.stem}-{number}": block
-    for page in sorted(DOCS.glob("*.md"))
-    for number, block in enumerate(
-        re.findall(r"^```sh\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-    )
-}
+BLOCKS = {f"{page.stem}-{i}": block for page in DOCS for i, block in enumerate(blocks(page, "sh"))}
 
 
 @pytest.fixture
@@ -48,13 +39,11 @@ def home(tmp_path, shared):
 def test_shell_block(name, home):
     if name.startswith("study"):
         pytest.importorskip("torch")
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = os.environ | {"PATH": path, "HOME": str(home), "OMP_NUM_THREADS": "1"}
     with (home / "log").open("w") as log:
         shell = subprocess.Popen(
             ["bash", "-ec", BLOCKS[name]],
             cwd=home,
-            env=environment,
+            env=environment(HOME=str(home), OMP_NUM_THREADS="1"),
             stdout=log,
             stderr=log,
             start_new_session=True,
