@@ -20,7 +20,6 @@ from onps.automata.runtime.general import GeneralEngine, Progress
 from onps.automata.runtime.replay import Replay
 from onps.automata.runtime.runner import Runner
 from onps.automata.runtime.stream import Stream
-from onps.automata.runtime.table import TableEngine
 
 
 def compile_machine(machine: Machine) -> Runner:
@@ -52,11 +51,11 @@ class MachineRunner(Runner):
     @cached_property
     def fast(self) -> FastEngine | None:
         """The engine that tries large batches first, if any suits the machine."""
-        if TableEngine.suits(self.arcs):
-            return TableEngine(self.arcs)
+        # These import Numba, which a small job never needs.
         from onps.automata.runtime.floating import DenseEngine, NestedEngine, SparseEngine
+        from onps.automata.runtime.table import TableEngine
 
-        engines = DenseEngine, SparseEngine, NestedEngine
+        engines = TableEngine, DenseEngine, SparseEngine, NestedEngine
         return next((engine(self.arcs) for engine in engines if engine.suits(self.arcs)), None)
 
     def stream(self) -> Stream:

@@ -17,6 +17,7 @@ import numpy as np
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Floats, Signs
 from onps.automata.runtime.jit import Kernel, helper
+from onps.automata.runtime.pointers import address, index_of, opaque
 from onps.automata.runtime.wide import ROUNDING, TOLERANCE, two_sum
 
 LANES = 3
@@ -30,14 +31,26 @@ IDLE = -1  # the WORD of a lane that has none
 class Table(NamedTuple):
     """States and stack symbols are stored as offsets, so an entry is at state + top + code."""
 
-    moves: Any  # the next state in the high half, and the symbol to push in the low
+    moves: Any  # the next state in the low half, and the symbol to push in the high
     logs: Any
-    shifts: Any  # by code: likewise, how the stack pointer moves, and a symbol that it pushes
+    shifts: Any  # by code: a symbol that it pushes in the low half, the stack's move in the high
     start: int
     end: int
     dead: int
     plain: bool  # whether the transitions' logs are all 0, and each call always pushes the same
     swing: float  # the lesser of the largest positive and the largest negative log
+
+
+class Work(NamedTuple):
+    """A batch under way."""
+
+    codes: Any
+    offsets: Any
+    lanes: Any
+    sums: Any  # by lane: the log so far, and its rounding error
+    stack: Any
+    signs: Any
+    logs: Any
 
 
 class TableEngine:
@@ -52,7 +65,7 @@ class TableEngine:
         width = arcs.end + 1
         stride = arcs.tops * width
         dead = copies * arcs.states
-        moves = np.full((dead + 1, arcs.tops, width), dead * stride << 32)
+        moves = np.full((dead + 1, arcs.tops, width), dead * stride)
         logs = np.zeros(moves.shape)
         weights = arcs.logs()
         # The final weights are read like a return, under the empty stack alone.
@@ -60,7 +73,7 @@ class TableEngine:
         for negative in range(copies):
             source = arcs.source + negative * arcs.states
             target = arcs.target + (flips ^ bool(negative)) * arcs.states
-            entries = target * stride << 32 | arcs.top * width
+            entries = arcs.top * width << 32 | target * stride
             guarded = source[pops], arcs.top[pops], arcs.code[pops]
             free = source[~pops], slice(None), arcs.code[~pops]
             moves[guarded], moves[free] = entries[pops], entries[~pops, None]
@@ -79,105 +92,143 @@ class TableEngine:
 
     def evaluate(self, batch: Batch) -> tuple[Signs, Floats]:
         """The signs and log weights. A log is NaN if rounding may have spoilt it."""
-        results = np.empty(len(batch), np.int8), np.empty(len(batch))
-        lanes, sums = np.full((LANES, 5), IDLE), np.empty((LANES, 2))
-        stack = np.zeros(3 * FLOOR, np.uint32)
-        text, word = (batch.codes, batch.offsets), 0
-        while (word := _run(self.table, text, word, lanes, sums, stack, results)) >= 0:
-            stack = np.concatenate((stack, np.zeros_like(stack)))
-        return results
+        work = Work(
+            batch.codes,
+            batch.offsets,
+            np.full((LANES, 5), IDLE),
+            np.empty((LANES, 2)),
+            np.zeros(3 * FLOOR, np.uint32),
+            np.empty(len(batch), np.int8),
+            np.empty(len(batch)),
+        )
+        word = 0
+        while (word := _run(self.table, work, word)) >= 0:
+            work = work._replace(stack=np.concatenate((work.stack, np.zeros_like(work.stack))))
+        return work.signs, work.logs
 
 
 _Lane = tuple[Any, Any, Any, float]
+"""The state, pointers to the top of the stack and to the end of the block, and the block's log."""
 
 
 @helper
-def _step(table: Table, codes: Any, stack: Any, lane: _Lane, plain: bool) -> _Lane:
-    state, pointer, position, log = lane
-    code = codes[np.uint64(position)]
-    entry = np.uint32(state + stack[np.uint64(pointer)] + code)
-    move, shift = table.moves[entry], table.shifts[code]
-    stack[np.uint64(pointer + LANES)] = shift if plain else move
+def _step(table: Table, lane: _Lane, i: int, plain: bool) -> _Lane:
+    """Reads the code at `i`, which counts up to 0 at the end of the block."""
+    state, top, codes, log = lane
+    code = codes[i]
+    # The state is added last, by the load itself, so that a step waits one load for the one before.
+    column = np.uint32(top[0] + code)
+    move, shift = address(table.moves, column)[state], table.shifts[code]
+    top[LANES] = np.uint32(shift if plain else move >> 32)
     if not plain:
-        log += table.logs[entry]
-    return move >> 32, pointer + (shift >> 32), position + 1, log
+        log += address(table.logs, column)[state]
+    return np.int64(np.uint32(move)), address(top, shift >> 32), codes, log
 
 
 @helper
-def _block(
-    table: Table, codes: Any, stack: Any, lanes: Any, sums: Any, steps: int, plain: bool
-) -> None:
-    a, b, c = _take(lanes, 0), _take(lanes, 1), _take(lanes, 2)
-    for _ in range(steps):
-        a, b = _step(table, codes, stack, a, plain), _step(table, codes, stack, b, plain)
-        c = _step(table, codes, stack, c, plain)
-    _put(lanes, sums, 0, a)
-    _put(lanes, sums, 1, b)
-    _put(lanes, sums, 2, c)
+def _take(work: Work, at: int, steps: int) -> _Lane:
+    lane = work.lanes[at]
+    lane[POSITION] += steps
+    return lane[STATE], address(work.stack, lane[POINTER]), address(work.codes, lane[POSITION]), 0.0
 
 
 @helper
-def _take(lanes: Any, at: int) -> _Lane:
-    return lanes[at, STATE], lanes[at, POINTER], lanes[at, POSITION], 0.0
+def _put(work: Work, at: int, lane: _Lane, plain: bool) -> None:
+    state, top, _, log = lane
+    work.lanes[at, STATE], work.lanes[at, POINTER] = state, index_of(work.stack, top)
+    if not plain:
+        work.sums[at, 0], error = two_sum(work.sums[at, 0], log)
+        work.sums[at, 1] += error
 
 
 @helper
-def _put(lanes: Any, sums: Any, at: int, lane: _Lane) -> None:
-    lanes[at, STATE], lanes[at, POINTER], lanes[at, POSITION], log = lane
-    sums[at, 0], error = two_sum(sums[at, 0], log)
-    sums[at, 1] += error
+def _step_together(table: Table, work: Work, steps: int, plain: bool) -> None:
+    a, b, c = _take(work, 0, steps), _take(work, 1, steps), _take(work, 2, steps)
+    i = -steps
+    while i:
+        a, b, c = _step(table, a, i, plain), _step(table, b, i, plain), _step(table, c, i, plain)
+        i = opaque(i) + 1
+    _put(work, 0, a, plain)
+    _put(work, 1, b, plain)
+    _put(work, 2, c, plain)
 
 
 @helper
-def _finish(table: Table, text: Any, lanes: Any, sums: Any, at: int, stack: Any, out: Any) -> None:
-    (signs, logs), word = out, lanes[at, WORD]
-    entry = lanes[at, STATE] + stack[lanes[at, POINTER]] + table.end
-    state = table.moves[entry] >> 32
-    if state == table.dead:
-        signs[word], logs[word] = 0, -math.inf
+def _step_alone(table: Table, work: Work, at: int, steps: int, plain: bool) -> None:
+    lane, i = _take(work, at, steps), -steps
+    while i:
+        lane, i = _step(table, lane, i, plain), opaque(i) + 1
+    _put(work, at, lane, plain)
+
+
+@helper
+def _remaining(table: Table, lane: Any) -> Any:
+    return (lane[END] - lane[POSITION]) * (lane[STATE] != table.dead)
+
+
+@helper
+def _is_full(work: Work) -> bool:
+    """Whether a block of calls could overrun the stack."""
+    deepest = max(work.lanes[0, POINTER], work.lanes[1, POINTER], work.lanes[2, POINTER])
+    return bool(deepest + FLOOR + LANES >= len(work.stack))
+
+
+@helper
+def _start(table: Table, work: Work, at: int, word: int) -> None:
+    lane, ends = work.lanes[at], address(work.offsets, word)
+    lane[STATE], lane[POINTER] = np.uint32(table.moves[table.start]), FLOOR + at
+    lane[POSITION], lane[END], lane[WORD] = ends[0], ends[1], word
+    work.sums[at, 0], work.sums[at, 1], work.stack[FLOOR + at] = table.logs[table.start], 0.0, 0
+
+
+@helper
+def _finish(table: Table, work: Work, at: int) -> None:
+    """Writes the result of a lane's word, if it has one."""
+    lane = work.lanes[at]
+    if lane[WORD] == IDLE:
         return
-    log = (sums[at, 0] + table.logs[entry]) + sums[at, 1]
-    absolute_sum = abs(log) + 2 * table.swing * (lanes[at, END] - text[1][word] + 2)
+    word, lane[WORD] = np.uint64(lane[WORD]), IDLE
+    entry = np.uint32(lane[STATE] + work.stack[np.uint64(lane[POINTER])] + table.end)
+    state = np.uint32(table.moves[entry])
+    if state == table.dead:
+        work.signs[word], work.logs[word] = 0, -math.inf
+        return
+    log = (work.sums[at, 0] + table.logs[entry]) + work.sums[at, 1]
+    absolute_sum = abs(log) + 2 * table.swing * (lane[END] - work.offsets[word] + 2)
     if (BLOCK + 16) * ROUNDING * absolute_sum > TOLERANCE * max(1.0, abs(log)):
         log = math.nan
-    signs[word], logs[word] = -1 if state else 1, log
+    work.signs[word], work.logs[word] = -1 if state else 1, log
+
+
+@helper
+def _run_from(table: Table, work: Work, word: int, plain: bool) -> int:
+    count = len(work.signs)
+    while word <= count:  # until a lane finds no word to take
+        if _is_full(work):
+            return word
+        at, steps = 0, _remaining(table, work.lanes[0])
+        for other in range(1, LANES):
+            remaining = _remaining(table, work.lanes[other])
+            at, steps = other if remaining < steps else at, min(remaining, steps)
+        _step_together(table, work, min(steps, BLOCK), plain)
+        if steps <= BLOCK:
+            _finish(table, work, at)
+            if word < count:
+                _start(table, work, at, word)
+            word += 1
+    for at in range(LANES):
+        while _remaining(table, work.lanes[at]):
+            if _is_full(work):
+                return word
+            _step_alone(table, work, at, min(_remaining(table, work.lanes[at]), BLOCK), plain)
+        _finish(table, work, at)
+    return -1
 
 
 @Kernel
-def _run(table: Table, text: Any, word: int, lanes: Any, sums: Any, stack: Any, out: Any) -> int:
+def _run(table: Table, work: Work, word: int) -> int:
     """Gives -1 when done, or the word from which to go on with a larger stack."""
-    codes, offsets = text
-    while True:
-        steps, busy = BLOCK, 0
-        for at in range(LANES):
-            while (lanes[at, POSITION] == lanes[at, END] or lanes[at, STATE] == table.dead) and (
-                lanes[at, WORD] != IDLE or word < len(offsets) - 1
-            ):
-                if lanes[at, WORD] != IDLE:
-                    _finish(table, text, lanes, sums, at, stack, out)
-                    lanes[at, WORD] = IDLE
-                    continue
-                lanes[at, STATE], lanes[at, POINTER] = table.moves[table.start] >> 32, FLOOR + at
-                lanes[at, POSITION], lanes[at, END] = offsets[word], offsets[word + 1]
-                lanes[at, WORD], sums[at, 0], sums[at, 1] = word, table.logs[table.start], 0.0
-                stack[FLOOR + at] = 0
-                word += 1
-            if lanes[at, WORD] != IDLE:
-                if lanes[at, POINTER] + FLOOR + LANES >= len(stack):
-                    return word
-                steps, busy = min(steps, lanes[at, END] - lanes[at, POSITION]), busy + 1
-        if not busy:
-            return -1
-        if busy == LANES:
-            # Each call is compiled with its constant, so a plain machine's steps are shorter.
-            if table.plain:
-                _block(table, codes, stack, lanes, sums, steps, True)
-            else:
-                _block(table, codes, stack, lanes, sums, steps, False)
-            continue
-        for at in range(LANES):
-            if lanes[at, WORD] != IDLE:
-                a = _take(lanes, at)
-                for _ in range(steps):
-                    a = _step(table, codes, stack, a, False)
-                _put(lanes, sums, at, a)
+    # Each call is compiled with its constant, so a plain machine's steps are shorter.
+    if table.plain:
+        return _run_from(table, work, word, True)
+    return _run_from(table, work, word, False)

@@ -1,6 +1,7 @@
 """Each engine against the exact evaluator."""
 
 import math
+import random
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from onps.automata import Alphabet, InputError, LimitError, Machine, dyck
 from onps.automata.runtime.floating import DenseEngine, NestedEngine, SparseEngine, nested
 from onps.automata.runtime.general import engine
-from onps.automata.runtime.table import TableEngine
+from onps.automata.runtime.table import BLOCK, TableEngine
 from onps.automata.strategies import FLAT, NESTED, SMALL_RATIONALS, machines, nested_words, words
 from support.runtime import (
     HARD_WEIGHTS,
@@ -119,6 +120,20 @@ def test_dead_lanes_leave_their_neighbours_alone():
     texts = [popping, good, pushing, good, ["c1", "r2"] * 4000, popping, good] * 2
     assert_exact(dyck(2, symbol_weights={"c1": "-1/3"}), texts)
     assert_exact(dyck(2), texts)
+
+
+@pytest.mark.parametrize("plain", [True, False])
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 12])
+def test_lanes_at_the_edges_of_blocks_and_of_the_stack(plain, count):
+    weights, tops = ((1, -1), 1) if plain else ((1, -1, 2), 2)
+    machine = random_machine(NESTED, 5, 1, weights, tops)
+    assert machine.compile().fast.table.plain == plain
+    call, return_ = NESTED.calls[0], NESTED.returns[0]
+    texts = [[call] * depth + [return_] * depth for depth in (BLOCK // 2, BLOCK, 4 * BLOCK)]
+    texts += [["a"] * length for length in (0, BLOCK - 1, BLOCK, BLOCK + 1)]
+    texts += [[return_] * 2 * BLOCK, [call] * 3 * BLOCK, *random_words(NESTED, 3, 3 * BLOCK)]
+    for seed in range(3):
+        assert_exact(machine, random.Random(seed).sample(texts, count))
 
 
 def test_words_that_keep_to_few_states_leave_the_sweep():

@@ -1,0 +1,56 @@
+"""Raw pointers for kernels, whose innermost loops are short of registers.
+
+An array and an index take two registers, and a pointer takes one. Nothing here checks a bound, and
+nothing runs in the interpreter.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+_INDEX = ir.IntType(64)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def address(typing: Any, items: Any, index: Any) -> Any:
+    """A pointer to `items[index]`, where `items` is a contiguous array or a pointer."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.gep(_start(context, builder, items, values[0]), [values[1]])
+
+    return types.CPointer(items.dtype)(items, types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def index_of(typing: Any, items: Any, pointer: Any) -> Any:
+    """The index from which `address` gives this pointer."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = builder.ptrtoint(_start(context, builder, items, values[0]), _INDEX)
+        distance = builder.sub(builder.ptrtoint(values[1], _INDEX), start)
+        return builder.sdiv(distance, _INDEX(items.dtype.bitwidth // 8), flags=["exact"])
+
+    return types.int64(items, pointer), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def opaque(typing: Any, counter: Any) -> Any:
+    """The same integer, at no cost, but the optimiser no longer knows it.
+
+    A loop that counts through this is compiled as written. Otherwise LLVM unrolls it and gives each
+    array its own counter, and they do not fit the registers.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        # No instruction, so any processor will do; its result is tied to its operand's register.
+        return builder.asm(ir.FunctionType(_INDEX, [_INDEX]), "", "=r,0", values, False)
+
+    return types.int64(types.int64), generate
+
+
+def _start(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.Array):
+        return context.make_array(kind)(context, builder, value).data
+    return value
