@@ -140,7 +140,7 @@ class CompactGrammar:
     def _share(self, start: int, stop: int) -> fmpq:
         return self.sums[stop] - self.sums[start]
 
-    def rivals(self) -> list[list[int]]:
+    def rivals(self, operations: Budget) -> list[dict[int, fmpq]]:
         """As for `ExplicitGrammar`. Its variables are not split by exit, so it has no groups."""
         return []
 

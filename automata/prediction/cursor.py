@@ -14,8 +14,10 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from flint import fmpq
 
+from onps.automata.budget import Budget
 from onps.automata.machine import Machine, Transition
-from onps.automata.prediction.grammar import END, Grammar, exact, grammar_of
+from onps.automata.prediction.grammar import END, Grammar, grammar_of
+from onps.automata.prediction.stochastic import frame_endings
 from onps.automata.prediction.wide import ONE, ZERO, wide
 from onps.automata.words import Kind
 
@@ -58,20 +60,9 @@ class ExplicitGrammar:
         self.grammar = grammar_of(machine, budget)
         self.rules = self.grammar.rules
 
-    def rivals(self) -> list[list[int]]:
-        """Groups of variables whose values are known to sum to at most 1.
-
-        If the weights that leave each state in a frame sum to at most 1, whatever is on top of the
-        stack, then they are probabilities, and so are those of the ways in which a frame ends.
-        """
-        totals: dict[str, dict[str | None, fmpq]] = defaultdict(lambda: defaultdict(fmpq))
-        for source, symbol, _, weight, stack in self.machine.transitions:
-            if self.grammar.rests.get(source, {}).keys() - {END}:
-                pops = self.machine.alphabet.kind(symbol) is Kind.RETURN
-                totals[source][stack if pops else None] += exact(weight)
-        if any(by_top.pop(None, 0) + max([0, *by_top.values()]) > 1 for by_top in totals.values()):
-            return []
-        return [list(ends.values()) for ends in self.grammar.bodies.values()]
+    def rivals(self, operations: Budget) -> list[dict[int, fmpq]]:
+        """Groups of variables with a scale each, whose scaled sum is known to be at most 1."""
+        return frame_endings(self.machine, self.grammar, operations)
 
     def start(self, inside: list[Decimal] | None) -> "MachineCursor | None":
         tables = _Tables(self.machine, self.grammar, inside)

@@ -8,12 +8,13 @@ subtracts, and so balls stay as narrow as the problem allows.
 
 import heapq
 import math
-from typing import Any
+from itertools import chain
 
-from flint import fmpq, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 
 from onps.automata.budget import Budget
 from onps.automata.errors import LimitError
+from onps.automata.prediction.algebraic import Imprecise, Number
 
 MAX_DENSE = 1_000
 """The most variables that an exact solution may leave for dense elimination."""
@@ -23,21 +24,17 @@ MAX_DENSE = 1_000
 _SPARSE_FILL = 24
 _OVERHEAD_BITS = 128  # an operation on small fractions takes as long as this many bits do
 
-Number = Any
-"""An `fmpq`, or an `arb`: a ball, whose comparisons hold only if they hold for all its points."""
 Rows = list[dict[int, Number]]
-
-
-class Imprecise(Exception):
-    """The balls are too wide to settle a comparison."""
 
 
 def solve_linear(rows: Rows, constants: list[Number], budget: Budget) -> list[Number] | None:
     """Σ A^k b, or None when the spectral radius of A is at least 1. The arguments are used up.
 
-    Balls are charged to the budget by the operation, and fractions by the bit.
+    Balls are charged to the budget by the operation, and exact numbers by the bit.
     """
-    exact = isinstance(constants[0], fmpq)
+    exact = not isinstance(constants[0], arb)
+    entries = chain(constants, *(row.values() for row in rows))
+    rational = all(isinstance(entry, fmpq) for entry in entries)
     users: list[set[int]] = [set() for _ in rows]
     for i, row in enumerate(rows):
         for j in row:
@@ -52,7 +49,7 @@ def solve_linear(rows: Rows, constants: list[Number], budget: Budget) -> list[Nu
         promised, pivot = heapq.heappop(queue)
         if pivot in done or (fill := cost(pivot)) != promised:
             continue
-        if exact and fill > (_SPARSE_FILL if len(rows) - len(done) < 10 * MAX_DENSE else 4):
+        if rational and fill > (_SPARSE_FILL if len(rows) - len(done) < 10 * MAX_DENSE else 4):
             break
         bits = _bits(rows[pivot], constants[pivot]) if exact else 1
         budget.spend((fill + len(users[pivot]) + 1) * bits)
@@ -71,7 +68,7 @@ def solve_linear(rows: Rows, constants: list[Number], budget: Budget) -> list[Nu
     return constants
 
 
-def _bits(row: dict[int, fmpq], constant: fmpq) -> int:
+def _bits(row: dict[int, Number], constant: Number) -> int:
     return _OVERHEAD_BITS + int(max(value.height_bits() for value in (constant, *row.values())))
 
 
@@ -86,9 +83,10 @@ def _eliminate(pivot: int, rows: Rows, constants: list[Number], users: list[set[
             return False
         if not gap > 0:
             raise Imprecise
-        constants[pivot] /= gap
+        loops = 1 / gap
+        constants[pivot] *= loops
         for j in row:
-            row[j] /= gap
+            row[j] *= loops
     for i in users[pivot]:
         user = rows[i]
         factor = user.pop(pivot)

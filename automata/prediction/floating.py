@@ -1,11 +1,18 @@
 """The search in floats for large systems x = P(x). What it finds is checked elsewhere."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from flint import arb
 from scipy import sparse
 
+from onps.automata.prediction.elimination import Rows
 from onps.automata.prediction.resolvent import Floats, Indices, NotFound, Solver, resolvent
+
+FLOAT_BITS = 40
+"""About how many bits of a linear system's solution floats get right."""
 
 _RANGE = 1e100  # a product of three numbers between 1/_RANGE and _RANGE is a normal float
 _SWEEPS = 200
@@ -37,10 +44,11 @@ class FloatSystem:
         return sparse.csr_array((values, places), shape=(self.size, self.size))
 
     @np.errstate(all="ignore")
-    def newton(self) -> tuple[Floats, Solver]:
+    def newton(self) -> tuple[Floats, Solver | None]:
         """An estimate x of the least solution, and the map b ↦ (I − P'(x))⁻¹ b.
 
-        The map works in units of x, so that small entries are as accurate as large ones.
+        The map works in units of x, so that small entries are as accurate as large ones. If the
+        steps only halve, or turn back, x is instead a point short of the fold, with no map.
         """
         x = np.zeros(self.size)
         for sweep in range(_SWEEPS):
@@ -49,14 +57,17 @@ class FloatSystem:
                 break
         if not (np.isfinite(x).all() and x.any()):
             raise NotFound
-        previous = np.inf
+        previous, start = np.inf, None
         for _ in range(_NEWTON_STEPS):
             unit = np.where(x > 0, x, x[x > 0].min())
             scaled = sparse.diags_array(1 / unit) @ self.jacobian(x) @ sparse.diags_array(unit)
             solve = resolvent(sparse.csr_array(scaled))
             step = solve((self(x) - x) / unit)
-            x = x + step * unit
             change = np.abs(step).max()
+            stuck = -step.min() > step.max() or previous / 3 < change < 2e-6
+            if stuck and change > 1e-7 and start is not None and (self.rights >= 0).any():
+                return start, None
+            start, x = x, x + step * unit
             if not (np.isfinite(x).all() and step.min() > -0.5):
                 break
             if (change < 1e-12 or previous <= change < 1e-7) and x.min() > 1e-290:
@@ -88,3 +99,24 @@ class FloatSystem:
         for _ in range(_SWEEPS):
             vector[jacobian @ vector < vector * (1 + 1e-12)] = 0
         return x, vector
+
+
+def balls(values: Floats) -> list[arb]:
+    return [arb(value) for value in values.tolist()]
+
+
+def on_balls(solve: Solver, side: list[arb]) -> list[arb]:
+    """A linear map in floats, applied to balls of any magnitude."""
+    middles = [entry.mid() for entry in side]
+    if (norm := max(map(abs, middles))).is_zero():
+        return middles
+    solution = solve(np.array([float(entry / norm) for entry in middles]))
+    return [entry * norm for entry in balls(solution)]
+
+
+def invert(rows: Rows) -> Callable[[list[arb]], list[arb]]:
+    """The map b ↦ (I − A)⁻¹ b on balls, to about `FLOAT_BITS` bits."""
+    values = [float(entry) for row in rows for entry in row.values()]
+    columns, starts = [j for row in rows for j in row], np.cumsum([0, *map(len, rows)])
+    matrix = sparse.csr_array((values, columns, starts), shape=(len(rows), len(rows)))
+    return partial(on_balls, resolvent(matrix))

@@ -45,9 +45,9 @@ def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
 
     Z is read from the least solution of the inside equations, which Newton's method finds one
     strongly connected component at a time (Etessami and Yannakakis, 2009). Whether it is finite
-    is decided in exact or ball arithmetic; where neither settles it, `UndecidedError` is raised.
-    A WFA has one linear equation a state; a VPA with n states has O(n²) quadratic ones. The
-    budget bounds their terms and the work of solving them.
+    is decided in ball arithmetic or exactly, in a number field if need be; where neither settles
+    it, `UndecidedError` is raised. A WFA has one linear equation a state; a VPA with n states has
+    O(n²) quadratic ones. The budget bounds their terms and the work of solving them.
 
     >>> from onps.automata import dyck
     >>> mass(dyck(1, symbol_weights={"c1": "1/4"})).exact

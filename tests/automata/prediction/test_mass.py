@@ -9,8 +9,8 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onps.automata import Alphabet, InputError, LimitError, Machine, UndecidedError, cut, dyck, load
-from onps.automata.prediction import Mask, Predictor, best_run, inside, mass, sample
+from onps.automata import Alphabet, InputError, LimitError, Machine, cut, dyck, load
+from onps.automata.prediction import Mask, Predictor, best_run, mass, sample
 from onps.automata.prediction.floating import FloatSystem
 from onps.automata.strategies import FLAT, machines
 from onps.automata.weights import RationalFunctions
@@ -100,7 +100,7 @@ def random_walk(up):
 
 def test_a_probabilistic_machine_is_decided_at_an_irrational_critical_point():
     fair = random_walk(Fraction(1, 2))
-    assert (float(mass(fair)), mass(fair).exact) == (1, None)
+    assert mass(fair).exact == 1
     assert Predictor(fair).feed(["c1"] * 3).next() == ({"c1": 0.5, "r1": 0.5}, 0)
     up = Fraction(1, 2) + Fraction(1, 10**13)
     assert float(mass(random_walk(up))) == pytest.approx(float((1 - up) / up), rel=1e-15, abs=0)
@@ -111,7 +111,7 @@ def test_weights_that_sum_to_just_over_one_are_not_taken_for_probabilities():
     assert mass(heavier).diverges
 
 
-def test_an_irrational_critical_point_is_not_guessed():
+def test_a_loop_around_irrational_solutions_is_decided():
     # With x = Catalan(1/8) = 4 − 2√2, the loop weighs (x/2 + 1/(1 − x/2)) / 3 = 1.
     moves = [
         *catalan("1/8").transitions,
@@ -119,8 +119,7 @@ def test_an_irrational_critical_point_is_not_guessed():
         *(("p", "c1", "m", "1/3", "many"), ("m", "r1", "p", 1, "many")),
         *(("m", "c1", "q", "1/2", "again"), ("q", "r1", "m", 1, "again")),
     ]
-    with pytest.raises(UndecidedError, match=f"{inside.MAX_PRECISION:,} bits"):
-        mass(Machine(dyck(1).alphabet, {"p": 1}, {"p": 1}, moves))
+    assert mass(Machine(dyck(1).alphabet, {"p": 1}, {"p": 1}, moves)).diverges
 
 
 def test_only_what_lies_on_an_accepting_run_counts():
@@ -263,7 +262,7 @@ def test_floats_only_propose(monkeypatch):
 
     def misled(system):
         estimate, solve = found(system)
-        return estimate * 1.01, lambda side: solve(side) * 1e-30
+        return estimate * 1.01, solve and (lambda side: solve(side) * 1e-30)
 
     monkeypatch.setattr(FloatSystem, "newton", misled)
     assert float(mass(ring(30, "1/8"))) == pytest.approx(4 - 2 * math.sqrt(2), rel=1e-15)
