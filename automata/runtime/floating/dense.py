@@ -5,6 +5,10 @@ words are under way, each in a lane that waits in the queue of its next symbol, 
 queue step four at a time. Words need not be equally long, since a lane that
 finishes takes the next word. The last few lanes run alone, as do all words of a machine so small
 that the queues would cost more than they save.
+
+A load may have to wait for the address of every earlier store. So a lane reads its codes one step
+ahead, and a group joins its next queues before it is multiplied: no address waits on a cache miss,
+and the queueing hides under the arithmetic.
 """
 
 from typing import Any, NamedTuple
@@ -23,11 +27,14 @@ from onps.automata.runtime.floating.simd import (
     unrolled,
 )
 from onps.automata.runtime.jit import Kernel, helper
+from onps.automata.runtime.pointers import address
 
 GROUP = 4
 LANES_PER_CODE = 12
 GROUPED_CODES = 256  # with more codes, the lanes would not fit the cache and words run alone
-POSITION, PAUSE, WORD = range(3)  # the columns of the lanes; at PAUSE a lane is tended
+# The columns of the lanes. At PAUSE a lane is tended. NEXT is its queue after the coming step.
+COLUMNS = 4
+POSITION, PAUSE, WORD, NEXT = range(COLUMNS)
 IDLE = -1  # the WORD of a lane that has none
 
 
@@ -45,10 +52,8 @@ class Lanes(NamedTuple):
 
     records: Any
     vectors: Any
-    queues: Any  # by code: the slots that wait for it
+    queues: Any  # by code, the slots that wait for it; and last, those that have paused
     lengths: Any
-    moved: Any  # the slots that have taken a step, and are in no queue
-    needs: Any  # the next code of each of those
 
 
 class DenseEngine(FloatEngine):
@@ -78,12 +83,10 @@ class DenseEngine(FloatEngine):
         grouped = codes <= GROUPED_CODES and tables.states > VECTOR
         count = min(len(batch), LANES_PER_CODE * codes if grouped else 1)
         lanes = Lanes(
-            np.full((count, 3), IDLE),
+            np.full((count, COLUMNS), IDLE),
             aligned_zeros(2 * count * len(tables.final)).reshape(-1, len(tables.final)),
-            np.empty((codes, count), np.uint32),
-            np.zeros(codes, np.uint32),
-            np.arange(0, 2 * count, 2, dtype=np.uint32),
-            np.empty(count, np.uint32),
+            np.empty((codes + 1, count), np.uint32),
+            np.zeros(codes + 1, np.uint32),
         )
         _run(tables, (batch.codes, batch.offsets), lanes, (values, exponents))
 
@@ -115,45 +118,45 @@ def _tend(tables: Tables, offsets: Any, lanes: Lanes, slot: Any, word: int, out:
 
 
 @helper
-def _enqueue(tables: Tables, text: Any, lanes: Lanes, moved: int, word: int, out: Any) -> int:
-    """Puts the lanes that moved in the queues of their next codes. Gives the next word to start."""
-    codes, offsets = text
-    for i in range(moved):
-        record = lanes.records[lanes.moved[i] >> 1]
-        record[POSITION] += 1
-        if record[POSITION] >= record[PAUSE]:
-            word = _tend(tables, offsets, lanes, np.int64(lanes.moved[i]), word, out)
-            if record[WORD] == IDLE:
-                lanes.needs[i] = len(lanes.lengths)
-                continue
-        lanes.needs[i] = codes[np.uint64(record[POSITION])]
-    # In one loop with the above, the queues would make each cache miss wait for the last.
-    for i in range(moved):
-        code = lanes.needs[i]
-        if code < len(lanes.lengths):
-            length = lanes.lengths[code]
-            lanes.queues[code, length], lanes.lengths[code] = lanes.moved[i], length + 1
-    return word
+def _enqueue(lanes: Lanes, queue: Any, slot: Any) -> None:
+    length = lanes.lengths[queue]
+    lanes.queues[queue, length], lanes.lengths[queue] = slot, length + 1
 
 
 @helper
-def _serve(tables: Tables, lanes: Lanes) -> int:
-    """Steps every whole group in the queues, and lists the lanes that moved."""
-    (height, width), vectors, moved = dimensions(tables), lanes.vectors, 0
-    size, shape = height * width, (height, width, 0)
-    for code in range(len(lanes.lengths)):
-        queue, length = lanes.queues[code], lanes.lengths[code]
-        lanes.lengths[code] = length % GROUP
-        for first in range(length % GROUP, length, GROUP):
-            group = queue[np.uint64(first) :]
-            a, b, c, d = group[0], group[1], group[2], group[3]
-            sources = a * width, b * width, c * width, d * width
-            targets = (a ^ 1) * width, (b ^ 1) * width, (c ^ 1) * width, (d ^ 1) * width
-            multiply(vectors, targets, vectors, sources, tables.matrices, code * size, shape)
-            for member in range(GROUP):
-                lanes.moved[np.uint64(moved + member)] = group[member] ^ 1
-            moved += GROUP
-    return moved
+def _look_ahead(codes: Any, lanes: Lanes, record: Any) -> None:
+    position, pause = record[POSITION] + 1, record[PAUSE]
+    code = codes[np.uint64(min(position, pause - 1))]  # read either way, which saves a branch
+    record[NEXT] = code if position < pause else len(lanes.lengths) - 1
+
+
+@helper
+def _advance(codes: Any, lanes: Lanes, slot: Any) -> Any:
+    """Counts a lane's coming step, and gives the queue that it joins next."""
+    record = address(lanes.records, COLUMNS * (slot >> 1))
+    queue = np.uint32(record[NEXT])
+    record[POSITION] += 1
+    _look_ahead(codes, lanes, record)
+    return queue
+
+
+@helper
+def _serve(tables: Tables, codes: Any, lanes: Lanes, code: int) -> None:
+    """Steps the last group in a code's queue."""
+    (height, width), vectors = dimensions(tables), lanes.vectors
+    lanes.lengths[code] -= GROUP
+    group = address(lanes.queues[code], lanes.lengths[code])
+    a, b, c, d = group[0], group[1], group[2], group[3]
+    p, q = _advance(codes, lanes, a), _advance(codes, lanes, b)
+    r, s = _advance(codes, lanes, c), _advance(codes, lanes, d)
+    _enqueue(lanes, p, a ^ 1)
+    _enqueue(lanes, q, b ^ 1)
+    _enqueue(lanes, r, c ^ 1)
+    _enqueue(lanes, s, d ^ 1)
+    sources = a * width, b * width, c * width, d * width
+    targets = (a ^ 1) * width, (b ^ 1) * width, (c ^ 1) * width, (d ^ 1) * width
+    matrix, shape = code * height * width, (height, width, 0)
+    multiply(vectors, targets, vectors, sources, tables.matrices, matrix, shape)
 
 
 @helper
@@ -174,10 +177,22 @@ def _run_alone(tables: Tables, text: Any, lanes: Lanes, slot: Any, word: int, ou
 
 @Kernel
 def _run(tables: Tables, text: Any, lanes: Lanes, out: Any) -> None:
-    word, moved = 0, len(lanes.moved)
-    while moved:
-        word = _enqueue(tables, text, lanes, moved, word, out)
-        moved = _serve(tables, lanes)
-    for code in range(len(lanes.lengths)):
+    (codes, offsets), paused = text, len(lanes.lengths) - 1
+    word, moving = 0, True
+    for lane in range(len(lanes.records)):
+        _enqueue(lanes, paused, 2 * lane)
+    while moving:
+        for slot in lanes.queues[paused, : lanes.lengths[paused]]:
+            word = _tend(tables, offsets, lanes, np.int64(slot), word, out)
+            record = lanes.records[slot >> 1]
+            if record[WORD] != IDLE:
+                _enqueue(lanes, codes[record[POSITION]], slot)
+                _look_ahead(codes, lanes, record)
+        lanes.lengths[paused], moving = 0, False
+        for code in range(paused):
+            while lanes.lengths[code] >= GROUP:
+                _serve(tables, codes, lanes, code)
+                moving = True
+    for code in range(paused):
         for slot in lanes.queues[code, : lanes.lengths[code]]:
             word = _run_alone(tables, text, lanes, np.int64(slot), word, out)

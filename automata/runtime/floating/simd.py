@@ -87,23 +87,17 @@ class _Product:
         self.multiply_add = cgutils.get_or_insert_function(builder.module, kind, name)
 
     def emit(self) -> None:
+        """Three counted loops, so that a constant width leaves only the panels that it needs."""
         builder = self.builder
-        column = cgutils.alloca_once_value(builder, _INDEX(0))
-        loop, widest, done = (builder.append_basic_block() for _ in range(3))
-        builder.branch(loop)
-        builder.position_at_end(loop)
-        first = builder.load(column)
-        choice = builder.switch(builder.sub(self.width, first), widest)
-        panels = {1: builder.append_basic_block(), 2: builder.append_basic_block(), 3: widest}
-        # Four vectors go as two and two: a panel of one has too few sums to keep the units busy.
-        for remaining, block in (0, done), (1, panels[1]), (2, panels[2]), (4, panels[2]):
-            choice.add_case(_INDEX(remaining * VECTOR), block)
-        for vectors, block in panels.items():
-            builder.position_at_end(block)
-            self._panel([builder.add(first, _INDEX(VECTOR * i)) for i in range(vectors)])
-            builder.store(builder.add(first, _INDEX(VECTOR * vectors)), column)
-            builder.branch(loop)
-        builder.position_at_end(done)
+        vectors = builder.udiv(self.width, _INDEX(VECTOR))
+        # A panel of one has too few sums to keep the units busy, so four vectors go as two and two.
+        is_single = builder.icmp_unsigned("==", vectors, _INDEX(1))
+        pairs = builder.urem(builder.add(vectors, vectors), _INDEX(3))
+        paired = builder.select(is_single, _INDEX(0), builder.mul(pairs, _INDEX(2 * VECTOR)))
+        rest = builder.select(is_single, self.width, paired)
+        for size, start, stop in (2, _INDEX(0), paired), (1, paired, rest), (3, rest, self.width):
+            with cgutils.for_range_slice(builder, start, stop, _INDEX(size * VECTOR)) as (first, _):
+                self._panel([builder.add(first, _INDEX(VECTOR * i)) for i in range(size)])
 
     def _panel(self, columns: list[Any]) -> None:
         builder = self.builder
