@@ -2,9 +2,11 @@
 
 The documents are seeded random catalogues of 10 MB and 100 MB, with about 20 bytes an event, and
 the JSON is one line. Each figure for them is a whole process, start-up included, with the kernels
-already cached on disk. The peers are processes too, which get a parser's events and do nothing
-with them. The XML reader is built on Expat, so it has two: ElementTree's `iterparse`, which is how
-Python iterates Expat's events, and bare callbacks, which are the floor. The JSON reader has its own
+and the bytecode already cached on disk, as in an installed package. The peers are processes too,
+which get a parser's events and do nothing with them, and they take turns with ours.
+
+The XML reader is built on Expat, so it has two: ElementTree's `iterparse`, which is how Python
+iterates Expat's events, and bare callbacks, which are the floor. The JSON reader has its own
 scanner, so its peer is ijson's C parser. The numbers of symbols are checked against the generator.
 Memory is the peak resident size.
 
@@ -15,6 +17,7 @@ the clock starts.
 
 import json
 import math
+import os
 import random
 import subprocess
 import sys
@@ -83,7 +86,9 @@ def run() -> Iterator[Row]:
 
 def _process(code: str, *arguments: object, repeats: int = 1) -> _Process:
     command = [sys.executable, "-c", _MEASURE, sys.executable, "-P", "-c", code]
-    runs = (subprocess.check_output([*command, *map(str, arguments)]) for _ in range(repeats))
+    command += map(str, arguments)
+    caching = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    runs = (subprocess.check_output(command, env=caching) for _ in range(repeats))
     return min(_Process(*json.loads(output)) for output in runs)
 
 
@@ -123,9 +128,10 @@ def _large_document(folder: Path, format: str) -> Iterator[Row]:
         runs.append(_process(_ONPS, "run", model, path, "--json", repeats=2))
         agree({json.loads(p.output)["symbols"] for p in (fits[-1], runs[-1])} == {events}, name)
     for peer, code in _PEERS[format].items():
-        theirs = _process(code, path, repeats=2).seconds
+        turns = [(_process(_ONPS, "run", model, path), _process(code, path)) for _ in range(3)]
+        ours, theirs = (min(processes).seconds for processes in zip(*turns, strict=True))
         work = f"onps run, {MEGABYTES} MB of {name}, whole process"
-        yield Row(work, runs[-1].seconds, peer, theirs, target=0.5)
+        yield Row(work, ours, peer, theirs, target=0.5)
     yield from _growth(f"onps run, {MEGABYTES // 10} to {MEGABYTES} MB of {name}", *runs)
     yield from _growth(f"onps fit, {MEGABYTES // 10} to {MEGABYTES} MB of {name}", *fits)
 

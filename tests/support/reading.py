@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from unittest import mock
 
-from onps.empirical.readers import Source, document, read_source, source, words, xml
+from onps.empirical.readers import Source, document, read_source, source, words, xml_tags
 from onps.empirical.spelling import Speller
 
 
@@ -28,6 +28,7 @@ def small_pieces(size):
         mock.patch.object(words, "BLOCK_BYTES", size),
         mock.patch.object(document, "CHUNK_EVENTS", size),
         mock.patch.object(document, "VOCABULARY_SIZE", 2),
-        mock.patch.object(xml, "VOCABULARY_SIZE", 2),
+        mock.patch.object(xml_tags, "CHUNK_EVENTS", size),
+        mock.patch.object(xml_tags, "VOCABULARY_SIZE", 2),
     ):
         yield

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from onps.automata import InputError, LimitError
-from onps.empirical.readers import source, xml
+from onps.empirical.readers import source, xml_tags
 from support.reading import documents, lines, small_pieces, spelled
 
 elements = st.recursive(
@@ -53,6 +53,18 @@ def test_real_documents_read_as_lxml_reads_them(shared, name):
     assert events(data) == by_lxml(data)
 
 
+@pytest.mark.parametrize("size", [3, 64, 10_000])
+def test_open_elements_outlive_the_labels_that_are_forgotten(size):
+    wide = "<w " + " ".join(f"a{i}='1'" for i in range(200)) + "/>"
+    children = "".join(f"<c{i}>x</c{i}>" for i in range(40))
+    content = "".join(f"<d{i}>{children}{wide}" for i in range(5))
+    content += "".join(f"</d{i}>{children * (i > 0)}" for i in reversed(range(5)))
+    whole = spelled("xml", content)
+    assert whole[0].endswith(">c39 >d0")
+    with small_pieces(size):
+        assert spelled("xml", content) == whole
+
+
 def test_lines_are_those_of_the_tags():
     assert lines("xml", "<a>\r\n<b c='1'>x\r\n</b>\r\n\r\n</a>") == [1, 2, 2, 2, 3, 5]
 
@@ -81,7 +93,7 @@ def test_limits(monkeypatch):
     with pytest.raises(LimitError, match="entities expand"):
         events(f'<!DOCTYPE a [<!ENTITY e0 "{"x" * 100}">{levels}]><a>&e9;</a>')
     assert len(events("<a>" * 50_000 + "</a>" * 50_000)) == 100_000
-    monkeypatch.setattr(xml, "MAX_DEPTH", 2)
+    monkeypatch.setattr(xml_tags, "MAX_DEPTH", 2)
     with pytest.raises(LimitError, match="input:2: nested deeper"):
         events("<a><a>\n<a/></a></a>")
     monkeypatch.setattr(source, "MAX_TOKEN_BYTES", 50)
