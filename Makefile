@@ -47,7 +47,7 @@ api: install
 torch: install
 	$(INSTALL) '.[torch]'
 
-# Replays the published study. It resumes from paper/study/cache; delete that to start afresh.
+# Replays the published study. A stopped run resumes from paper/study/cache.
 experiments: torch
 	$(if $(and $(LITBANK),$(GUM)),,$(error give LITBANK=FOLDER and GUM=FOLDER; see docs/study.md))
 	$(BIN)/onps study run paper/study --final -o build/study-$$(date +%s).json \

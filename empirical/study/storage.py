@@ -1,6 +1,7 @@
 """A study's JSON files, and its cache of weights and figures."""
 
 import hashlib
+import inspect
 import io
 import json
 import re
@@ -13,6 +14,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
+from onps import automata, empirical, formal
 from onps.automata.errors import InputError
 from onps.automata.files import PathLike, read_text, write_atomically
 from onps.empirical.predictors import Predictor, Stream
@@ -59,14 +61,21 @@ def digest(streams: Sequence[Stream]) -> str:
     return state.hexdigest()[:16]
 
 
+def _sources() -> list[Path]:
+    """The code that a study's weights and figures may depend on."""
+    layers = (Path(inspect.getfile(layer)).parent for layer in (automata, formal, empirical))
+    return [path for layer in layers for path in sorted(layer.rglob("*.py"))]
+
+
 class Cache:
-    """Fits and measures once for each setting and set of documents, so that a study resumes."""
+    """Fits and measures once for the same settings, documents and code, so a study resumes."""
 
     def __init__(self, folder: PathLike, report: Callable[[str], None]) -> None:
         self.folder, self.report = Path(folder), report
+        self._code = hashlib.sha256(b"".join(map(Path.read_bytes, _sources()))).digest()
 
     def _path(self, key: str, suffix: str) -> Path:
-        return self.folder / (hashlib.sha256(key.encode()).hexdigest()[:24] + suffix)
+        return self.folder / (hashlib.sha256(self._code + key.encode()).hexdigest()[:24] + suffix)
 
     def figures(self, key: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         if not (path := self._path(key, ".json")).exists():
