@@ -183,7 +183,10 @@ class Component:
             rows = jacobian(self.terms, solution)
             arrivals = [row.pop(0, fmpq(0)) for row in rows]
             with suppress(LimitError):
-                paths = solve_linear(rows, arrivals, self.effort.exact_bits)
+                # Half the variables of a dense VPA go at this fill, which halves the dense core.
+                paths = solve_linear(
+                    rows, arrivals, self.effort.exact_bits, self.size // 2 + _SMALL
+                )
                 if paths is not None and paths[0] <= 1:
                     return solution
         raise Imprecise

@@ -27,10 +27,13 @@ _OVERHEAD_BITS = 128  # an operation on small fractions takes as long as this ma
 Rows = list[dict[int, Number]]
 
 
-def solve_linear(rows: Rows, constants: list[Number], budget: Budget) -> list[Number] | None:
+def solve_linear(
+    rows: Rows, constants: list[Number], budget: Budget, most_fill: int = _SPARSE_FILL
+) -> list[Number] | None:
     """Σ A^k b, or None when the spectral radius of A is at least 1. The arguments are used up.
 
-    Balls are charged to the budget by the operation, and exact numbers by the bit.
+    Balls are charged to the budget by the operation, and exact numbers by the bit. Fractions go
+    to the dense solver once each variable would make more than `most_fill` new entries.
     """
     exact = not isinstance(constants[0], arb)
     entries = chain(constants, *(row.values() for row in rows))
@@ -49,7 +52,7 @@ def solve_linear(rows: Rows, constants: list[Number], budget: Budget) -> list[Nu
         promised, pivot = heapq.heappop(queue)
         if pivot in done or (fill := cost(pivot)) != promised:
             continue
-        if rational and fill > (_SPARSE_FILL if len(rows) - len(done) < 10 * MAX_DENSE else 4):
+        if rational and fill > (most_fill if len(rows) - len(done) < 10 * MAX_DENSE else 4):
             break
         bits = _bits(rows[pivot], constants[pivot]) if exact else 1
         budget.spend((fill + len(users[pivot]) + 1) * bits)

@@ -15,7 +15,7 @@ from above because probabilities sum to at most 1.
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from graphlib import TopologicalSorter
 
 import numpy as np
@@ -66,6 +66,7 @@ def inside_weights(
     """
     components = strong_components(rules)
     operations = Budget(budget * OPERATIONS_PER_BUDGET, "solving for the mass", "operations")
+    rivals = cache(rivals)
     for precision, method in [(128, "balls")] * (not exact) + _STAGES:
         bits = Budget(budget * EXACT_BITS_PER_BUDGET, "exact arithmetic", "bits")
         try:

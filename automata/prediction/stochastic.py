@@ -19,11 +19,9 @@ from onps.automata.prediction.grammar import END, Grammar, exact
 from onps.automata.prediction.recognition import fractions
 from onps.automata.words import Kind
 
-MAX_SCALES = 100
-"""The most states and stack symbols for which scales other than 1 are sought."""
-
 _STEPS = 192  # at a critical point each gains one bit
-_FREE_STEPS = 16  # after these the error must keep falling
+_PATIENCE = 8  # steps within which the error must fall
+_SHARE = 8  # the search may well find nothing, so it gets this part of the budget
 
 _Sum = list[tuple[fmpq, dict[int, int]]]
 """Weights, each with the power to which it takes each scale."""
@@ -62,38 +60,55 @@ def _scales(
 ) -> Iterator[list[fmpq]]:
     """Guesses: all ones, and then fractions near the scales that make every sum 1.
 
-    Those are sought by the Gauss–Newton method, on the logarithms of the scales and of the sums.
+    Those are sought by the method of Levenberg and Marquardt, in logarithms.
     """
     yield [fmpq(1)] * count
-    if count > MAX_SCALES or not rows:
+    terms = sum(len(stay) + len(pop) for stay, pops in rows for pop in pops)
+    cost = 4 * terms + count**2 * (count + sum(len(pops) for _, pops in rows)) // 16
+    if not rows or (steps := min(_STEPS, operations.limit // _SHARE // cost)) < 2 * _PATIENCE:
         return
     sums = [stay + pop for stay, pops in rows for pop in pops]
-    free = _independent(sums, count)
-    scales, least = [arb(1)] * count, arb("inf")
-    for step in range(1, _STEPS + 1):
-        operations.spend(4 * sum(map(len, sums)) + len(sums) * len(free) ** 2 // 8)
+    scales, free = _balanced(sums, count)
+    history = [arb("inf")] * _PATIENCE
+    for step in range(1, steps + 1):
+        operations.spend(cost)
         errors, slopes = _linearised(sums, scales, free)
-        error = max(abs(entry.mid()) for entry in errors.entries())
-        if step > _FREE_STEPS and not error < least * 0.75:
+        if not (error := _largest(errors)) < history[-_PATIENCE] * 0.75:
             return
-        least, across = error, slopes.transpose()
-        changes = (across * slopes).solve(across * errors, nonstop=True, algorithm="approx")
+        history.append(error)
+        normal = slopes.transpose() * slopes
+        for i in range(len(free)):
+            normal[i, i] += error**2 / 16 + 4.0**-_STEPS
+        changes = normal.solve(slopes.transpose() * errors, nonstop=True, algorithm="approx")
         for i, change in zip(free, changes.entries(), strict=True):
-            scales[i] = (scales[i] * (-change / max(1, abs(change.mid()) / 64)).exp()).mid()
-        blur = arb(1, 16 * max(abs(change.mid()) for change in changes.entries()) + 2.0**-_STEPS)
+            scales[i] = (scales[i] / change.exp()).mid()
+        blur = arb(1, 16 * _largest(changes) + 2.0**-_STEPS)
         if step % 8 == 0 and (guess := fractions(scale * blur for scale in scales)):
             yield guess
 
 
-def _independent(sums: list[_Sum], count: int) -> list[int]:
-    """Scales that suffice to make any change that all of them can. The others stay at 1."""
-    gram = [[0] * count for _ in range(count)]
-    for _, powers in (term for terms in sums for term in terms):
-        for i, a in powers.items():
-            for j, b in powers.items():
-                gram[i][j] += a * b
+def _largest(column: arb_mat) -> arb:
+    return max(abs(entry.mid()) for entry in column.entries())
+
+
+def _balanced(sums: list[_Sum], count: int) -> tuple[list[arb], list[int]]:
+    """The scales that bring each sum's terms nearest to equal shares of 1, by least squares.
+
+    That start is the same however the machine was disguised. Only the scales that are listed with
+    it are free: they can make any change that all can, and the others stay at 1.
+    """
+    gram, sides = [[0] * count for _ in range(count)], [arb(0)] * count
+    for terms in sums:
+        for weight, powers in terms:
+            for i, a in powers.items():
+                sides[i] -= a * arb(weight * len(terms)).log()
+                for j, b in powers.items():
+                    gram[i][j] += a * b
     echelon, _, rank = fmpz_mat(gram).rref()
-    return [next(j for j in range(count) if echelon[i, j]) for i in range(rank)]
+    free = [next(j for j in range(count) if echelon[i, j]) for i in range(rank)]
+    normal = arb_mat([[gram[i][j] for j in free] for i in free])
+    logs = dict(zip(free, normal.solve(arb_mat([[sides[i]] for i in free])).entries(), strict=True))
+    return [logs.get(i, arb(0)).exp().mid() for i in range(count)], free
 
 
 def _linearised(sums: list[_Sum], scales: list[arb], free: list[int]) -> tuple[arb_mat, arb_mat]:

@@ -18,12 +18,11 @@ from onps.automata.prediction import (
     mass,
     recognition,
     sample,
-    stochastic,
 )
 from onps.automata.prediction.algebraic import Field, Imprecise, ball
 from onps.automata.prediction.fold import Fold
 from onps.automata.prediction.grammar import ABSENT, exact
-from support.critical import dense_walk, solving
+from support.critical import backwards, dense_walk, solving
 
 QUARTIC = "(x**4 + 4*x**3 + 2*x**2 + 1) / 4"  # x + (x² + 2x − 1)² / 4
 TINY = Fraction(1, 10**30)
@@ -170,6 +169,10 @@ def test_a_dense_machine_at_its_critical_point(disguised):
     assert float(mass(dense_walk(8, disguised=disguised))) == 1
 
 
+def test_a_dense_rational_fold_that_no_scales_make_probabilistic():
+    assert mass(backwards(dense_walk(8, rational=True))).exact == 1
+
+
 def test_sixteen_dense_states_are_within_the_budget():
     assert float(mass(dense_walk(16, tops="g"))) == 1
 
@@ -200,9 +203,15 @@ def test_scales_that_are_nearly_right_prove_nothing(monkeypatch):
     assert float(mass(dense_walk(4, disguised=True))) == 1
     with pytest.raises(UndecidedError):
         mass(dense_walk(4, disguised=True, gain=1 + TINY**5))
-    monkeypatch.setattr(stochastic, "MAX_SCALES", 3)
-    with pytest.raises(UndecidedError):
-        mass(dense_walk(4, disguised=True))
+
+
+def test_scales_are_found_from_a_poor_start():
+    assert float(mass(dense_walk(9, disguised=True))) == 1
+
+
+def test_a_fruitless_search_for_scales_leaves_the_budget_for_more_precision():
+    polynomial = "x + (19*x**4 + 2*x**3/3 + x**2/3 + 21*x - 1/1400)**2 / 3"
+    assert float(mass(solving(x=polynomial))) == close(least_root(polynomial))
 
 
 def test_prediction_and_sampling_at_an_irrational_critical_point():
