@@ -1,7 +1,7 @@
-"""A few rows times a matrix, with the sums held in vector registers (Goto and van de Geijn 2008).
+"""Small products, with the sums held in vector registers (Goto and van de Geijn 2008).
 
-Numba does not find this form from plain loops, so it is written in LLVM's generic vector types,
-which LLVM maps to whatever the processor has.
+Numba does not find these forms from plain loops, so they are written in LLVM's generic vector
+types, which LLVM maps to whatever the processor has.
 """
 
 from typing import Any
@@ -22,6 +22,7 @@ NARROW = 4 * VECTOR
 
 _VECTOR = ir.VectorType(ir.DoubleType(), VECTOR)
 _INDEX = ir.IntType(64)
+_LANE = ir.IntType(32)
 
 
 def padded(size: int) -> int:
@@ -77,14 +78,51 @@ def multiply(
     return types.void(out, starts, left, starts, right, types.int64, sizes), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def gather(typing: Any, vector: Any, sources: Any, weights: Any, start: Any, stop: Any) -> Any:
+    """Sums of `vector[source i] * weights[i]` from `start` to `stop`, by i modulo `VECTOR`.
+
+    Each integer of `sources` holds two, the earlier in its low half.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arrays = zip(signature.args[:3], values[:3], strict=True)
+        entries, pairs, factors = (
+            context.make_array(kind)(context, builder, value).data for kind, value in arrays
+        )
+        total = cgutils.alloca_once_value(builder, _VECTOR(None))
+        with cgutils.for_range_slice(builder, *values[3:], _INDEX(VECTOR)) as (at, _):
+            first, found = builder.gep(pairs, [builder.lshr(at, _INDEX(1))]), _VECTOR(ir.Undefined)
+            for i in range(VECTOR):
+                pair = builder.load(builder.gep(first, [_INDEX(i // 2)]))
+                source = builder.and_(builder.lshr(pair, _INDEX(i % 2 * 32)), _INDEX(2**32 - 1))
+                entry = builder.load(builder.gep(entries, [source]))
+                found = builder.insert_element(found, entry, _LANE(i))
+            weight = builder.load(_vector(builder, factors, at), align=8)
+            _add_product(builder, total, found, weight)
+        sums = [builder.extract_element(builder.load(total), _LANE(i)) for i in range(VECTOR)]
+        return context.make_tuple(builder, signature.return_type, sums)
+
+    result = types.UniTuple(types.float64, VECTOR)
+    return result(vector, sources, weights, types.int64, types.int64), generate
+
+
+def _vector(builder: Any, row: Any, column: Any) -> Any:
+    return builder.bitcast(builder.gep(row, [column]), _VECTOR.as_pointer())
+
+
+def _add_product(builder: Any, total: Any, left: Any, right: Any) -> None:
+    name, kind = f"llvm.fmuladd.v{VECTOR}f64", ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+    multiply_add = cgutils.get_or_insert_function(builder.module, kind, name)
+    builder.store(builder.call(multiply_add, (left, right, builder.load(total))), total)
+
+
 class _Product:
     """Writes the code of `multiply`, as a loop over panels of one to three vectors of columns."""
 
     def __init__(self, builder: Any, results: Any, sources: Any, matrix: Any, *shape: Any) -> None:
         self.builder, self.results, self.sources, self.matrix = builder, results, sources, matrix
         self.height, self.width, self.add = shape
-        name, kind = f"llvm.fmuladd.v{VECTOR}f64", ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        self.multiply_add = cgutils.get_or_insert_function(builder.module, kind, name)
 
     def emit(self) -> None:
         """Three counted loops, so that a constant width leaves only the panels that it needs."""
@@ -101,7 +139,7 @@ class _Product:
 
     def _panel(self, columns: list[Any]) -> None:
         builder = self.builder
-        places = [[self._vector(row, column) for column in columns] for row in self.results]
+        places = [[_vector(builder, row, column) for column in columns] for row in self.results]
         sums = [[cgutils.alloca_once_value(builder, _VECTOR(None)) for _ in row] for row in places]
         pairs = [
             pair for rows in zip(places, sums, strict=True) for pair in zip(*rows, strict=True)
@@ -111,20 +149,14 @@ class _Product:
                 builder.store(builder.load(place, align=8), total)
         with cgutils.for_range(builder, self.height) as loop:
             line = builder.gep(self.matrix, [builder.mul(loop.index, self.width)])
-            weights = [builder.load(self._vector(line, column), align=8) for column in columns]
+            weights = [builder.load(_vector(builder, line, column), align=8) for column in columns]
             for source, totals in zip(self.sources, sums, strict=True):
                 factor = self._broadcast(builder.load(builder.gep(source, [loop.index])))
                 for weight, total in zip(weights, totals, strict=True):
-                    terms = factor, weight, builder.load(total)
-                    builder.store(builder.call(self.multiply_add, terms), total)
+                    _add_product(builder, total, factor, weight)
         for place, total in pairs:
             builder.store(builder.load(total), place, align=8)
 
-    def _vector(self, row: Any, column: Any) -> Any:
-        return self.builder.bitcast(self.builder.gep(row, [column]), _VECTOR.as_pointer())
-
     def _broadcast(self, value: Any) -> Any:
-        first = self.builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
-        return self.builder.shuffle_vector(
-            first, first, ir.VectorType(ir.IntType(32), VECTOR)(None)
-        )
+        first = self.builder.insert_element(_VECTOR(ir.Undefined), value, _LANE(0))
+        return self.builder.shuffle_vector(first, first, ir.VectorType(_LANE, VECTOR)(None))

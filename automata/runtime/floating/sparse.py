@@ -13,9 +13,11 @@ import numpy as np
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Floats, Indices
 from onps.automata.runtime.floating.scaled import RANGE, FloatEngine, Parts, copy, dot, rescale
+from onps.automata.runtime.floating.simd import VECTOR, gather
 from onps.automata.runtime.jit import Kernel, helper
+from onps.automata.runtime.pointers import address
 
-SLICE = 4
+SLICE = VECTOR
 CHECK = 64  # the most steps between two counts of the states in use
 THIN = 32  # a vector is thin if less than one entry in so many is in use
 PATIENCE = 8  # how many thin vectors in a row end the sweeping
@@ -74,20 +76,11 @@ class SparseEngine(FloatEngine):
 
 @helper
 def _sweep(tables: Tables, code: int, before: Any, after: Any) -> None:
-    slices, weights = len(after) // SLICE, tables.weights
-    at = tables.first[code * slices]
-    for part in range(code * slices, (code + 1) * slices):
-        a = b = c = d = 0.0
-        end = tables.first[np.uint64(part + 1)]
-        while at < end:
-            pair = np.uint64(at >> 1)
-            left, right = tables.sources[pair], tables.sources[pair + np.uint64(1)]
-            a += before[np.uint32(left)] * weights[np.uint64(at)]
-            b += before[np.uint32(left >> 32)] * weights[np.uint64(at + 1)]
-            c += before[np.uint32(right)] * weights[np.uint64(at + 2)]
-            d += before[np.uint32(right >> 32)] * weights[np.uint64(at + 3)]
-            at += SLICE
-        targets = tables.targets[np.uint64(part * SLICE) :]
+    slices = len(after) // SLICE
+    first = address(tables.first, code * slices)
+    for part in range(slices):
+        a, b, c, d = gather(before, tables.sources, tables.weights, first[part], first[part + 1])
+        targets = address(tables.targets, (code * slices + part) * SLICE)
         after[targets[0]], after[targets[1]], after[targets[2]], after[targets[3]] = a, b, c, d
 
 
