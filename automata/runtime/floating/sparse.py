@@ -78,10 +78,11 @@ class SparseEngine(FloatEngine):
 def _sweep(tables: Tables, code: int, before: Any, after: Any) -> None:
     slices = len(after) // SLICE
     first = address(tables.first, code * slices)
+    targets = address(tables.targets, code * len(after))
     for part in range(slices):
         a, b, c, d = gather(before, tables.sources, tables.weights, first[part], first[part + 1])
-        targets = address(tables.targets, (code * slices + part) * SLICE)
         after[targets[0]], after[targets[1]], after[targets[2]], after[targets[3]] = a, b, c, d
+        targets = address(targets, SLICE)
 
 
 @helper
