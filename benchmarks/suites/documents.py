@@ -3,7 +3,7 @@
 The documents are seeded random catalogues of 10 MB and 100 MB, with about 20 bytes an event, and
 the JSON is one line. Each figure for them is a whole process, start-up included, with the kernels
 and the bytecode already cached on disk, as in an installed package. The peers are processes too,
-which get a parser's events and do nothing with them, and they take turns with ours.
+which get a parser's events and do nothing with them, and they take six turns with ours.
 
 The XML reader is built on Expat, so it has two: ElementTree's `iterparse`, which is how Python
 iterates Expat's events, and bare callbacks, which are the floor. The JSON reader has its own
@@ -36,6 +36,7 @@ from onps.empirical.readers import read
 from onps.empirical.spelling import Speller
 
 MEGABYTES = 100
+TURNS = 6
 
 _ONPS = "from onps.cli.app import main; main()"
 
@@ -127,9 +128,10 @@ def _large_document(folder: Path, format: str) -> Iterator[Row]:
         fits.append(_process(_ONPS, "fit", path, "-o", model, "--json", repeats=1 if fits else 2))
         runs.append(_process(_ONPS, "run", model, path, "--json", repeats=2))
         agree({json.loads(p.output)["symbols"] for p in (fits[-1], runs[-1])} == {events}, name)
-    for peer, code in _PEERS[format].items():
-        turns = [(_process(_ONPS, "run", model, path), _process(code, path)) for _ in range(3)]
-        ours, theirs = (min(processes).seconds for processes in zip(*turns, strict=True))
+    rivals = [(_ONPS, "run", model), *((code,) for code in _PEERS[format].values())]
+    turns = [[_process(*rival, path).seconds for rival in rivals] for _ in range(TURNS)]
+    ours, *times = map(min, zip(*turns, strict=True))
+    for peer, theirs in zip(_PEERS[format], times, strict=True):
         work = f"onps run, {MEGABYTES} MB of {name}, whole process"
         yield Row(work, ours, peer, theirs, target=0.5)
     yield from _growth(f"onps run, {MEGABYTES // 10} to {MEGABYTES} MB of {name}", *runs)
