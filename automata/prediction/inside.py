@@ -106,13 +106,16 @@ def strong_components(rules: Rules) -> list[list[int]]:
 def _squeezed(
     rules: Rules, components: list[list[int]], rivals: Rivals, effort: Effort
 ) -> list[Number]:
-    """The solution, with a ball for each variable whose group sums to very nearly 1."""
-    if not (groups := rivals(effort.operations)):
-        raise Imprecise
+    """The solution, with a ball for each variable whose group sums to very nearly 1.
+
+    If the smaller weights diverge then so do the true ones, whether or not there are groups.
+    """
     # Each critical component halves the bits that the damping leaves right.
     damping = 1 - fmpq(1, 2 ** (ctx.prec * 11 // 16))
     damped = [[rule._replace(weight=rule.weight * damping) for rule in own] for own in rules]
     lower = [arb(value).lower() for value in _Attempt(damped, components, effort, False).run()]
+    if not (groups := rivals(effort.operations)):
+        raise Imprecise
     squeezed = list(rules)
     for group in groups:
         gap = 1 - sum(scale * lower[variable] for variable, scale in group.items())

@@ -197,6 +197,11 @@ def test_a_loop_around_a_dense_critical_machine():
         mass(restarting(dense_walk(5), 1), budget=100_000)
 
 
+@pytest.mark.parametrize("weight", [2, 1 + TINY])
+def test_divergence_above_a_critical_part_that_is_not_probabilistic(weight):
+    assert mass(backwards(restarting(dense_walk(5), weight))).diverges
+
+
 def test_scales_that_are_nearly_right_prove_nothing(monkeypatch):
     # The weights are too close to probabilities for the squeeze's damping to show the difference.
     monkeypatch.setattr(inside, "_STAGES", [(512, "squeeze")])
