@@ -25,6 +25,7 @@ from onps.formal.events import EventKind
 
 TEXT = 0  # in the record, and as a code
 START = 1 << 48  # past any line
+EARLIER = -1  # in place of a code that belonged to an earlier vocabulary
 DEPTH, LINE, IN_TEXT = range(3)  # the registers
 
 
@@ -38,6 +39,8 @@ class Tags:
         self.registers = np.array([0, 1, 0], np.int64)
         self.stack = np.empty(0, np.int32)
         """The code that will close each open element."""
+        self.earlier: list[str] = []
+        """The labels of the outermost open elements, for which the stack holds `EARLIER`."""
         self._restart()
 
     def _restart(self) -> None:
@@ -71,16 +74,19 @@ class Tags:
             if used < 0:
                 raise too_deep(self.source, int(self.registers[LINE]))
             record = record[used:]
-            yield Chunk(out[0][:count].copy(), out[1][:count].copy(), self.vocabulary)
-        self._forget()
+            codes, lines = out[0][:count].copy(), out[1][:count].copy()
+            for place in np.flatnonzero(codes == EARLIER).tolist() if self.earlier else ():
+                codes[place] = self.vocabulary[EventKind.RETURN, self.earlier.pop()]
+            yield Chunk(codes, lines, self.vocabulary)
+        if self.vocabulary.is_full or len(self.known) > VOCABULARY_SIZE:
+            self._forget()
 
     def _forget(self) -> None:
-        """Keeps only the open elements' labels, once there are many others."""
-        frames = self.stack[: self.registers[DEPTH]]
-        if len(self.known) > VOCABULARY_SIZE + len(frames):
-            events = self.vocabulary.events
-            self._restart()
-            frames[:] = [self.vocabulary[events[code][:2]] for code in frames.tolist()]
+        """Keeps only the open elements' labels."""
+        frames = self.stack[len(self.earlier) : self.registers[DEPTH]]
+        self.earlier += [self.vocabulary.events[code].label for code in frames.tolist()]
+        frames[:] = EARLIER
+        self._restart()
 
 
 @Kernel

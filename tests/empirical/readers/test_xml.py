@@ -65,6 +65,15 @@ def test_open_elements_outlive_the_labels_that_are_forgotten(size):
         assert spelled("xml", content) == whole
 
 
+def test_an_open_element_keeps_no_entry_in_the_vocabulary():
+    content = "".join(f"<d{i}>" for i in range(200))
+    content += "".join(f"</d{i}>" for i in reversed(range(200)))
+    with small_pieces(64):
+        assert events(content) == by_lxml(content.encode())
+        (document,) = documents("xml", content)
+        assert max(len(chunk.vocabulary) for chunk in document.chunks()) < 64
+
+
 def test_lines_are_those_of_the_tags():
     assert lines("xml", "<a>\r\n<b c='1'>x\r\n</b>\r\n\r\n</a>") == [1, 2, 2, 2, 3, 5]
 
