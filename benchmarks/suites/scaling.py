@@ -3,7 +3,7 @@
 Start-up is the time of a whole Python process that builds Dyck-2 and weighs one word. Growth
 compares one word with another ten times as long, or as deep. Memory is the peak that `tracemalloc`
 sees beyond the input, which is all of it, since kernels allocate nothing. Two threads each take
-half of a batch, and need two idle cores. The slower paths have no peer.
+half of a batch, in turns with one thread, and need two idle cores. The slower paths have no peer.
 """
 
 import os
@@ -116,7 +116,8 @@ def _threads() -> Iterator[Row]:
         with ThreadPoolExecutor(2) as pool:
             one, two = partial(runner.log_weights, batch), partial(_shared, pool, runner, batch)
             agree(np.allclose(one(), two(), rtol=1e-9, atol=1e-9), name)
-            ours, theirs = best_time(two, repeats=100), best_time(one, repeats=100)
+            turns = [(best_time(two), best_time(one)) for _ in range(30)]
+        ours, theirs = map(min, zip(*turns, strict=True))
         yield Row(f"{name}, two threads", ours, "one thread", theirs, 1.7)
 
 
