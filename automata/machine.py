@@ -218,7 +218,7 @@ class Machine:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The elements of finite and symbolic fields do not pickle, so they travel as text.
-        as_text = self.semiring.name not in ("rational", "float", "boolean", "tropical")
+        as_text = not self.semiring.has_logarithm
         parts = self._parts(self.semiring.format if as_text else lambda weight: weight)
         return _restore, (self.semiring, *parts)
 
