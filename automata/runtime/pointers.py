@@ -18,7 +18,7 @@ def address(typing: Any, items: Any, index: Any) -> Any:
     """A pointer to `items[index]`, where `items` is a contiguous array or a pointer."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.gep(_start(context, builder, items, values[0]), [values[1]])
+        return builder.gep(first_item(context, builder, items, values[0]), [values[1]])
 
     return types.CPointer(items.dtype)(items, types.int64), generate
 
@@ -28,7 +28,7 @@ def index_of(typing: Any, items: Any, pointer: Any) -> Any:
     """The index from which `address` gives this pointer."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        start = builder.ptrtoint(_start(context, builder, items, values[0]), _INDEX)
+        start = builder.ptrtoint(first_item(context, builder, items, values[0]), _INDEX)
         distance = builder.sub(builder.ptrtoint(values[1], _INDEX), start)
         return builder.sdiv(distance, _INDEX(items.dtype.bitwidth // 8), flags=["exact"])
 
@@ -50,7 +50,8 @@ def opaque(typing: Any, counter: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-def _start(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+def first_item(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """For an intrinsic's code: the pointer to the start of an argument, array or pointer."""
     if isinstance(kind, types.Array):
         return context.make_array(kind)(context, builder, value).data
     return value

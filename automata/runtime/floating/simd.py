@@ -14,6 +14,7 @@ from numba.extending import intrinsic
 
 from onps.automata.runtime.batch import Floats
 from onps.automata.runtime.jit import helper
+from onps.automata.runtime.pointers import first_item
 
 VECTOR = 4
 """Floats in a vector. Rows are padded with zeros to a multiple of it."""
@@ -66,7 +67,7 @@ def multiply(
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         def pointers(array: int, offsets: Any) -> list[Any]:
-            data = context.make_array(signature.args[array])(context, builder, values[array]).data
+            data = first_item(context, builder, signature.args[array], values[array])
             return [builder.gep(data, [offset]) for offset in offsets]
 
         results = pointers(0, cgutils.unpack_tuple(builder, values[1]))
@@ -87,9 +88,7 @@ def gather(typing: Any, vector: Any, sources: Any, weights: Any, start: Any, sto
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         arrays = zip(signature.args[:3], values[:3], strict=True)
-        entries, pairs, factors = (
-            context.make_array(kind)(context, builder, value).data for kind, value in arrays
-        )
+        entries, pairs, factors = (first_item(context, builder, *array) for array in arrays)
         total = cgutils.alloca_once_value(builder, _VECTOR(None))
         with cgutils.for_range_slice(builder, *values[3:], _INDEX(VECTOR)) as (at, _):
             first, found = builder.gep(pairs, [builder.lshr(at, _INDEX(1))]), _VECTOR(ir.Undefined)
