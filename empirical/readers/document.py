@@ -155,6 +155,12 @@ class Format:
     """Other formats' extensions, under which a folder's files are taken if this one is named."""
 
 
+def with_room(stack: NDArray[np.int32], depth: int, limit: int) -> NDArray[np.int32]:
+    """A kernel's stack, grown to hold this depth. It stops at the limit, so full means too deep."""
+    room = min(depth, limit)
+    return stack if room <= len(stack) else np.resize(stack, min(2 * room, limit))
+
+
 def too_deep(source: Source, line: int) -> Exception:
     return source.limit(line, f"nested deeper than the limit of {MAX_DEPTH:,} frames")
 

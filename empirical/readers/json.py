@@ -15,7 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onps.empirical.readers import json_scanner as scanner
-from onps.empirical.readers.document import MAX_DEPTH, Chunk, Document, Vocabulary, too_deep
+from onps.empirical.readers.document import (
+    MAX_DEPTH,
+    Chunk,
+    Document,
+    Vocabulary,
+    too_deep,
+    with_room,
+)
 from onps.empirical.readers.source import NOT_UTF8, Source
 from onps.formal.events import EventKind
 
@@ -77,8 +84,7 @@ class _Reader:
         held = b""
         for block in self._blocks():
             data = held + block
-            if len(self.stack) < (room := min(self.registers[1] + len(data), MAX_DEPTH)):
-                self.stack = np.resize(self.stack, min(2 * room, MAX_DEPTH))
+            self.stack = with_room(self.stack, self.registers[1] + len(data), MAX_DEPTH)
             marks, lines = np.empty(2 * len(data), np.int32), np.empty(2 * len(data), np.int64)
             most_keys = len(block) // 2 + 1
             spans = np.empty((most_keys, 2), np.int64)

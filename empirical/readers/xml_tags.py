@@ -19,6 +19,7 @@ from onps.empirical.readers.document import (
     Chunk,
     Vocabulary,
     too_deep,
+    with_room,
 )
 from onps.empirical.readers.source import Source
 from onps.formal.events import EventKind
@@ -64,8 +65,7 @@ class Tags:
         record = np.frombuffer(array("Q", self.record), np.int64)  # np.array is much slower
         table = np.array(self.table, np.int32)
         self.record.clear()
-        if len(self.stack) < (room := min(self.registers[DEPTH] + len(record), MAX_DEPTH)):
-            self.stack = np.resize(self.stack, min(2 * room, MAX_DEPTH))
+        self.stack = with_room(self.stack, self.registers[DEPTH] + len(record), MAX_DEPTH)
         expand = _expand.sized(len(record))
         while len(record):
             size = min(2 * len(record), CHUNK_EVENTS) + self.widest
