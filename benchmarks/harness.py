@@ -1,6 +1,7 @@
 """A suite is a module of `benchmarks.suites` with `run() -> Iterator[Row]`."""
 
 import time
+import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -39,6 +40,27 @@ def best_time(work: Callable[[], object], *, repeats: int = 5, patience: float =
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def in_turns(turns: int, *timers: Callable[[], float]) -> list[float]:
+    """Each timer's least time. They take turns, so a slow spell of a shared host falls on all."""
+    times = [[timer() for timer in timers] for _ in range(turns)]
+    return [min(own) for own in zip(*times, strict=True)]
+
+
+def peak_bytes(work: Callable[[], object]) -> int:
+    """The most memory that `tracemalloc` sees the work hold."""
+    tracemalloc.start()
+    work()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
+def limit_row(work: str, ours: float, limit: str, least: float) -> Row:
+    """Our time beside the least that the machine allows."""
+    note = f"{least / ours:.0%} of the machine's limit"
+    return Row(work, ours, f"limit, {limit}", least, note=note)
 
 
 def agree(condition: object, work: str) -> None:

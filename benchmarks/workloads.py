@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from benchmarks.harness import Row, agree, best_time
+from benchmarks.harness import Row, agree, best_time, in_turns, limit_row
 from onps.automata import Alphabet, Machine
 from onps.automata.runtime import Batch, Runner
 
@@ -110,9 +110,7 @@ class Contest:
         count = len(answers)
         same = np.allclose(answers, self.logs[:count], rtol=tolerance, atol=tolerance)
         agree(count and same, f"{self.work}, {peer}")
-        # The two take turns, so that a slow spell of a shared host falls on both.
-        turns = [(self._ours(), best_time(logs, patience=0.4)) for _ in range(4)]
-        self.time, time = map(min, zip(*turns, strict=True))
+        self.time, time = in_turns(4, self._ours, lambda: best_time(logs, patience=0.4))
         time *= self.batch.offsets[-1] / self.batch.offsets[count]
         note = f"{1e9 * self.time / len(self.batch.codes):,.2f} ns a symbol"
         if count < len(self.batch):
@@ -120,8 +118,7 @@ class Contest:
         return Row(self.work, self.time, peer, float(time), target, note=note)
 
     def against_limit(self, limit: str, time: float) -> Row:
-        note = f"{time / self.time:.0%} of the machine's limit"
-        return Row(self.work, self.time, f"limit, {limit}", time, note=note)
+        return limit_row(self.work, self.time, limit, time)
 
 
 def peak_time(multiply_adds: float) -> float:

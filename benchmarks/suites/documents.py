@@ -23,13 +23,14 @@ import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.harness import Row, agree, best_time
+from benchmarks.harness import Row, agree, best_time, in_turns
 from onps.automata.fitted import FittedModel
 from onps.empirical.fitting import fit
 from onps.empirical.readers import read
@@ -93,6 +94,10 @@ def _process(code: str, *arguments: object, repeats: int = 1) -> _Process:
     return min(_Process(*json.loads(output)) for output in runs)
 
 
+def _seconds(code: str, *arguments: object) -> float:
+    return _process(code, *arguments).seconds
+
+
 def _record(format: str, generator: random.Random) -> tuple[str, int]:
     """A product of the catalogue, and its number of events."""
 
@@ -129,8 +134,7 @@ def _large_document(folder: Path, format: str) -> Iterator[Row]:
         runs.append(_process(_ONPS, "run", model, path, "--json", repeats=2))
         agree({json.loads(p.output)["symbols"] for p in (fits[-1], runs[-1])} == {events}, name)
     rivals = [(_ONPS, "run", model), *((code,) for code in _PEERS[format].values())]
-    turns = [[_process(*rival, path).seconds for rival in rivals] for _ in range(TURNS)]
-    ours, *times = map(min, zip(*turns, strict=True))
+    ours, *times = in_turns(TURNS, *(partial(_seconds, *rival, path) for rival in rivals))
     for peer, theirs in zip(_PEERS[format], times, strict=True):
         work = f"onps run, {MEGABYTES} MB of {name}, whole process"
         yield Row(work, ours, peer, theirs, target=0.5)

@@ -7,12 +7,11 @@ forgotten repeats are checked against a plain LRU list.
 """
 
 import tempfile
-import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from benchmarks.harness import Row, agree, best_time
+from benchmarks.harness import Row, agree, best_time, peak_bytes
 from onps.empirical.profile import Profile, profile
 from onps.empirical.readers import read
 
@@ -44,11 +43,7 @@ def _measure(path: Path, documents: int, mentions: int) -> tuple[float, int]:
     forgotten = _write(path, documents, mentions)
     agree(_profile(path).forgotten["lru", 8] == forgotten, "forgotten repeats")
     seconds = best_time(lambda: _profile(path), patience=12)
-    tracemalloc.start()
-    _profile(path)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return seconds, peak
+    return seconds, peak_bytes(lambda: _profile(path))
 
 
 def run() -> Iterator[Row]:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.harness import Row, agree, best_time
+from benchmarks.harness import Row, agree, best_time, limit_row
 from onps.formal.registers import Code
 from onps.formal.registers.compiled import (
     CALL,
@@ -32,8 +32,7 @@ def run() -> Iterator[Row]:
     flat = np.full(EVENTS, NAME, np.int8)
     yield (row := _compare("canonicalizer, B = 8", 8, flat, names, target=25))
     limit = best_time(lambda: (flat.copy(), names.copy()), repeats=25)
-    note = f"{limit / row.ours:.0%} of the machine's limit"
-    yield Row(row.work, row.ours, "limit, copying the input", limit, note=note)
+    yield limit_row(row.work, row.ours, "copying the input", limit)
     yield _compare("canonicalizer, B = 64", 64, flat, names)
     yield _compare("canonicalizer, B = 1,024", 1024, flat, names)
     nested = _nested_kinds(random)

@@ -10,14 +10,13 @@ import os
 import subprocess
 import sys
 import tempfile
-import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 
-from benchmarks.harness import Row, agree, best_time
+from benchmarks.harness import Row, agree, best_time, in_turns, peak_bytes
 from benchmarks.workloads import encoded, flat_words, nested_words, stochastic, vpa, wfa
 from onps.automata import Machine, dyck
 from onps.automata.runtime import Batch, Runner
@@ -81,8 +80,8 @@ def _growth() -> Iterator[Row]:
         note = f"{1e9 * times[1] / len(batches[1].codes):,.1f} ns a symbol"
         note += f"; {times[1] / times[0]:.1f} times as long as at 1×"
         yield Row(f"{name}: time at 10×", times[1], note=note)
-        note = f"{_peak(small):,.0f} kB at 1×"
-        yield Row(f"{name}: memory at 10×", _peak(large), unit="kB", note=note)
+        note = f"{peak_bytes(small) / 1000:,.0f} kB at 1×"
+        yield Row(f"{name}: memory at 10×", peak_bytes(large) / 1000, unit="kB", note=note)
 
 
 def _weigh(runner: Runner, batch: Batch) -> float:
@@ -94,14 +93,6 @@ def _feed(runner: Runner, batch: Batch) -> float:
     for start in range(0, len(batch.codes), CHUNK):
         stream.feed(batch.codes[start : start + CHUNK])
     return stream.log_weight
-
-
-def _peak(work: Callable[[], object]) -> float:
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1000
 
 
 def _threads() -> Iterator[Row]:
@@ -116,8 +107,7 @@ def _threads() -> Iterator[Row]:
         with ThreadPoolExecutor(2) as pool:
             one, two = partial(runner.log_weights, batch), partial(_shared, pool, runner, batch)
             agree(np.allclose(one(), two(), rtol=1e-9, atol=1e-9), name)
-            turns = [(best_time(two), best_time(one)) for _ in range(30)]
-        ours, theirs = map(min, zip(*turns, strict=True))
+            ours, theirs = in_turns(30, partial(best_time, two), partial(best_time, one))
         yield Row(f"{name}, two threads", ours, "one thread", theirs, 1.7)
 
 
