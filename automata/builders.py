@@ -1,4 +1,4 @@
-"""Standard machines: the Dyck languages, and any machine cut at a depth."""
+"""Standard machines."""
 
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Mapping
@@ -6,8 +6,8 @@ from typing import Any
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError
-from onps.automata.machine import Machine
-from onps.automata.operations.summaries import Explicit, Move
+from onps.automata.core.machine import Machine
+from onps.automata.constructions.unfolding import cut
 from onps.automata.weights import Semiring
 from onps.automata.words import Alphabet
 
@@ -48,62 +48,3 @@ def dyck(
     ]
     machine = Machine(alphabet, {"q": None}, {"q": None}, transitions, weights=weights)
     return machine if depth is None else cut(machine, depth, budget=budget)
-
-
-def cut(machine: Machine, depth: int, *, budget: int = DEFAULT_BUDGET) -> Machine:
-    """The WFA that agrees with a machine on words of at most this depth, and is zero elsewhere.
-
-    Its states are the reachable pairs of a state and a stack, at most n Σ_{j≤d} |Γ|^j of them,
-    and all its symbols are internal.
-
-    >>> shallow = cut(dyck(1), 1)
-    >>> [int(shallow.weight(word.split())) for word in ("c1 r1 c1 r1", "c1 c1 r1 r1")]
-    [1, 0]
-    """
-    if depth < 0:
-        raise InputError(f"a depth is at least 0, not {depth}")
-    spent = Budget(budget, f"cutting at depth {depth}")
-    leaving = Explicit(machine).moves
-    stacks = _Stacks()
-    initial = {(state, 0): weight for state, weight in machine.initial.items()}
-    seen = set(initial)
-
-    def successors(state: str, stack: int) -> Iterator[tuple[Move, int]]:
-        below, top, height = stacks.cells[stack]
-        for move in leaving(state):
-            if (pushed := move[4]) is None:
-                yield move, stack
-            elif height < depth:
-                yield move, stacks.push(stack, pushed)
-        if height:
-            yield from ((move, below) for move in leaving(state, top))
-
-    transitions: list[tuple[Any, ...]] = []
-    pending = deque(initial)
-    while pending:
-        source = pending.popleft()
-        for (_, symbol, state, weight, _), stack in successors(*source):
-            target = state, stack
-            spent.spend(1 + (target not in seen))
-            transitions.append((source, symbol, target, weight))
-            if target not in seen:
-                seen.add(target)
-                pending.append(target)
-    final = {(state, 0): weight for state, weight in machine.final.items() if (state, 0) in seen}
-    flat = Alphabet(internals=machine.alphabet.symbols)
-    return Machine(flat, initial, final, transitions, weights=machine.semiring)
-
-
-class _Stacks:
-    """Numbers the stacks as they are met, so that a deep one takes no more room than a shallow."""
-
-    def __init__(self) -> None:
-        self.cells: list[tuple[int, Hashable, int]] = [(0, None, 0)]
-        """For each stack: the one below it, its top symbol and its height. 0 is the empty stack."""
-        self._numbers: dict[tuple[int, Hashable], int] = {}
-
-    def push(self, stack: int, symbol: Hashable) -> int:
-        number = self._numbers.setdefault((stack, symbol), len(self.cells))
-        if number == len(self.cells):
-            self.cells.append((stack, symbol, self.cells[stack][2] + 1))
-        return number

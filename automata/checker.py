@@ -37,6 +37,7 @@ MAX_SHANNON_DIGITS = 1_000
 """The most digits in a number of a Shannon certificate, and in a logarithm that decides a sign."""
 MAX_SHANNON_COUNT = 1_000_000
 """The most that a counterexample's counts may add up to, and entropies × outcomes × variables."""
+_UNKNOWN = "<%?", ">%?", ".%?"
 _SHOWN = 40  # the longest word that a statement spells out
 
 
@@ -434,7 +435,7 @@ class Machine:
     """The machine of one file, or the direct sum that computes the difference of two."""
 
     KINDS = "calls", "returns", "internals"
-    PARTS = "format", "version", *KINDS, "states", "initial", "final", "transitions"
+    PARTS = "format", "version", *KINDS, "states", "initial", "final", "transitions", "reading"
 
     def __init__(self, *documents: Any) -> None:
         headers = [{k: x for k, x in each.items() if k not in self.PARTS} for each in documents]
@@ -443,14 +444,17 @@ class Machine:
         self.size, self.names, self.kinds = 0, list[str](), dict[str, str]()
         entries: dict[Any, list[Any]] = defaultdict(list)
         for sign, document in zip((1, -1), documents, strict=False):
-            self._read(document, sign, entries)
+            self._read(document, sign, entries, documents)
+        readings = [each.get("reading", {}) for each in documents]
+        for key in ("slots", "policy", "chars"):
+            require(len({x[key] for x in readings if key in x}) < 2, f"their {key} differ")
         entries["initial",].append(("scale", (0, 0), 1, "1"))  # shows the factor that α takes
         self.matrices = {group: self._clear(each) for group, each in entries.items()}
         """By symbol, and for ("initial",) and ("final",): the matrix of each stack symbol."""
 
-    def _read(self, document: Any, sign: int, entries: dict[Any, list[Any]]) -> None:
+    def _read(self, document: Any, sign: int, entries: dict[Any, list[Any]], both: Any) -> None:
         header = document["format"], _natural(document["version"])
-        require(header == ("onps-machine", 1), "not a machine")
+        require(header[0] == "onps-machine" and header[1] in (1, 2), "not a machine")
         kinds = {}
         for kind in self.KINDS:
             for symbol in items(document[kind], kind):
@@ -458,6 +462,16 @@ class Machine:
                 require(self.kinds.setdefault(symbol, kind) == kind, "a symbol has two kinds")
                 require(symbol not in kinds, "a symbol is listed twice")
                 kinds[symbol] = kind
+        # A machine that reads unknown symbols has their moves on the other machine's symbols too.
+        copies: dict[str, list[str]] = {symbol: [symbol] for symbol in kinds}
+        is_open = [bool(each.get("reading", {}).get("unknown")) for each in (document, *both)]
+        require(is_open[0] or not any(is_open) or kinds.keys().isdisjoint(_UNKNOWN), "only one machine reads unknown symbols")
+        for kind, symbol in ((k, s) for each in both for k in self.KINDS for s in each[k]):
+            if is_open[0] and symbol not in kinds:
+                is_bracket = symbol[0] in "<>" and not re.fullmatch(r".(/?\w+>)?", symbol)
+                unknown = (symbol[0] if is_bracket else ".") + "%?"
+                require(kinds[unknown] == kind, "a symbol has two kinds")
+                copies[unknown].append(symbol)
         states = items(document["states"], '"states"')
         index = {state: self.size + i for i, state in enumerate(states) if isinstance(state, str)}
         require(len(index) == len(states), "the states must be distinct strings")
@@ -469,7 +483,8 @@ class Machine:
             source, symbol, target, text, *top = fields(move, "from", "on", "to", "weight", *verb)
             require(all(isinstance(each, str) for each in top), "a stack symbol must be a string")
             cell = index[source], index[target]
-            entries[symbol].append((top[0] if top else None, cell, 1, text))
+            for each in copies[symbol]:
+                entries[each].append((top[0] if top else None, cell, 1, text))
         noun = "VPA" if document["calls"] or document["returns"] else "WFA"
         counts = f"{len(index)}-state, {len(moves)}-transition"
         self.names.append(f"the {counts} {noun} {fingerprint(document)}")
@@ -871,7 +886,7 @@ def check(certificate: Any) -> str:
     require(known, f'not a certificate: "format" must be "{FORMAT}"', Unreadable)
     body = dict(certificate)
     _, version, kind = (body.pop(key, None) for key in ("format", "version", "kind"))
-    require(type(version) is int and version == VERSION, f'"version" must be {VERSION}', Unreadable)
+    require(type(version) is int and version in (1, 2), '"version" must be 1 or 2', Unreadable)
     known = isinstance(kind, str) and kind in RULES
     require(known, f'"kind" must be one of {", ".join(RULES)}', Unreadable)
     try:

@@ -4,7 +4,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from onps.automata.extras import import_extra
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine
 from onps.automata.weights import Semiring
 from onps.automata.words import Alphabet, Kind, Word
 

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from itertools import product
 from urllib.parse import quote
 
 from onps.automata.errors import InputError
+from onps.automata.reading import UNRECORDED, DocumentReading
 
 Word = tuple[str, ...]
+Text = Iterable[str] | bytes
+"""A word as users give it: its symbols, or text that `Alphabet.split` cuts into them."""
 
 EMPTY_WORD = "ε"
 
@@ -25,7 +28,7 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True, init=False)
 class Alphabet:
-    """Three disjoint lists of symbols.
+    """Three disjoint lists of symbols, and the `reading` by which documents become those symbols.
 
     >>> brackets = Alphabet(calls="(", returns=")", internals="x")
     >>> brackets.is_well_matched("(x)"), brackets.is_well_matched(")(")
@@ -37,12 +40,23 @@ class Alphabet:
     calls: Word
     returns: Word
     internals: Word
+    reading: DocumentReading = field(repr=False)
 
     def __init__(
-        self, calls: Iterable[str] = (), returns: Iterable[str] = (), internals: Iterable[str] = ()
+        self,
+        calls: Iterable[str] = (),
+        returns: Iterable[str] = (),
+        internals: Iterable[str] = (),
+        *,
+        reading: DocumentReading = UNRECORDED,
     ) -> None:
         seen: dict[str, str] = {}
         for part, given in (("calls", calls), ("returns", returns), ("internals", internals)):
+            if isinstance(given, str) and part != "internals" and re.search(r"\w\w", given):
+                raise InputError(
+                    f"{part}: {given!r} may be one symbol or one for each character; "
+                    f"pass {given.split()!r} or list({given!r})"
+                )
             symbols = tuple(given)
             for symbol in symbols:
                 if not isinstance(symbol, str) or not symbol:
@@ -51,6 +65,9 @@ class Alphabet:
                     raise InputError(f"{part}: {symbol!r} is already among the {seen[symbol]}")
                 seen[symbol] = part
             object.__setattr__(self, part, symbols)
+        if reading.unknown and not all(symbol in seen for symbol in UNKNOWN.values()):
+            raise InputError(f"to read unknown symbols, it needs {', '.join(UNKNOWN.values())}")
+        object.__setattr__(self, "reading", reading)
 
     @cached_property
     def symbols(self) -> Word:
@@ -58,36 +75,75 @@ class Alphabet:
         return self.calls + self.returns + self.internals
 
     @cached_property
+    def index(self) -> dict[str, int]:
+        """The position of each symbol in `symbols`."""
+        return {symbol: position for position, symbol in enumerate(self.symbols)}
+
+    @cached_property
     def _kinds(self) -> dict[str, Kind]:
-        return (
-            dict.fromkeys(self.calls, Kind.CALL)
-            | dict.fromkeys(self.returns, Kind.RETURN)
-            | dict.fromkeys(self.internals, Kind.INTERNAL)
-        )
+        parts = zip(Kind, (self.calls, self.returns, self.internals), strict=True)
+        return {symbol: kind for kind, symbols in parts for symbol in symbols}
 
     def kind(self, symbol: str) -> Kind | None:
         """The kind of a symbol, or None for one outside the alphabet."""
         return self._kinds.get(symbol)
 
+    def known(self, symbol: str) -> str:
+        """The symbol that is read for this one: itself, or an unknown one if the reading says so."""
+        if not isinstance(symbol, str):
+            raise InputError(f"a symbol is a string, not {symbol!r}")
+        is_unknown = self.reading.unknown and symbol not in self._kinds
+        return UNKNOWN[kind_of(symbol)] if is_unknown else symbol
+
+    def split(self, word: Text) -> Iterable[str]:
+        """A word's symbols. Text is cut into characters, or at spaces if its symbols are longer.
+
+        >>> Alphabet(["if"], ["end"]).split("if end"), [*Alphabet("(", ")").split(b"()")]
+        (['if', 'end'], ['(', ')'])
+        """
+        word = word.decode("latin-1") if isinstance(word, bytes) else word
+        if not isinstance(word, Iterable):
+            raise InputError(f"a word is a sequence of symbols, not of type {type(word).__name__}")
+        if not isinstance(word, str) or self._kinds.keys() >= set(word):
+            return word
+        parts = word.split()
+        if self.reading.chars is not None:
+            return "".join(parts) if self.reading.chars else parts
+        if any(len(part) > 1 and part in self._kinds for part in parts):
+            return parts
+        is_spaced = len(parts) > 1 and self._kinds.keys() >= set(parts)
+        if is_spaced or (len(word) > 1 and all(len(symbol) > 1 for symbol in self._kinds)):
+            raise InputError(
+                f"in the text {word[:40]!r} each character would be a symbol, and some are not in "
+                "the alphabet; pass a list of symbols, such as text.split()"
+            )
+        return word
+
+    def flat(self) -> "Alphabet":
+        """The same symbols, all internal."""
+        return Alphabet(internals=self.symbols, reading=self.reading)
+
     def __or__(self, other: "Alphabet") -> "Alphabet":
-        """The union. A symbol that both have must be of the same kind in each."""
-        for symbol, kind in self._kinds.items():
-            if (rival := other.kind(symbol)) not in (None, kind):
-                raise InputError(
-                    f"the symbol {symbol!r} is of kind {kind.name.lower()} in one alphabet "
-                    f"and {Kind(rival).name.lower()} in the other"
-                )
+        """The union. The two must read documents alike, and give each symbol one kind."""
+        for one, two in ((self, other), (other, self)):
+            for symbol, kind in one._kinds.items():
+                if (theirs := two.kind(two.known(symbol))) not in (None, kind):
+                    raise InputError(
+                        f"the symbol {symbol!r} is of kind {kind.name.lower()} in one alphabet "
+                        f"and {Kind(theirs).name.lower()} in the other"
+                    )
         return Alphabet(
             dict.fromkeys(self.calls + other.calls),
             dict.fromkeys(self.returns + other.returns),
             dict.fromkeys(self.internals + other.internals),
+            reading=self.reading | other.reading,
         )
 
     def is_well_matched(self, word: Iterable[str]) -> bool:
         """Whether every call has a return and every return a call, whatever their labels."""
         depth = 0
         for symbol in word:
-            kind = self.kind(symbol)
+            kind = self.kind(self.known(symbol))
             if kind is None or (depth := depth + kind) < 0:
                 return False
         return depth == 0
@@ -123,7 +179,11 @@ def show(word: Sequence[str]) -> str:
 
 PREFIXES = {Kind.CALL: "<", Kind.RETURN: ">", Kind.INTERNAL: "."}
 
+UNKNOWN = {kind: prefix + "%?" for kind, prefix in PREFIXES.items()}
+"""What stands for a label that was never seen. `spell` encodes every %, so no label has these."""
 _RESERVED = re.compile(r"[\s%]")
+_BRACKETS = {"<": Kind.CALL, ">": Kind.RETURN}
+_MARKER = re.compile(r".(/?\w+>)?")
 
 
 def escape(label: str) -> str:
@@ -138,3 +198,10 @@ def spell(kind: Kind, label: str) -> str:
     '<first%20name'
     """
     return PREFIXES[kind] + escape(label)
+
+
+def kind_of(symbol: str) -> Kind:
+    """The kind that a spelling shows. A lone `<` or `>` is internal, as is a marker like `</s>`."""
+    if symbol[:1] not in _BRACKETS or _MARKER.fullmatch(symbol):
+        return Kind.INTERNAL
+    return _BRACKETS[symbol[0]]

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from onps.automata.errors import InputError, LimitError
 from onps.automata.fitted import FittedModel
-from onps.automata.fitted.symbols import EDGE, kind_of, return_of
+from onps.automata.fitted.symbols import EDGE, return_of
+from onps.automata.words import kind_of
 from onps.automata.runtime.jit import Kernel
 from onps.automata.words import Kind
 from onps.empirical.parallel import Input, Progress, distribute

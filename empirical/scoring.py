@@ -12,7 +12,7 @@ import numpy as np
 
 from onps.automata.errors import InputError, LimitError, OnpsError
 from onps.automata.fitted import FittedModel
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine
 from onps.automata.runtime import Batch, Cause, Runner
 from onps.automata.runtime.batch import Codes, Floats
 from onps.automata.weights import BOOLEAN

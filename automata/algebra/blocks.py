@@ -8,7 +8,7 @@ from typing import Any
 
 from onps.automata.algebra import matrices
 from onps.automata.errors import InputError, LimitError
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine
 from onps.automata.weights import Field, Semiring, Weight, semiring
 from onps.automata.words import Alphabet, Word, show
 
@@ -102,8 +102,10 @@ def hankel_block(
     """
     check_kind(kind, length)
     if isinstance(source, Machine):
-        source = source.expand().over(weights or source.semiring)
+        source = source.over(weights or source.semiring)
         alphabet, weights = alphabet or source.alphabet, source.semiring
+    elif not callable(source):
+        raise InputError(f"a block is of a Machine or a function, not of {type(source).__name__}")
     field = matrices.exact_field(semiring(weights or "rational"), "a rank")
     if rows is None or columns is None:
         if length is None or alphabet is None:
@@ -112,10 +114,11 @@ def hankel_block(
         rows = words(length) if rows is None else rows
         if columns is None:
             columns = contexts(alphabet, length) if kind == "context" else words(length)
-    left = _side(((tuple(row), ()) for row in rows), MAX_BLOCK_ENTRIES)
+    split: Callable[[Any], Iterable[str]] = alphabet.split if alphabet else tuple
+    left = _side(((tuple(split(row)), ()) for row in rows), MAX_BLOCK_ENTRIES)
     given: Iterable[Any] = columns
     holes: Iterable[Context]
-    holes = map(_context, given) if kind == "context" else (((), tuple(v)) for v in given)
+    holes = map(_context, given) if kind == "context" else (((), tuple(split(v))) for v in given)
     right = _side(holes, MAX_BLOCK_ENTRIES // max(len(left), 1))
     if kind != "flat" and alphabet is not None:
         for before, after in left + right:
@@ -164,14 +167,18 @@ def _entries(
         function = cache(lambda word: field(source(word)))
         return tuple(tuple(function(u + w + v) for u, v in columns) for w in rows)
     # A machine weighs only well-matched words, so most of a flat block is zero by depth alone.
-    weight, kind = cache(source.weight), source.alphabet.kind
+    weight, alphabet = cache(source.weight), source.alphabet
+
+    def rises(word: Word) -> Iterator[int]:
+        return (alphabet.kind(alphabet.known(symbol)) or 0 for symbol in word)
+
     by_depth: dict[int, list[int]] = {}
     for position, (u, v) in enumerate(columns):
-        by_depth.setdefault(-sum(kind(symbol) or 0 for symbol in u + v), []).append(position)
+        by_depth.setdefault(-sum(rises(u + v)), []).append(position)
     entries = []
     for word in rows:
         row = [field.zero] * len(columns)
-        depths = list(accumulate((kind(symbol) or 0 for symbol in word), initial=0))
+        depths = list(accumulate(rises(word), initial=0))
         for position in by_depth.get(depths[-1], ()) if min(depths) >= 0 else ():
             u, v = columns[position]
             row[position] = weight(u + word + v)

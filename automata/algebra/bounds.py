@@ -1,15 +1,20 @@
 """Proves a rank: words that are independent modulo a prime below it, and exact spans above it."""
 
 import math
-from collections.abc import Callable
+from functools import partial
 from dataclasses import dataclass, replace
 
 from onps.automata.algebra.depth import Depths
 from onps.automata.algebra.scalars import Image, Scalars, Unlucky
 from onps.automata.algebra.spans import Hankel, wants_whole
-from onps.automata.algebra.system import Configuration, System, View, until_lucky
+from onps.automata.algebra.views import MatrixView, SearchView, until_lucky
+from onps.automata.constructions.rational import reverse
+from onps.automata.constructions.unfolding import Configuration, Stacks, unfold
+from onps.automata.core.machine import Machine
+from onps.automata.core.naming import Numbering
 from onps.automata.budget import Budget
 
+_ZEROS_AN_ENTRY = 64
 _FIRST_REACH = 3
 """Operators this short often fill the state space, and then the n² summaries are never needed."""
 
@@ -24,8 +29,8 @@ class Finite:
     exact: Hankel | None = None
     parts: tuple[str, ...] = ()
     """Which of "forward", "backward" and "pairing" bound the rank. With none, the size does."""
-    configurations: list[Configuration] | None = None
-    """For the flat rank of a VPA: what the states of the unfolded system stand for."""
+    configurations: list[tuple[int, list[str]]] | None = None
+    """For the flat rank of a VPA: what the states of the unfolded machine stand for."""
     depths: Depths | None = None
     """For that rank with no length: the exact chain that bounds the depth."""
 
@@ -40,60 +45,69 @@ class Infinite:
 
 
 def prove_rank(
-    system: System, kind: str, length: int | None, scalars: Scalars, budget: Budget
+    machine: Machine, kind: str, length: int | None, scalars: Scalars, budget: Budget
 ) -> Finite | Infinite:
-    if kind != "flat" or not (system.alphabet.calls or system.alphabet.returns):
-        return pair_spans(system, kind, length, scalars, budget)
+    if kind != "flat" or machine.is_wfa:
+        return until_lucky(machine, scalars, budget, partial(_pair_spans, kind, length, True))
     depth, depths = length, None
     if depth is None:
-        image, depths = until_lucky(system, scalars, budget, _bound_depth)
+        image, depths = until_lucky(machine, scalars, budget, _bound_depth)
         if (depth := depths.deepest) is None:
             return Infinite(image, depths)
-    unfolded, configurations = system.unfolded(depth, length, budget)
-    proof = pair_spans(unfolded, kind, length, scalars, budget, structural=False)
+    unfolded, configurations = _unfolded(machine, depth, length, budget)
+    # A symbol changes only the top of the stack, so full matrices would be nearly all zeros.
+    most = _ZEROS_AN_ENTRY * len(unfolded.transitions)
+    proof = until_lucky(unfolded, scalars, budget, partial(_pair_spans, kind, length, False), most)
     return replace(proof, configurations=configurations, depths=depths)
 
 
-def _bound_depth(
-    search: View, exact: Callable[[], View], image: Image | None
-) -> tuple[Image | None, Depths]:
+def _unfolded(
+    machine: Machine, depth: int, length: int | None, budget: Budget
+) -> tuple[Machine, list[tuple[int, list[str]]]]:
+    """The WFA with every move that is within `length` symbols of the start or of the end, and the
+    state and stack that each of its states stands for."""
+    stacks, numbers, moves = Stacks(), Numbering[Configuration](), {}
+    ends = []
+    for side, way in ((machine, 1), (reverse(machine), -1)):
+        ends.append({numbers[state, 0]: weight for state, weight in side.starts()})
+        for here, symbol, there, weight in unfold(side, stacks, depth, length):
+            budget.spend(4 + stacks.things[there[1]][2] // 8)
+            source, target = (numbers[here], numbers[there])[::way]
+            moves[source, symbol, target] = weight
+    arcs = ((*move, weight) for move, weight in moves.items())
+    flat, states = machine.alphabet.flat(), range(len(numbers))
+    unfolded = Machine(flat, ends[0], ends[1], arcs, weights=machine.semiring, states=states)
+    return unfolded, [(machine.index[state], stacks.symbols(stack)) for state, stack in numbers]
+
+
+def _bound_depth(search: SearchView) -> tuple[Image | None, Depths]:
     depths = Depths(search)
     if depths.deepest is not None:
-        depths = Depths(exact(), depths)
+        depths = Depths(search.exact(), depths)
         if depths.deepest is None:
             raise Unlucky
-    return image, depths
+    return search.image, depths
 
 
-def pair_spans(
-    system: System,
-    kind: str,
-    length: int | None,
-    scalars: Scalars,
-    budget: Budget,
-    structural: bool = True,
-) -> Finite:
+def _pair_spans(kind: str, length: int | None, structural: bool, search: SearchView) -> Finite:
     """The rank of a nested or context matrix. If `structural`, n or n² counts as an upper bound."""
-
-    def attempt(search: View, exact_view: Callable[[], View], image: Image | None) -> Finite:
-        found = search_rank(search, kind, length)
-        if structural and found.rank == math.prod(found.shape):
-            return Finite(found.rank, image, found)
-        exact = Hankel(exact_view(), kind, length, found)
-        if found.rank == len(found.forward):
-            parts, bound = ["forward"], len(exact.forward)
-        elif found.rank == len(found.backward):
-            parts, bound = ["backward"], len(exact.backward)
-        else:
-            parts, bound = ["forward", "backward", "pairing"], len(exact.pairing)
-        if bound != found.rank:
-            raise Unlucky
-        return Finite(bound, image, found, exact, tuple(parts))
-
-    return until_lucky(system, scalars, budget, attempt)
+    found = search_rank(search, kind, length)
+    if structural and found.rank == math.prod(found.shape):
+        return Finite(found.rank, search.image, found)
+    exact = Hankel(search.exact(), kind, length, found)
+    if found.rank == len(found.forward):
+        parts, bound = ["forward"], len(exact.forward)
+    elif found.rank == len(found.backward):
+        parts, bound = ["backward"], len(exact.backward)
+    else:
+        parts, bound = ["forward", "backward", "pairing"], len(exact.pairing)
+    if bound != found.rank:
+        raise Unlucky
+    return Finite(bound, search.image, found, exact, tuple(parts))
 
 
-def search_rank(search: View, kind: str, length: int | None) -> Hankel:
+
+def search_rank(search: MatrixView, kind: str, length: int | None) -> Hankel:
     """The spans in an image. Their rank is a lower bound, and all but surely the true one."""
     if kind == "nested" and length is None and wants_whole(search):
         first = Hankel(search, kind, None, reach=_FIRST_REACH)

@@ -12,7 +12,7 @@ from onps.automata.algebra.matrices import exact_field, to_polynomials
 from onps.automata.algebra.scalars import Image, Quotient, Scalar, random_image, scalars_of
 from onps.automata.algebra.spans import Hankel, Rule, Summaries, prune
 from onps.automata.formats.native import to_document
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine
 from onps.automata.weights import RationalFunctions, Weight
 
 Document = dict[str, Any]
@@ -22,10 +22,14 @@ _Key = Callable[[Cell], list[Any]]
 def is_about(certificate: Document, machine: Machine) -> bool:
     """Whether a valid certificate holds this very machine: its names, order, weights and field."""
     document = _Writer(machine).machine(machine)
-    return any(
-        document in each.get("machines", [each.get("machine")])
-        for each in certificate.get("certificates", [certificate])
-    )
+    # Version 1 recorded no reading. Only a proof of equality can turn on one.
+    unrecorded = {key: part for key, part in document.items() if key != "reading"} | {"version": 1}
+    for each in certificate.get("certificates", [certificate]):
+        held = each.get("machines", [each.get("machine")])
+        matters = each["kind"] == "equal" and machine.reading.unknown
+        if document in held or (unrecorded in held and not matters):
+            return True
+    return False
 
 
 def finite_rank(machine: Machine, kind: str, length: int | None, proof: Finite) -> Document:
@@ -79,8 +83,10 @@ def different(
     return _certificate("different", machines=documents, witness=_witness(rules, word, image))
 
 
-def _certificate(kind: str, **body: object) -> Document:
-    return {"format": checker.FORMAT, "version": checker.VERSION, "kind": kind, **body}
+def _certificate(kind: str, **body: Any) -> Document:
+    """Its version is the latest of its machines'."""
+    version = max(each["version"] for each in body.get("machines") or [body["machine"]])
+    return {"format": checker.FORMAT, "version": version, "kind": kind, **body}
 
 
 def _image(image: Image | None) -> Document | None:

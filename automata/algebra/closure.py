@@ -52,7 +52,8 @@ class Closure:
         self._moves: list[Move] = []
         self._readers: dict[int | None, list[int]] = defaultdict(list)
         self._holders: dict[int | None, list[int]] = defaultdict(list)
-        """By column, the moves that read it and the elements that hold it. All hold None."""
+        """For each column, the moves that read it and the basis elements that are not zero there.
+        A move that reads everything is filed under None, where every element is filed too."""
 
     def __len__(self) -> int:
         return len(self.basis)

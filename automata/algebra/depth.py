@@ -13,13 +13,13 @@ from functools import partial
 from onps.automata.algebra.closure import Closure, Step
 from onps.automata.algebra.scalars import Unlucky
 from onps.automata.algebra.spans import Rule, Summaries, close_both_sides, first_seen
-from onps.automata.algebra.system import View
+from onps.automata.algebra.views import MatrixView
 
 
 class Depths:
     """The chain I_1, I_2, …, up to the first that repeats or that the output vanishes on."""
 
-    def __init__(self, view: View, guide: "Depths | None" = None) -> None:
+    def __init__(self, view: MatrixView, guide: "Depths | None" = None) -> None:
         self.view = view
         self.summaries: Summaries = Summaries(view, True, None, guide.summaries if guide else None)
         self.chain: list[Closure] = []

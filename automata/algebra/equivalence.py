@@ -8,26 +8,27 @@ from typing import Any
 
 from onps.automata.algebra import certificates
 from onps.automata.algebra.matrices import exact_field
-from onps.automata.algebra.scalars import Image, Unlucky, scalars_of
+from onps.automata.algebra.scalars import Unlucky, scalars_of
 from onps.automata.algebra.spans import Summaries, first_seen, prune, wants_whole
-from onps.automata.algebra.system import System, View, until_lucky, work
+from onps.automata.algebra.views import SearchView, until_lucky, work
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError, LimitError
-from onps.automata.machine import Machine
-from onps.automata.operations.brackets import reads_flat, well_matched_part
-from onps.automata.operations.languages import ill_matched_word, language_difference, shortest
+from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.constructions.alignment import reads_flat, well_matched_part, widened
+from onps.automata.constructions.rational import add
+from onps.automata.constructions.languages import ill_matched_word, language_difference, shortest
 from onps.automata.programs import MAX_WORD_LENGTH, Program
-from onps.automata.weights import BOOLEAN, RATIONAL, RationalFunctions
-from onps.automata.words import Word
+from onps.automata.weights import RATIONAL, RationalFunctions
+from onps.automata.words import Word, show
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Equivalence:
     """A proved answer, which is true or false as `equivalent` is."""
 
     program: Program | None
     """A word that the machines weigh differently, or None if there is none."""
-    _certificate: Callable[[], dict[str, Any]] | str = field(repr=False, compare=False)
+    _certificate: Callable[[], dict[str, Any]] | str = field(compare=False)
     """Makes the certificate, or is the reason why there is none."""
 
     @property
@@ -44,6 +45,12 @@ class Equivalence:
             return None
         return self.program.word()
 
+    def __repr__(self) -> str:
+        if self.program is None:
+            return "<equivalent>"
+        word = show(self.program.word()) if self.program.length <= 40 else repr(self.program)
+        return f"<not equivalent; they differ on: {word}>"
+
     def certificate(self) -> dict[str, Any]:
         """The proof as plain data, for `onps.automata.checker.check`."""
         if isinstance(self._certificate, str):
@@ -51,6 +58,7 @@ class Equivalence:
         return self._certificate()
 
 
+@takes_machines
 def equivalent(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> Equivalence:
     """Whether two machines compute one function; for Boolean weights, accept one language.
 
@@ -69,17 +77,19 @@ def equivalent(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -
     ('c1', 'c1', 'c1', 'r1', 'r1', 'r1')
     """
     left, right = left.expand(budget), right.expand(budget)
-    if left.semiring == right.semiring == BOOLEAN:
+    if left.semiring.is_boolean and right.semiring.is_boolean:
         program = language_difference(left, right, budget=budget)
         return Equivalence(program, "that needs weights in a field, and these are Boolean")
-    left, right = _in_one_field(_as_numbers(left, right), _as_numbers(right, left))
-    machines = well_matched_part(left, right), well_matched_part(right, left)
-    scalars = scalars_of(exact_field(left.semiring, "equivalence"))
-    attempt = partial(_compare, machines)
-    answer = until_lucky(System.of(*machines), scalars, work(budget, "equivalence"), attempt)
+    given = _in_one_field(_as_numbers(left, right), _as_numbers(right, left))
+    left, right = widened(*given, budget)
+    first, second = well_matched_part(left, right), well_matched_part(right, left)
+    difference = add(first, second.replace(final={q: -w for q, w in second.final.items()}))
+    scalars, spent = scalars_of(exact_field(left.semiring, "equivalence")), work(budget, "equivalence")
+    answer = until_lucky(difference, scalars, spent, partial(_compare, given))
     if not (reads_flat(left, right) or reads_flat(right, left)):
         return answer
-    strays = ill_matched_word(left, right, budget), ill_matched_word(right, left, budget)
+    decide = partial(differs_from_zero, budget=budget)
+    strays = (ill_matched_word(*pair, budget, decide) for pair in ((left, right), (right, left)))
     return Equivalence(
         shortest([answer.program, *strays]),
         "the checker needs each symbol to be of one kind, and here a WFA reads a VPA's calls or "
@@ -87,9 +97,15 @@ def equivalent(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -
     )
 
 
+def differs_from_zero(machine: Machine, budget: int) -> Program | None:
+    """A word to which a machine over a field gives weight, if there is one."""
+    zero = machine.replace(initial={}, final={}, transitions=(), states=())
+    return equivalent(machine, zero, budget=budget).program
+
+
 def _as_numbers(machine: Machine, other: Machine) -> Machine:
     """The machine over a field. Reading Booleans as 0 and 1 counts runs, so there must be one."""
-    if machine.semiring == BOOLEAN and machine.is_deterministic:
+    if machine.semiring.is_boolean and machine.is_deterministic:
         return machine.over(exact_field(other.semiring, "equivalence"))
     exact_field(machine.semiring, "equivalence")
     return machine
@@ -113,13 +129,11 @@ def _in_one_field(left: Machine, right: Machine) -> tuple[Machine, Machine]:
     )
 
 
-def _compare(
-    machines: tuple[Machine, Machine], search: View, exact: Callable[[], View], image: Image | None
-) -> Equivalence:
+def _compare(machines: tuple[Machine, Machine], search: SearchView) -> Equivalence:
     found = Summaries(search, wants_whole(search))
     word = first_seen(search.engine, found.output, found)
     if word is None:
-        closed = Summaries(exact(), found.whole, guide=found)
+        closed = Summaries(search.exact(), found.whole, guide=found)
         if first_seen(closed.view.engine, closed.output, closed.run().named()) is not None:
             raise Unlucky
         return Equivalence(None, partial(certificates.equal, machines, closed))
@@ -129,4 +143,4 @@ def _compare(
             if (shorter := first_seen(search.engine, by_length.output, by_length)) is not None:
                 found, word = by_length, shorter
     program = Program(prune(found.rules, [word])[0])
-    return Equivalence(program, partial(certificates.different, machines, found.rules, word, image))
+    return Equivalence(program, partial(certificates.different, machines, found.rules, word, search.image))

@@ -15,7 +15,8 @@ from onps.automata.algebra.matrices import from_polynomial
 from onps.automata.algebra.scalars import Functions
 from onps.automata.algebra.spans import Hankel
 from onps.automata.algebra.sparse import Sparse, SparseEchelon
-from onps.automata.algebra.system import System, View
+from onps.automata.algebra.views import MatrixView
+from onps.automata.core.machine import Machine
 from onps.automata.budget import Budget
 
 
@@ -47,7 +48,7 @@ class Locus:
 
 
 def locus(
-    system: System,
+    machine: Machine,
     kind: str,
     length: int | None,
     scalars: Functions,
@@ -59,13 +60,12 @@ def locus(
         named = {scalars.field.format(from_polynomial(q, scalars.field)): q for q in found}
         return dict(sorted(named.items(), key=lambda item: (len(item[0]), item[0])))
 
-    matrices = system.initial, system.final, *system.letters.values()
-    weights = {weight for entries in matrices for weight in entries.values()}
+    weights = {*machine.initial.values(), *machine.final.values(), *machine.transitions.weights}
     poles = factors([scalars.lift(weight).bottom for weight in weights])
     drops, conditions = [], []
     for name, factor in factors([_minor(kind, length, scalars, proof, budget)]).items():
         if name not in poles:
-            there = prove_rank(system, kind, length, Functions(scalars.field, factor), budget).rank
+            there = prove_rank(machine, kind, length, Functions(scalars.field, factor), budget).rank
             if there < proof.rank:
                 drops.append(Drop(name, there))
             if there < proof.rank or scalars.parameters > 1:
@@ -79,10 +79,10 @@ def _minor(
     """A polynomial that vanishes wherever the rank is lower than the proved one."""
     engine = Sparse(scalars, budget)
     if isinstance(proof, Finite):
-        echelon, _ = Hankel(View(proof.found.view.system, engine), kind, length).block
+        echelon, _ = Hankel(MatrixView(proof.found.view.machine, engine), kind, length).block
         leads = cast(SparseEchelon, echelon).leads
     else:  # the limit ideal must keep its dimension, and the output must still see it
-        depths = Depths(View(proof.depths.view.system, engine))
+        depths = Depths(MatrixView(proof.depths.view.machine, engine))
         ideal, weigh = depths.chain[-1], engine.pairing([depths.summaries.output])
         seen = next(x for value in ideal.values for x in engine.entries(weigh(value)).values())
         leads = [*cast(SparseEchelon, ideal.echelon).leads, seen]

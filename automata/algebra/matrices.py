@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import flint
 
 from onps.automata.errors import InputError
 from onps.automata.weights import (
-    ExtensionField,
     Field,
     PrimeField,
     RationalFunctions,
@@ -16,22 +15,27 @@ from onps.automata.weights import (
     Weight,
 )
 from onps.automata.weights.base import exact_number
+from onps.automata.weights.real import FLINT, to_flint
 
 Matrix = Sequence[Sequence[Weight]]
-
-_REASONS = {
-    "float": "rounding can turn a zero into a non-zero and back",
-    "boolean": "they have no subtraction",
-    "tropical": "they have no subtraction, and equivalence over them is undecidable (Krob 1992)",
-}
 
 
 def exact_field(ring: Semiring, question: str) -> Field:
     """The semiring itself if it is an exact field, or else the reason why it cannot answer."""
-    if isinstance(ring, Field):
-        return ring
-    hint = "" if ring.name == "tropical" else "; read the weights in a field, such as rational"
-    raise InputError(f"{ring.name} weights cannot decide {question}: {_REASONS[ring.name]}{hint}")
+    hint = "they have no subtraction"
+    if ring.is_idempotent and not ring.is_boolean:
+        hint += ", and equivalence over such weights can be undecidable (Krob 1992)"
+    elif ring.is_real:
+        hint = hint if ring.is_boolean else "rounding can turn a zero into a non-zero and back"
+        hint += ", so read them in a field, such as rational"
+    elif not ring.is_positive:
+        hint = "a field of your own is a subclass of Field"
+    ring.require(question, "is_field", hint=hint)
+    return cast(Field, ring)
+
+
+def _is_in_flint(field: Field) -> bool:
+    return isinstance(field, PrimeField) or field.working is FLINT
 
 
 def matrix_rank(entries: Matrix, field: Field) -> int:
@@ -42,8 +46,8 @@ def matrix_rank(entries: Matrix, field: Field) -> int:
         return 0
     if isinstance(field, RationalFunctions):
         return _bareiss(_polynomial_rows(rows, field)[0])[0]
-    if isinstance(field, ExtensionField):
-        return _bareiss(rows)[0]
+    if not _is_in_flint(field):
+        return _bareiss(rows, field.zero, field.one)[0]
     return int(_flint(rows, field).rank())
 
 
@@ -57,8 +61,8 @@ def determinant(entries: Matrix, field: Field) -> Weight:
         if rank < len(entries):
             return field.zero
         return from_polynomial(minor, field) / from_polynomial(scale, field)
-    if isinstance(field, ExtensionField):
-        rank, minor = _bareiss(entries)
+    if not _is_in_flint(field):
+        rank, minor = _bareiss(entries, field.zero, field.one)
         return minor if rank == len(entries) else field.zero
     value = _flint(entries, field).det()
     return field(int(value)) if isinstance(field, PrimeField) else exact_number(value)
@@ -66,16 +70,11 @@ def determinant(entries: Matrix, field: Field) -> Weight:
 
 def _flint(entries: Matrix, field: Field) -> Any:
     if not (prime := field.characteristic):
-        return flint.fmpq_mat([[_rational(x) for x in row] for row in entries])
+        return flint.fmpq_mat([[to_flint(x) if x else 0 for x in row] for row in entries])
     integers = [[int(x) for x in row] for row in entries]
     if prime < 2**64:
         return flint.nmod_mat(integers, prime)
     return flint.fmpz_mod_mat(integers, flint.fmpz_mod_ctx(prime))
-
-
-def _rational(value: Fraction) -> Any:
-    top, bottom = value.as_integer_ratio()
-    return top if bottom == 1 else flint.fmpq(top, bottom)
 
 
 def to_polynomials(value: Weight, field: RationalFunctions) -> tuple[Any, Any]:
@@ -108,11 +107,11 @@ def _polynomial_rows(entries: Matrix, field: RationalFunctions) -> tuple[list[li
     return rows, scale
 
 
-def _bareiss(entries: Matrix) -> tuple[int, Any]:
+def _bareiss(entries: Matrix, zero: Any = 0, one: Any = 1) -> tuple[int, Any]:
     """The rank and the last pivot, signed: every division is exact (Bareiss 1968)."""
-    rows, rank, sign, last = list(entries), 0, 1, 1
+    rows, rank, sign, last = list(entries), 0, 1, one
     while rows and rows[0]:
-        found = next((i for i, row in enumerate(rows) if row[0] != 0), None)
+        found = next((i for i, row in enumerate(rows) if row[0] != zero), None)
         if found is None:
             rows = [row[1:] for row in rows]
             continue
@@ -122,4 +121,4 @@ def _bareiss(entries: Matrix) -> tuple[int, Any]:
             for row in rows
         ]
         rank, sign, last = rank + 1, sign * (-1) ** found, pivot
-    return rank, sign * last
+    return rank, last if sign > 0 else -last

@@ -10,12 +10,12 @@ from onps.automata.algebra.bounds import Finite, Infinite, prove_rank
 from onps.automata.algebra.loci import Locus, locus
 from onps.automata.algebra.matrices import exact_field
 from onps.automata.algebra.scalars import Functions, scalars_of
-from onps.automata.algebra.system import System, work
+from onps.automata.algebra.views import work
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import LimitError
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine, takes_machines
 
-_DOUBLINGS = 12
+_DOUBLINGS = 11
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Rank:
         return certificates.finite_rank(self.machine, self.kind, self.length, self._proof)
 
 
+@takes_machines
 def rank(
     machine: Machine, kind: str = "flat", length: int | None = None, *, budget: int = DEFAULT_BUDGET
 ) -> Rank:
@@ -60,14 +61,15 @@ def rank(
     check_kind(kind, length)
     scalars = scalars_of(exact_field(machine.semiring, "a rank"))
     machine = machine.expand(budget)
-    system, spent = System.of(machine), work(budget, f"the {kind} rank")
-    proof = prove_rank(system, kind, length, scalars, spent)
+    spent = work(budget, f"the {kind} rank")
+    proof = prove_rank(machine, kind, length, scalars, spent)
     where = None
     if isinstance(scalars, Functions):
-        where = locus(system, kind, length, scalars, proof, spent)
+        where = locus(machine, kind, length, scalars, proof, spent)
     return Rank(proof.rank, kind, length, where, machine, proof)
 
 
+@takes_machines
 def lower_bounds(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Iterator[tuple[int, int]]:
     """Lengths 0, 1, 2, 4, … with the flat rank at each, for as long as the budget lasts.
 
@@ -76,9 +78,9 @@ def lower_bounds(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Iterator[
     [(0, 1), (1, 3), (2, 7), (4, 31)]
     """
     scalars = scalars_of(exact_field(machine.semiring, "a rank"))
-    system, spent = System.of(machine.expand(budget)), work(budget, "the flat rank")
-    for length in (1 << k >> 1 for k in range(_DOUBLINGS)):
+    machine, spent = machine.expand(budget), work(budget, "the flat rank")
+    for length in (0, *(2**k for k in range(_DOUBLINGS))):
         try:
-            yield length, int(prove_rank(system, "flat", length, scalars, spent).rank)
+            yield length, int(prove_rank(machine, "flat", length, scalars, spent).rank)
         except LimitError:
             return

@@ -9,10 +9,10 @@ from onps.automata.algebra.blocks import HankelBlock, hankel_block
 from onps.automata.algebra.engine import Matrix
 from onps.automata.algebra.scalars import scalars_of
 from onps.automata.algebra.sparse import Sparse, SparseEchelon
-from onps.automata.algebra.system import work
+from onps.automata.algebra.views import work
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError, UndecidedError
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine
 from onps.automata.weights import Weight
 from onps.automata.words import Alphabet, Word, show
 
@@ -82,12 +82,14 @@ def realise(block: HankelBlock, *, budget: int = DEFAULT_BUDGET) -> Machine:
     Traceback (most recent call last):
     onps.automata.errors.UndecidedError: the block is too small ... no row for 'a a'
     """
+    if not isinstance(block, HankelBlock):
+        raise InputError(f"realise takes what `hankel_block` gives, not {type(block).__name__}")
     if block.kind == "nested":
         raise InputError("a nested block does not determine a machine; use a context block")
     alphabet = block.alphabet
     if block.kind == "flat":
         symbols = (symbol for word in block.rows + block.columns for symbol in word)
-        alphabet = Alphabet(internals=alphabet.symbols if alphabet else dict.fromkeys(symbols))
+        alphabet = alphabet.flat() if alphabet else Alphabet(internals=dict.fromkeys(symbols))
     if alphabet is None:
         raise InputError("to realise a context block, make it with an alphabet")
     empty = () if block.kind == "flat" else ((), ())

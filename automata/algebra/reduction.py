@@ -13,11 +13,12 @@ from onps.automata.algebra.realisation import Table, machine_of
 from onps.automata.algebra.scalars import Image, Scalars, scalars_of
 from onps.automata.algebra.spans import Hankel
 from onps.automata.algebra.sparse import Sparse
-from onps.automata.algebra.system import Letter, System, View, until_lucky, work
+from onps.automata.algebra.views import MatrixView, SearchView, until_lucky, work
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import LimitError
-from onps.automata.machine import Machine
-from onps.automata.operations import reverse, trim
+from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.constructions.rational import reverse
+from onps.automata.constructions.trimming import trim
 from onps.automata.words import Alphabet
 
 
@@ -38,6 +39,7 @@ class Reduction:
         return self.at_least == self.states
 
 
+@takes_machines
 def reduce(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Reduction:
     """The minimal WFA (Schützenberger 1961), or a small VPA with bounds on the smallest.
 
@@ -55,21 +57,21 @@ def reduce(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Reduction:
     best = _span_reduced(machine.expand(budget), scalars, budget)
     if best.is_wfa:
         return Reduction(best, len(best.states))
-    system, at_least = System.of(best), 0
+    at_least = 0
 
-    def attempt(search: View, exact: Callable[[], View], _: Image | None) -> None:
+    def attempt(search: SearchView) -> None:
         nonlocal at_least, best
         at_least = search_rank(search, "nested", None).rank
         if at_least < len(best.states):
             found = Hankel(search, "context", None)
             at_least = max(at_least, math.isqrt(found.rank - 1) + 1 if found.rank else 0)
             if found.rank < len(best.states):
-                rival = _context_machine(Hankel(exact(), "context", None, found), scalars)
-                rival = _span_reduced(rival, scalars, budget)
-                best = min(best, rival, key=lambda each: len(each.states))
+                other = _context_machine(Hankel(search.exact(), "context", None, found), scalars)
+                other = _span_reduced(other, scalars, budget)
+                best = min(best, other, key=lambda each: len(each.states))
 
     with suppress(LimitError):
-        until_lucky(system, scalars, work(budget, "reducing"), attempt)
+        until_lucky(best, scalars, work(budget, "reducing"), attempt)
     return Reduction(best, at_least)
 
 
@@ -86,46 +88,43 @@ def _span_reduced(machine: Machine, scalars: Scalars, budget: int) -> Machine:
 
 def _reachable_part(machine: Machine, scalars: Scalars, budget: Budget) -> Machine:
     """The machine on the least space that holds α and that every one of its matrices keeps."""
-    system = System.of(machine)
-    letters: dict[Letter, Entries] = {
-        (str(number), None): entries for number, entries in enumerate(system.letters.values())
-    }
-    alphabet = Alphabet(internals=[name for name, _ in letters])
-    flat = System(alphabet, system.size, system.initial, system.final, letters)
 
-    def attempt(search: View, exact: Callable[[], View], _: Image | None) -> Rows | None:
-        found = Hankel(search, "flat", None)
-        if len(found.forward) == system.size:
-            return None
-        return _rows(Hankel(exact(), "flat", None, found).forward, scalars)
+    def reached(view: MatrixView, guide: Closure | None = None) -> Closure:
+        span = Closure(view.engine, (1, view.size), None, guide)
+        span.seed((), 0, lambda: view.initial)
+        for symbol, by_top in view.symbols.items():
+            for matrix in by_top.values():
+                span.multiply(symbol, 1, matrix)
+        return span.run()
 
-    rows = until_lucky(flat, scalars, budget, attempt)
+    def attempt(search: SearchView) -> Rows | None:
+        found = reached(search)
+        return None if len(found) == search.size else _rows(reached(search.exact(), found), scalars)
+
+    rows = until_lucky(machine, scalars, budget, attempt)
     if rows is None:
         return machine
-    engine, names, shape = Sparse(scalars, budget), machine.states, (system.size, system.size)
+    engine, names, shape = Sparse(scalars, budget), machine.states, (len(machine.states),) * 2
     # A vector of the space is the combination of the rows that its entries at the pivots give.
     basis = {(p, j): x / row[0, p] for (_, p), row in rows.items() for (_, j), x in row.items()}
     by_column = engine.transpose(engine.matrix(basis, shape))
 
     def project(entries: Entries) -> dict[tuple[int, int], object]:
-        matrix = engine.matrix({cell: scalars.lift(w) for cell, w in entries.items()}, shape)
+        matrix = engine.matrix(entries, shape)
         basis = engine.transpose({i: by_column[i] for i in matrix if i in by_column})
         return {c: scalars.lower(x) for c, x in engine.entries(engine.times(basis, matrix)).items()}
 
     transitions = [
         (names[p], symbol, names[q], weight, stack)
-        for (symbol, stack), entries in system.letters.items()
-        for (p, q), weight in project(
-            {c: w for c, w in entries.items() if (0, c[1]) in rows}
-        ).items()
+        for symbol, by_top in machine.transitions.matrices(scalars.lift).items()
+        for stack, entries in by_top.items()
+        for (p, q), weight in project({c: x for c, x in entries.items() if (0, c[1]) in rows}).items()
     ]
-    final = project({(i, 0): w for (_, i), w in system.final.items()})
-    return Machine(
-        machine.alphabet,
-        {names[p]: w for (_, p), w in system.initial.items() if (0, p) in rows},
-        {names[p]: w for (p, _), w in final.items()},
-        transitions,
-        weights=machine.semiring,
+    final = project({(machine.index[q], 0): scalars.lift(w) for q, w in machine.final.items()})
+    return machine.replace(
+        initial={q: w for q, w in machine.initial.items() if (0, machine.index[q]) in rows},
+        final={names[p]: w for (p, _), w in final.items()},
+        transitions=transitions,
         states=[names[p] for _, p in sorted(rows)],
     )
 
@@ -140,13 +139,13 @@ def _rows(span: Closure, scalars: Scalars) -> Rows:
 
 def _context_machine(exact: Hankel, scalars: Scalars) -> Machine:
     """A matrix M(w) stands for the word w, and its row is what the contexts make of it."""
-    system, engine = exact.view.system, Sparse(scalars, exact.engine.budget)
-    view = View(system, engine)
+    machine, engine = exact.view.machine, Sparse(scalars, exact.engine.budget)
+    view = MatrixView(machine, engine)
     inner, outer = (
         [engine.matrix(row, exact.shape) for row in _rows(span, scalars).values()]
         for span in (exact.forward, exact.backward)
     )
-    unit = engine.matrix({(i, i): engine.one for i in range(system.size)}, exact.shape)
+    unit = engine.matrix({(i, i): engine.one for i in range(view.size)}, exact.shape)
     weigh = engine.pairing([engine.under(view.initial, view.final)])
     nests = {
         name: view.sandwich([(engine.transpose(c), r) for c, r in pairs])
@@ -159,4 +158,4 @@ def _context_machine(exact: Hankel, scalars: Scalars) -> Machine:
         lambda x, symbol: engine.times(x, view.internals.get(symbol, {})),
         lambda x, call, y, close: engine.times(x, nests[call, close](y)),
     )
-    return machine_of(table, system.alphabet, list(nests), engine)
+    return machine_of(table, machine.alphabet, list(nests), engine)

@@ -16,7 +16,7 @@ from onps.automata.algebra.matrices import from_polynomial, to_polynomials
 from onps.automata.errors import LimitError, UndecidedError
 from onps.automata.weights import Field, RationalFunctions, Weight
 from onps.automata.weights.base import exact_number
-from onps.automata.weights.real import MAX_BITS, to_flint
+from onps.automata.weights.real import FLINT, MAX_BITS
 
 PRIME_BITS = 25
 """Thousands of products of two residues can be added in a 64-bit integer."""
@@ -83,19 +83,20 @@ def random_image(random: Random, parameters: int, bits: int = PRIME_BITS) -> Ima
 
 
 class Scalars:
-    """The arithmetic of a field. This class serves the finite ones, which need no images."""
+    """The arithmetic of a field. This class serves those that need no images, or have none."""
 
     parameters = 0
+    are_fractions = False
 
     def __init__(self, field: Field) -> None:
         self.field = field
         self.one: Scalar = self.lift(field.one)
 
     def lift(self, weight: Weight) -> Scalar:
-        return weight
+        return self.field.lift(weight)
 
     def lower(self, value: Scalar) -> Weight:
-        return self.one * value
+        return self.field.lower(self.one * value)
 
     def effort(self, value: Scalar) -> int:
         """The cost of an operation on this value, in operations on machine words."""
@@ -109,19 +110,18 @@ class Scalars:
         """The images to try in turn. None stands for the field itself."""
         random = Random(0)
         for _ in range(MAX_PRIMES):
-            yield None if self.field.characteristic else self._image(random)
+            yield self._image(random)
         raise UndecidedError(f"all of {MAX_PRIMES} primes, which is the limit, were unlucky")
 
-    def _image(self, random: Random) -> Image:
-        return random_image(random, self.parameters)
+    def _image(self, random: Random) -> Image | None:
+        return None
 
 
 class _Rationals(Scalars):
-    def lift(self, weight: Weight) -> Scalar:
-        return to_flint(weight)
+    are_fractions = True
 
-    def lower(self, value: Scalar) -> Weight:
-        return exact_number(value)
+    def _image(self, random: Random) -> Image:
+        return random_image(random, 0)
 
     def effort(self, value: Scalar) -> int:
         return 1 + check_size(value.height_bits()) // 128
@@ -172,7 +172,7 @@ class Functions(Scalars):
     def _image(self, random: Random) -> Image:
         """With a relation, a point of it. It has one modulo a fair share of primes (Frobenius)."""
         if self.relation is None:
-            return super()._image(random)
+            return random_image(random, self.parameters)
         for _ in range(_ROOT_TRIES):
             image = random_image(random, self.parameters)
             index = next(i for i, degree in enumerate(self.relation.degrees()) if degree)
@@ -242,4 +242,4 @@ def _inverse(value: Any, modulus: Any) -> Any:
 def scalars_of(field: Field) -> Scalars:
     if isinstance(field, RationalFunctions):
         return Functions(field)
-    return Scalars(field) if field.characteristic else _Rationals(field)
+    return _Rationals(field) if field.working is FLINT else Scalars(field)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from onps.automata.algebra.closure import Closure, Move
 from onps.automata.algebra.engine import Echelon, Engine, Matrix, Rows
-from onps.automata.algebra.system import View
+from onps.automata.algebra.views import MatrixView
 
 Rule = tuple[Any, ...]
 """A rule of a straight-line program, as in `Program`."""
@@ -30,14 +30,14 @@ class Summaries:
     """
 
     def __init__(
-        self, view: View, whole: bool, length: int | None = None, guide: "Summaries | None" = None
+        self, view: MatrixView, whole: bool, length: int | None = None, guide: "Summaries | None" = None
     ) -> None:
         self.view, self.whole = view, whole
         self.rules: list[Rule] = []
         self.words: list[int] = []
         """The rule of each basis element. In an exact engine elements are not those of words."""
         self.operators: list[Operator] = []
-        self.rows = list(range(view.size)) if whole else [-1, *view.system.entered]
+        self.rows = list(range(view.size)) if whole else [-1, *view.entered]
         engine, shape = view.engine, (len(self.rows), view.size)
         self.span: Closure = Closure(engine, shape, length, None if guide is None else guide.span)
         units = {(i, state): engine.one for i, state in enumerate(self.rows) if state >= 0}
@@ -45,8 +45,7 @@ class Summaries:
         first = view.initial
         if not whole:
             first = engine.matrix({(0, 0): engine.one}, (1, shape[0]))
-            alpha = {cell: engine.convert(w) for cell, w in view.system.initial.items()}
-            start = engine.matrix(alpha | units, shape)
+            start = engine.matrix(view.alpha | units, shape)
         self.output = engine.under(first, view.final)
         """The weight of a word is the inner product of this with the word's summary."""
         self.nests = {
@@ -99,9 +98,9 @@ def _same(value: Matrix) -> Matrix:
     return value
 
 
-def wants_whole(view: View) -> bool:
+def wants_whole(view: MatrixView) -> bool:
     """Whether calls enter so many states that keeping all rows, to need few operators, pays."""
-    return bool(view.brackets) and 2 * len(view.system.entered) >= view.size
+    return bool(view.brackets) and 2 * len(view.entered) >= view.size
 
 
 def first_seen(
@@ -141,7 +140,7 @@ class Hankel:
 
     def __init__(
         self,
-        view: View,
+        view: MatrixView,
         kind: str,
         length: int | None,
         guide: "Hankel | None" = None,

@@ -3,7 +3,7 @@
 from decimal import MAX_EMAX, MIN_EMIN, Decimal, localcontext
 from fractions import Fraction
 
-from onps.automata.weights import FLOAT, RATIONAL, TROPICAL, Semiring, Weight
+from onps.automata.weights import RATIONAL, Semiring, Weight
 
 _LONGEST_EXACT = 12
 
@@ -18,7 +18,7 @@ def printable(text: str, width: int) -> str:
 def weight_caption(ring: Semiring, weight: Weight, width: int) -> str:
     """A weight as it is written, or to three digits after `≈` if it is a long number."""
     text = ring.format(weight)
-    if len(text) > min(width, _LONGEST_EXACT) and ring in (RATIONAL, FLOAT, TROPICAL):
+    if len(text) > min(width, _LONGEST_EXACT) and isinstance(weight, Fraction | float):
         sign, log = RATIONAL.signed_log(Fraction(weight))
         with localcontext(prec=3, Emax=MAX_EMAX, Emin=MIN_EMIN):
             return f"≈{sign * Decimal(log).exp():g}"

@@ -101,7 +101,7 @@ def _text(text: str, x: float, y: float, anchor: str, turn: str = "", ink: str =
 
 def _shading(ring: Semiring, weights: Sequence[Weight]) -> Callable[[Weight], float]:
     """From a weight that is not zero to a strength between −1 and 1."""
-    if ring not in (RATIONAL, FLOAT, TROPICAL):
+    if not ring.has_logarithm:
         return lambda weight: 0.8
     logs = [ring.signed_log(weight)[1] for weight in weights]
     least, most = min(logs, default=0.0), max(logs, default=0.0)

@@ -35,13 +35,13 @@ class Arrays(NamedTuple):
 
 
 def flatten(contexts: Contexts) -> Arrays:
-    number = {state: index for index, state in enumerate(contexts.urns)}
+    number = {state: index for index, state in enumerate(contexts.by_state)}
     outcome = {symbol: index for index, symbol in enumerate(contexts.outcomes)}
     last = {symbol: last_of(symbol) for symbol in contexts.outcomes}
     arcs = [
-        (state, symbol, count / urn.total)
-        for state, urn in contexts.urns.items()
-        for symbol, count in urn.counts.items()
+        (state, symbol, count / context.total)
+        for state, context in contexts.by_state.items()
+        for symbol, count in context.counts.items()
     ]
     top = contexts.anywhere
     anywhere = (
@@ -51,7 +51,7 @@ def flatten(contexts: Contexts) -> Arrays:
     entries = (number.get(contexts.state(symbol, EDGE), -1) for symbol in outcome)
     targets = (number[contexts.state(state.frame, last[symbol])] for state, symbol, _ in arcs)
     return Arrays(
-        escape=np.array([urn.escapes / urn.total for urn in contexts.urns.values()]),
+        escape=np.array([context.escapes / context.total for context in contexts.by_state.values()]),
         shorter=np.array([number[State(state.frame, None)] for state in number], np.int64),
         anywhere=np.fromiter(anywhere, np.float64),
         entry=np.fromiter(entries, np.int64),

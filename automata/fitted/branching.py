@@ -18,12 +18,11 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import linalg
 
 from onps.automata.fitted.arrays import Arrays, Indices, Reals
+from onps.automata.linear.resolvent import NotFound, resolvent
 
 _CANDIDATES = [Fraction(1, 2**power) for power in range(32, 0, -1)]
-_LIKELY = 1 / 16
 _ROUNDING = 1e-13
 
 
@@ -72,33 +71,18 @@ class Process:
 
     def _matrix(self, *parts: tuple[Indices, Indices, Reals]) -> Any:
         rows, columns, values = map(np.concatenate, zip(*parts, strict=True))
-        return sparse.csc_array((values, (rows, columns)), shape=(self.size, self.size))
+        return sparse.csr_array((values, (rows, columns)), shape=(self.size, self.size))
 
     def expected_length(self, closing: Fraction) -> float:
         """The mean length of a word, or infinity if it could not be shown finite."""
         keep = float(1 - closing)
-        system = sparse.eye_array(self.size, format="csc") - self.backoff - keep * self.direct
+        try:
+            solve = resolvent(self.backoff + keep * self.direct)
+            steps = 1 + keep * solve(self.direct @ np.ones(self.size))
+        except NotFound:
+            return math.inf
         with np.errstate(all="ignore"):
-            steps = 1 + keep * _solve(system, self.direct @ np.ones(self.size))
             direct = self.direct @ steps
             offspring = keep * (direct + self.backoff @ (direct + self.backoff @ direct))
             dies_out = (steps > 0).all() and (offspring * (1 + _ROUNDING) + 0.5 < steps).all()
         return float(steps[self.start] - 1) if dies_out else math.inf
-
-
-def _solve(system: Any, right: Reals) -> Reals:
-    """GMRES, which is quick unless likely moves form long chains. Then those moves are factored.
-
-    Factoring is not tried first, and never in full, because it fills in on a large vocabulary.
-    """
-    solution, unfinished = linalg.gmres(system, right, rtol=1e-10, restart=50, maxiter=2)
-    if unfinished:
-        likely = system.multiply(abs(system) > _LIKELY)
-        likely += sparse.diags_array(system.diagonal() - likely.diagonal())
-        try:
-            factors = linalg.spilu(likely.tocsc(), drop_tol=1e-3, fill_factor=4)
-        except RuntimeError:  # singular, as at the critical point
-            return np.full_like(right, np.nan)
-        inverse = linalg.LinearOperator(system.shape, factors.solve, dtype=np.float64)
-        solution, _ = linalg.gmres(system, right, M=inverse, rtol=1e-10, restart=50, maxiter=4)
-    return np.asarray(solution, np.float64)

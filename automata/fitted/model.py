@@ -2,26 +2,35 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError, LimitError
 from onps.automata.fitted.smoothing import Contexts, Counts, State
-from onps.automata.fitted.symbols import EDGE, UNKNOWN, kind_of, last_of, return_of
-from onps.automata.machine import Machine, Transition
-from onps.automata.weights import RATIONAL
-from onps.automata.weights.real import product_of_powers
-from onps.automata.words import Alphabet, Kind
+from onps.automata.fitted.symbols import EDGE, last_of, return_of
+from onps.automata.words import UNKNOWN, kind_of
+from onps.automata.core.machine import Machine
+from onps.automata.core.transitions import Transition, Transitions
+from onps.automata.core.forward import Forward, only_run
+from onps.automata.reading import UNRECORDED, DocumentReading
+from onps.automata.weights import BOOLEAN, RATIONAL
+from onps.automata.words import Alphabet, Kind, Text
 
 if TYPE_CHECKING:
     from onps.automata.fitted.arrays import Arrays
+    from onps.automata.prediction.grammar import Grammar
     from onps.automata.runtime import Runner
 
 MAX_COUNT = 10**18 - 1
+
+ROOT = "root"
+"""The stack symbol that a call pushes outside every frame."""
+_REMEMBERED = 1 << 16  # moves
 
 
 class FittedModel(Machine):
@@ -33,7 +42,8 @@ class FittedModel(Machine):
     unknown one of its kind: `<%?`, `>%?` or `.%?`.
 
     `counts` maps (open frame, previous symbol, next symbol) to a number, with "" for the root and
-    for the start and the end of a frame. `slots` and `policy` record how names became symbols.
+    for the start and the end of a frame. `slots` and `policy` record how names became symbols,
+    and `reading` what else is known of the documents.
     `closing` is an added probability of ending the frame. It defaults to what is needed for the
     weights of all words to sum to 1, which is usually 0.
 
@@ -44,7 +54,7 @@ class FittedModel(Machine):
     >>> sorted(following), sum(following.values()), stop
     (['.%?', '<%?', '<p', '>p'], Fraction(1, 1), Fraction(0, 1))
 
-    It is a `Machine`. Reading its `states` or `transitions` expands it within the default budget.
+    It is a `Machine`. Moves are made when they are asked for, and only `transitions` expands it within the default budget.
     """
 
     counts: Counts
@@ -54,7 +64,12 @@ class FittedModel(Machine):
     contexts: Contexts
 
     def __init__(
-        self, counts: Counts, slots: int = 8, policy: str = "lru", closing: Fraction | None = None
+        self,
+        counts: Counts,
+        slots: int = 8,
+        policy: str = "lru",
+        closing: Fraction | None = None,
+        reading: DocumentReading = UNRECORDED,
     ) -> None:
         _check(counts)
         if closing is not None and not 0 <= closing <= Fraction(1, 2):
@@ -63,22 +78,35 @@ class FittedModel(Machine):
         contexts = Contexts(ordered)
         calls = [symbol for symbol in contexts.outcomes if kind_of(symbol) is Kind.CALL]
         internals = [symbol for symbol in contexts.outcomes[1:] if kind_of(symbol) is not Kind.CALL]
-        alphabet = Alphabet(calls, map(return_of, calls), internals)
+        reading |= DocumentReading(unknown=True, slots=slots, policy=policy)
+        alphabet = Alphabet(calls, map(return_of, calls), internals, reading=reading)
         vars(self).update(counts=ordered, slots=slots, policy=policy, contexts=contexts)
         if closing is None:
             from onps.automata.fitted.branching import least_closing
 
             closing = least_closing(self.arrays)
         vars(self).update(alphabet=alphabet, semiring=RATIONAL, closing=closing)
+        vars(self).update(is_deterministic=True, is_positive=True)
 
     def merge(self, *others: "FittedModel") -> "FittedModel":
         """The model of all their documents together."""
-        counts = Counter(self.counts)
+        counts, formats = Counter(self.counts), set(self.reading.formats)
+        reading = replace(self.reading, formats=())
         for other in others:
             if (other.slots, other.policy) != (self.slots, self.policy):
                 raise InputError("models merge only if they have the same slots and policy")
+            reading |= replace(other.reading, formats=())
             counts.update(other.counts)
-        return FittedModel(counts, self.slots, self.policy)
+            formats.update(other.reading.formats)
+        if all(model.reading.formats for model in (self, *others)):
+            reading = replace(reading, formats=tuple(sorted(formats)))
+        return FittedModel(counts, self.slots, self.policy, None, reading)
+
+    def with_reading(self, **changes: Any) -> Machine:
+        reading = replace(self.reading, **changes)
+        if not reading.unknown or reading.slots is None or reading.policy is None:
+            return super().with_reading(**changes)
+        return FittedModel(self.counts, reading.slots, reading.policy, self.closing, reading)
 
     @property
     def seen(self) -> tuple[int, int]:
@@ -92,7 +120,7 @@ class FittedModel(Machine):
 
     def known(self, symbol: str) -> str:
         """The symbol itself if it is in the alphabet, and else the unknown one of its kind."""
-        return UNKNOWN[kind_of(symbol)] if self.alphabet.kind(symbol) is None else symbol
+        return self.alphabet.known(symbol)
 
     def step(self, state: State, symbol: str, stack: list[str]) -> State | None:
         """The next state, or None for a return that does not close the open frame.
@@ -109,14 +137,12 @@ class FittedModel(Machine):
         closes = symbol == return_of(state.frame)
         return self.contexts.state(stack.pop(), symbol) if closes else None
 
-    def after(self, prefix: Iterable[str]) -> State | None:
+    def after(self, prefix: Text) -> State | None:
         """The state after a prefix, or None if no word starts with it."""
-        state, stack = self.start, list[str]()
-        for symbol in prefix:
-            if (following := self.step(state, symbol, stack)) is None:
-                return None
-            state = following
-        return state
+        forward = Forward(self, BOOLEAN, lambda move: True)
+        symbols = map(self.known, self.alphabet.split(prefix))
+        cells = forward.read(forward.start(bool), symbols).cells
+        return next((self._named[state] for _, state in cells), None)
 
     def probability(self, state: State, symbol: str | None) -> Fraction:
         """The probability that this symbol comes next, or for None that the word stops."""
@@ -141,25 +167,46 @@ class FittedModel(Machine):
 
         return Process(self.arrays).expected_length(self.closing)
 
-    def _factors(self, word: Iterable[str]) -> list[tuple[Fraction, int]]:
-        """The probabilities along the word's run, each with the number of times that it is used."""
-        uses: Counter[tuple[State, str | None]] = Counter()
-        state, stack = self.start, list[str]()
-        for symbol in map(self.known, word):
-            uses[state, symbol] += 1
-            if (following := self.step(state, symbol, stack)) is None:
-                return [(Fraction(0), 1)]
-            state = following
-        uses[state, None] += 1
-        return [(self.probability(*use), times) for use, times in uses.items()]
+    def signed_log_weight(self, word: Text) -> tuple[int, float]:
+        """A sum of logs. No term is positive, so it is accurate without the exact weight."""
+        uses = only_run(self, map(self.known, self.alphabet.split(word)))
+        if uses is None:
+            return 0, -math.inf
+        return 1, math.fsum(n * RATIONAL.signed_log(factor)[1] for factor, n in uses.items())
 
-    def weight(self, word: Iterable[str]) -> Fraction:
-        return product_of_powers(self._factors(word))
+    @cached_property
+    def _named(self) -> dict[str, State]:
+        return {str(state): state for state in self.contexts.states}
 
-    def signed_log_weight(self, word: Iterable[str]) -> tuple[int, float]:
-        logs = (times * RATIONAL.signed_log(factor)[1] for factor, times in self._factors(word))
-        total = math.fsum(logs)
-        return int(total > -math.inf), total
+    def ending(self, state: str) -> Fraction | None:
+        return self.probability(self._named[state], None) or None
+
+    def leaving(self, state: str, top: str | None = None) -> Sequence[Transition]:
+        symbols = [return_of(self._named[state].frame)] if top else self.contexts.outcomes[1:]
+        return [move for symbol in symbols for move in self.moves(state, symbol, top)]
+
+    def moves(self, state: str, symbol: str, top: str | None = None) -> Sequence[Transition]:
+        return self._moves(state, symbol, top)
+
+    @cached_property
+    def _moves(self) -> Callable[[str, str, str | None], Sequence[Transition]]:
+        return lru_cache(_REMEMBERED)(self._make_moves)
+
+    def _make_moves(self, name: str, symbol: str, top: str | None) -> Sequence[Transition]:
+        """A call pushes the frame that it leaves, which is `ROOT` or the call that opened it."""
+        state, kind = self._named.get(name), self.alphabet.kind(symbol)
+        is_frame = top == ROOT or self.alphabet.kind(top or "") is Kind.CALL
+        if state is None or kind is None or not (is_frame if kind is Kind.RETURN else top is None):
+            return ()
+        if (target := self.step(state, symbol, [EDGE if top == ROOT else top or EDGE])) is None:
+            return ()
+        top = state.frame or ROOT if kind is Kind.CALL else top
+        return (Transition(name, symbol, str(target), self.probability(state, symbol), top),)
+
+    def inside_grammar(self, budget: int, *, greatest: bool = False) -> "Grammar":
+        from onps.automata.fitted.grammar import CompactGrammar
+
+        return CompactGrammar(self, budget, greatest=greatest)
 
     @cached_property
     def arrays(self) -> "Arrays":
@@ -173,62 +220,46 @@ class FittedModel(Machine):
         return FittedRunner(self)
 
     def expand(self, budget: int = DEFAULT_BUDGET) -> Machine:
-        """The explicit machine with the same weights on the words over this alphabet."""
-        states, frames = self.contexts.urns, (EDGE, *self.alphabet.calls)
+        """The explicit machine with the same weights and the same reading."""
+        states, tops = self.contexts.states, (ROOT, *self.alphabet.calls)
         roots = [state for state in states if not state.frame]
-        size = len(states) * len(self.contexts.outcomes) + (len(states) - len(roots)) * len(frames)
+        size = len(states) * len(self.contexts.outcomes) + (len(states) - len(roots)) * len(tops)
         Budget(budget, f"expanding a fitted model to {size:,} states and transitions").spend(size)
 
-        def moves() -> Iterator[tuple[Any, ...]]:
-            for state in states:
-                for symbol, weight in self.distribution(state)[0].items():
-                    kind = kind_of(symbol)
-                    for top in frames if kind is Kind.RETURN else (state.frame,):
-                        stack = None if kind is Kind.INTERNAL else top or "root"
-                        target = self.step(state, symbol, [top])
-                        yield str(state), symbol, str(target), weight, stack
-
-        final = {str(state): self.probability(state, None) for state in roots}
-        return Machine(self.alphabet, {str(self.start): 1}, final, moves(), states=map(str, states))
-
-    @cached_property
-    def _explicit(self) -> Machine:
-        return self.expand()
+        moves = (m for q in self.states for top in (None, *tops) for m in self.leaving(q, top))
+        return self.replace(transitions=moves)
 
     @cached_property
     def states(self) -> tuple[str, ...]:  # type: ignore[override]
-        return self._explicit.states
+        return tuple(self._named)
 
     @cached_property
     def stack_symbols(self) -> tuple[str, ...]:  # type: ignore[override]
-        return self._explicit.stack_symbols
+        return self.transitions.stack_symbols
 
     @cached_property
     def initial(self) -> Mapping[str, Fraction]:  # type: ignore[override]
-        return self._explicit.initial
+        return MappingProxyType({str(self.start): Fraction(1)})
 
     @cached_property
     def final(self) -> Mapping[str, Fraction]:  # type: ignore[override]
-        return self._explicit.final
+        roots = (state for state in self.contexts.states if not state.frame)
+        return MappingProxyType({str(state): self.probability(state, None) for state in roots})
 
     @cached_property
-    def transitions(self) -> tuple[Transition, ...]:  # type: ignore[override]
-        return self._explicit.transitions
+    def transitions(self) -> Transitions:  # type: ignore[override]
+        return self.expand().transitions
 
-    @cached_property
-    def is_deterministic(self) -> bool:
-        return True
-
-    @cached_property
+    @property
     def _identity(self) -> Hashable:
-        return tuple(self.counts.items()), self.slots, self.policy, self.closing
+        return tuple(self.counts.items()), self.reading, self.closing
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FittedModel, (dict(self.counts), self.slots, self.policy, self.closing)
+        return FittedModel, (dict(self.counts), self.slots, self.policy, self.closing, self.reading)
 
     def __repr__(self) -> str:
         return (
-            f"<fitted VPA: {len(self.contexts.urns):,} states, "
+            f"<fitted VPA: {len(self.contexts.by_state):,} states, "
             f"{len(self.alphabet.symbols):,} symbols, {len(self.counts):,} counts>"
         )
 

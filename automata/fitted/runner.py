@@ -13,7 +13,7 @@ import numpy as np
 
 from onps.automata.fitted.arrays import Indices, Reals
 from onps.automata.fitted.model import FittedModel
-from onps.automata.fitted.symbols import kind_of
+from onps.automata.words import kind_of
 from onps.automata.runtime import Batch, Runner, Stream
 from onps.automata.runtime.batch import Codes, Floats, Signs
 from onps.automata.runtime.jit import Kernel, helper
@@ -49,9 +49,6 @@ class FittedRunner(Runner):
         super().__init__(model.alphabet)
         self.model = model
         self.tables = _tables(model)
-
-    def unknown_code(self, symbol: str) -> int:
-        return self.encoder[self.model.known(symbol)]
 
     def stream(self) -> "FittedStream":
         return FittedStream(self)

@@ -11,7 +11,8 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
-from onps.automata.fitted.symbols import EDGE, UNKNOWN, last_of
+from onps.automata.fitted.symbols import EDGE, last_of
+from onps.automata.words import UNKNOWN
 from onps.automata.words import Kind
 
 Counts = Mapping[tuple[str, str, str], int]
@@ -40,7 +41,7 @@ class State(NamedTuple):
         return f"{frame} after {self.previous}" if self.previous else f"{frame} start"
 
 
-class Urn:
+class Context:
     """The counts of one context."""
 
     def __init__(self, counts: Mapping[str, int]) -> None:
@@ -53,7 +54,7 @@ class Urn:
 
 
 class Contexts:
-    """The states of a model, each with its urn."""
+    """The states of a model, each with the counts of its context."""
 
     def __init__(self, counts: Counts) -> None:
         seen: defaultdict[State, Counter[str]] = defaultdict(Counter)
@@ -63,19 +64,19 @@ class Contexts:
         anywhere = Counter(
             symbol for state, row in seen.items() if state.previous is None for symbol in row
         )
-        self.anywhere = Urn(anywhere)
+        self.anywhere = Context(anywhere)
         self.outcomes = sorted({*anywhere, *NOVEL})
         """The end of a frame first, then every call and internal."""
         for symbol in self.outcomes:
             if symbol == EDGE or last_of(symbol) != symbol:
                 seen.setdefault(State(symbol, None), Counter())
-        self.urns = {state: Urn(row) for state, row in seen.items()}
-        self.states = list(self.urns)
+        self.by_state = {state: Context(row) for state, row in seen.items()}
+        self.states = list(self.by_state)
 
     def state(self, frame: str, previous: str) -> State:
-        return state if (state := State(frame, previous)) in self.urns else State(frame, None)
+        return state if (state := State(frame, previous)) in self.by_state else State(frame, None)
 
     def probability(self, state: State, symbol: str) -> Fraction:
         value = self.anywhere.probability(symbol, NOVEL.get(symbol, Fraction(0)))
-        value = self.urns[State(state.frame, None)].probability(symbol, value)
-        return value if state.previous is None else self.urns[state].probability(symbol, value)
+        value = self.by_state[State(state.frame, None)].probability(symbol, value)
+        return value if state.previous is None else self.by_state[state].probability(symbol, value)

@@ -9,7 +9,7 @@ from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError
 from onps.automata.extras import import_extra
 from onps.automata.formats.foreign import as_symbols
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine
 from onps.automata.weights import BOOLEAN
 from onps.automata.words import Alphabet, Kind
 
@@ -100,7 +100,7 @@ def _pushed(top: Any) -> Any:
 def to_aalpy(machine: Machine) -> Any:
     """A `Dfa` or a `Vpa` for a deterministic Boolean machine. A `Dfa` is completed by a sink."""
     library = import_extra("aalpy.automata", "aalpy")
-    if machine.semiring != BOOLEAN or not machine.is_deterministic:
+    if not (machine.semiring.is_boolean and machine.is_deterministic):
         raise InputError("AALpy needs a deterministic Boolean machine; see `determinise`")
     make = library.DfaState if machine.is_wfa else library.VpaState
     # AALpy's dot files take only plain words for the names of states.

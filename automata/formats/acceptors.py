@@ -12,17 +12,12 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from onps.automata.errors import InputError, LimitError
-from onps.automata.formats.epsilons import LOG_COSTS, fold_epsilons
+from onps.automata.formats.epsilons import fold_epsilons
 from onps.automata.formats.foreign import as_symbols
-from onps.automata.machine import Machine
-from onps.automata.weights import BOOLEAN, FLOAT, RATIONAL, TROPICAL, Semiring, Weight
+from onps.automata.core.machine import Machine
+from onps.automata.weights import BOOLEAN, FLOAT, LOG, RATIONAL, TROPICAL, Semiring, Weight
+from onps.automata.weights.real import FLOAT_COST
 from onps.automata.words import Alphabet, Kind
-
-MAX_LOG_COST = 20_000
-"""The largest |c| for which the weight e^−c is made. Tropical costs have no such limit."""
-
-_FLOAT_COST = 690
-"""Up to this |c|, e^−c is a float of full precision, with room for parallel arcs to add."""
 
 _SILENT = re.compile(r"<(push|pop):.*>", re.DOTALL)
 
@@ -78,12 +73,10 @@ def to_machine(acceptor: Acceptor, semiring: str | None) -> Machine:
     ends = {state: read(cost) for state, cost in final.items()}
     has_epsilons = any(move[1] is None for move in moves)
     initial, moves = fold_epsilons(acceptor.start, moves, ends, ring)
-    if ring == LOG_COSTS:
-        costs = [*initial.values(), *ends.values(), *(move[3] for move in moves)]
-        ring = FLOAT if all(abs(cost) <= _FLOAT_COST for cost in costs) else RATIONAL
-        initial, ends = ({q: _exp(c, ring) for q, c in v.items()} for v in (initial, ends))
-        moves = [(p, symbol, q, _exp(cost, ring), top) for p, symbol, q, cost, top in moves]
     machine = Machine(alphabet, initial, ends, moves, weights=ring)
+    if ring is LOG:
+        costs = *machine.initial.values(), *machine.final.values(), *machine.transitions.weights
+        machine = machine.over(FLOAT if all(abs(c) <= FLOAT_COST for c in costs) else RATIONAL)
     if semiring is None and (
         has_epsilons or not machine.is_deterministic or len(machine.transitions) < len(moves)
     ):
@@ -99,7 +92,7 @@ def _reading(semiring: str | None, costless: bool) -> tuple[Semiring, Callable[[
     if semiring == "tropical":
         return TROPICAL, cache(TROPICAL)
     if semiring == "log":  # e^0 is exactly 1, so a file without costs can be ranked and compared
-        return (RATIONAL, lambda cost: RATIONAL.one) if costless else (LOG_COSTS, float)
+        return (RATIONAL, lambda cost: RATIONAL.one) if costless else (LOG, float)
     raise InputError(f"costs are read as log, tropical or boolean, not as {semiring!r}")
 
 
@@ -108,16 +101,6 @@ def _unsaid() -> InputError:
         "AT&T text does not say how paths combine; give --semiring log (a word weighs the sum "
         "of e^-cost over its paths), tropical (its least cost) or boolean (costs are ignored)"
     )
-
-
-def _exp(cost: float, ring: Semiring) -> Weight:
-    """e^−c to a float's precision, with an exponent of any size."""
-    if ring is FLOAT:
-        return math.exp(-cost)
-    if not abs(cost) <= MAX_LOG_COST:  # a sum that overflowed may be NaN
-        raise LimitError(f"the log cost {cost:g} is beyond the limit of ±{MAX_LOG_COST:,}")
-    twos = round(-cost / math.log(2)) if abs(cost) > _FLOAT_COST else 0
-    return Fraction(math.exp(-cost - twos * math.log(2))) * Fraction(2) ** twos
 
 
 def _moves(
@@ -203,8 +186,7 @@ def _refuse_clashes(alphabet: Alphabet, pairs: Iterable[tuple[str, str]]) -> Non
 
 
 def _cost_of(ring: Semiring) -> Callable[[Weight], float]:
-    if not ring.has_logarithm:
-        raise InputError(f"OpenFst has no semiring for {ring.name} weights")
+    ring.require_floats("OpenFst")
 
     def cost(weight: Weight) -> float:
         sign, log = ring.signed_log(weight)

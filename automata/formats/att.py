@@ -15,7 +15,7 @@ from onps.automata.errors import InputError
 from onps.automata.formats import acceptors
 from onps.automata.formats.acceptors import Acceptor, Arc
 from onps.automata.formats.foreign import as_symbols, pick_side
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine
 
 EPSILON_NAMES = frozenset({"<eps>", "<epsilon>", "ε", "@0@", "@_EPSILON_SYMBOL_@"})
 """What stands for epsilon in text that has names for labels and no symbol table."""

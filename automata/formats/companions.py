@@ -5,7 +5,7 @@ from pathlib import Path
 
 from onps.automata.errors import InputError, errors_in
 from onps.automata.formats import att, openfst, packing
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine
 
 
 def parse_options(file: str, fragment: str) -> dict[str, str]:

@@ -2,17 +2,31 @@
 
 import json
 from collections import Counter
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from onps.automata.errors import InputError, LimitError
+from onps.automata.reading import DocumentReading
 
 _Schema = TypeVar("_Schema")
 
 
 class Number(str):
     """The text of a JSON number that is not a small integer. It never passes through a float."""
+
+
+class StoredReading(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """A `DocumentReading` in a file."""
+
+    unknown: bool = False
+    formats: tuple[str, ...] = ()
+    slots: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    policy: str | None = None
+    chars: bool | None = None
+
+    def restore(self) -> DocumentReading:
+        return DocumentReading(**msgspec.structs.asdict(self))
 
 
 def parse_document(text: str) -> dict[str, Any]:
@@ -45,9 +59,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def validate(document: dict[str, Any], schema: type[_Schema], version: int) -> _Schema:
-    """The document as a msgspec struct, once its version is known to be the one that we read."""
-    if (found := document.get("version", version)) != version:
-        raise InputError(f"this release reads version {version} of the format, not {found!r}")
+    """The document as a msgspec struct, once it is known to be of this version or an earlier."""
+    if (found := document.get("version", version)) not in range(1, version + 1):
+        raise InputError(f"this release reads the format up to version {version}, not {found!r}")
+    if found == 1 and "reading" in document:
+        raise InputError("version 1 has no `reading`; that needs version 2")
     try:
         return msgspec.convert(document, schema)
     except msgspec.ValidationError as error:

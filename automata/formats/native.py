@@ -1,4 +1,4 @@
-"""The machine file, `onps-machine`, version 1."""
+"""The machine file, `onps-machine`. Version 2 adds the reading, and three semirings."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -7,14 +7,15 @@ from typing import Any, Literal
 import msgspec
 
 from onps.automata.errors import InputError
-from onps.automata.formats.documents import validate
-from onps.automata.machine import Machine
+from onps.automata.formats.documents import StoredReading, validate
+from onps.automata.core.machine import Machine
 from onps.automata.weights import Weight, semiring
 from onps.automata.weights.expression import MAX_DIGITS
 from onps.automata.words import Alphabet, Kind
 
 FORMAT = "onps-machine"
-VERSION = 1
+VERSION = 2
+_ADDED_WEIGHTS = ("log", "viterbi", "expectation")
 
 _Weight = bool | int | str
 
@@ -41,6 +42,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     calls: list[str] = []
     returns: list[str] = []
     internals: list[str] = []
+    reading: StoredReading = StoredReading()
 
 
 def from_document(document: dict[str, Any]) -> Machine:
@@ -49,7 +51,7 @@ def from_document(document: dict[str, Any]) -> Machine:
     ring = semiring(file.weights, file.modulus, file.parameters)
     if "modulus" in ring.header and file.modulus is None:
         raise InputError(f"{ring.name} weights need a modulus, such as {ring.header['modulus']!r}")
-    alphabet = Alphabet(file.calls, file.returns, file.internals)
+    alphabet = Alphabet(file.calls, file.returns, file.internals, reading=file.reading.restore())
     moves = _moves(file.transitions, alphabet)
     return Machine(alphabet, file.initial, file.final, moves, weights=ring, states=file.states)
 
@@ -67,7 +69,12 @@ def _moves(transitions: list[_Transition], alphabet: Alphabet) -> Iterator[tuple
 
 def to_document(machine: Machine) -> dict[str, Any]:
     """The machine file as plain data, with every weight as text."""
-    ring, alphabet = machine.semiring, machine.alphabet
+    ring, alphabet, reading = machine.semiring, machine.alphabet, machine.reading.to_json()
+    if not type(ring).__module__.startswith("onps.automata.weights."):
+        raise InputError(
+            f"a file cannot declare {ring.name} weights, which are not built in; "
+            "use `map_weights` to write them in a semiring that is, or pickle the machine"
+        )
 
     @cache
     def text(weight: Weight) -> str:
@@ -87,8 +94,10 @@ def to_document(machine: Machine) -> dict[str, Any]:
         transitions.append(entry)
     return {
         "format": FORMAT,
-        "version": VERSION,
+        # What version 1 can hold is written as that, for earlier releases to read.
+        "version": VERSION if reading or ring.name in _ADDED_WEIGHTS else 1,
         **ring.header,
+        **({"reading": reading} if reading else {}),
         "calls": list(alphabet.calls),
         "returns": list(alphabet.returns),
         "internals": list(alphabet.internals),

@@ -14,8 +14,7 @@ from onps.automata.extras import import_extra
 from onps.automata.formats import acceptors
 from onps.automata.formats.acceptors import Acceptor, Arc
 from onps.automata.formats.foreign import pick_side
-from onps.automata.machine import Machine
-from onps.automata.weights import BOOLEAN, TROPICAL
+from onps.automata.core.machine import Machine
 
 _MAGIC = struct.pack("<I", 0x7EB2FDD6)
 _VECTOR = _MAGIC + struct.pack("<I", 6) + b"vector"
@@ -32,8 +31,8 @@ class Pdt(NamedTuple):
 def to_pynini(machine: Machine, *, erase_brackets: bool = False) -> Pdt:
     """The machine as an acceptor and its parentheses, of which a WFA has none.
 
-    A weight w becomes the `log64` cost −log w, so it must be positive. Tropical and Boolean
-    machines get `standard` arcs, whose costs have 32 bits.
+    A weight w becomes the `log64` cost −log w, so it must be positive. Machines over an
+    idempotent semiring get `standard` arcs, whose costs have 32 bits.
 
     pynini erases parentheses from strings, so each call or return is an arc with its symbol
     followed by an arc with a parenthesis for its stack symbol. `pdt_compose` and `pdt_expand` then
@@ -46,7 +45,7 @@ def to_pynini(machine: Machine, *, erase_brackets: bool = False) -> Pdt:
     table = pynini.SymbolTable()
     for label, number in {acceptors.epsilon_name(numbers): 0, **numbers}.items():
         table.add_symbol(label, number)
-    fst = pynini.Fst("standard" if machine.semiring in (TROPICAL, BOOLEAN) else "log64")
+    fst = pynini.Fst("standard" if machine.semiring.is_idempotent else "log64")
     kind = fst.weight_type()
     fst.add_states(1 + max([0, *acceptor.final, *(max(arc[:2]) for arc in acceptor.arcs)]))
     fst.set_start(acceptor.start)

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from onps.automata.errors import InputError, errors_in
 from onps.automata.files import PathLike
-from onps.automata.formats import aalpy, native, packing
+from onps.automata.formats import model, native, packing
+from onps.automata.fitted import FittedModel
 from onps.automata.formats.documents import format_document, parse_document
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine, takes_machines
 
 FORMATS = {
     "onps": (".json",),
@@ -40,6 +41,8 @@ def load(
     or "output" side of a transducer. These three may also follow the path, as in
     `model.att#symbols=words.syms#project=input`.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"load takes the path of a file, not {type(path).__name__}")
     file, fragment = _split(os.fspath(path))
     kind = _format_of(file, format)
     if semiring not in (None, "log", "tropical", "boolean"):
@@ -61,10 +64,13 @@ def load(
         with errors_in(file):
             return ultimate.read_ats(script, fragment or None)
     if kind == "aalpy":
+        from onps.automata.formats import aalpy
+
         return packing.parse(file, aalpy.read_dot)
     return packing.parse(file, _from_json)
 
 
+@takes_machines
 def save(machine: Machine, path: PathLike, format: str | None = None) -> None:
     """Write a machine, atomically, in the `format` that its extension names: onps, att or fst.
 
@@ -73,7 +79,8 @@ def save(machine: Machine, path: PathLike, format: str | None = None) -> None:
     file = os.fspath(path)
     kind = _format_of(file, format)
     if kind == "onps":
-        packing.write(file, _to_json(machine).encode())
+        document = model.to_document(machine) if isinstance(machine, FittedModel) else native.to_document(machine)
+        packing.write(file, format_document(document).encode())
     elif kind in ("att", "fst"):
         from onps.automata.formats import companions
 
@@ -104,19 +111,4 @@ def _from_json(text: str) -> Machine:
     if text.lstrip()[:1].isdecimal():
         raise InputError("not a JSON object; for AT&T text, give --machine-format att")
     document = parse_document(text)
-    if document.get("format", native.FORMAT) != native.FORMAT:
-        from onps.automata.fitted import storage as fitted
-
-        if document["format"] == fitted.FORMAT:
-            return fitted.from_document(document)
-    return native.from_document(document)
-
-
-def _to_json(machine: Machine) -> str:
-    if type(machine) is not Machine:
-        from onps.automata.fitted import FittedModel
-        from onps.automata.fitted import storage as fitted
-
-        if isinstance(machine, FittedModel):
-            return format_document(fitted.to_document(machine))
-    return format_document(native.to_document(machine))
+    return (model if document.get("format") == model.FORMAT else native).from_document(document)

@@ -2,64 +2,41 @@
 
 from itertools import chain
 
+from onps.automata.constructions.languages import determinise
+from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
-from onps.automata.fitted import FittedModel
-from onps.automata.machine import Machine
-from onps.automata.prediction.compact import CompactGrammar
-from onps.automata.prediction.cursor import ExplicitGrammar
-from onps.automata.weights import BOOLEAN, TROPICAL, RationalFunctions
-
-AnyGrammar = ExplicitGrammar | CompactGrammar
+from onps.automata.prediction.grammar import Grammar
 
 
-def require_order(machine: Machine) -> None:
-    """Refuse a machine whose runs can cancel or cannot be compared."""
-    ring = machine.semiring
-    if isinstance(ring, RationalFunctions):
-        raise InputError(
-            "prediction needs non-negative numbers, and symbolic weights have no sign or size; "
-            "give the parameters values first"
-        )
-    if not ring.has_logarithm:
-        raise InputError(f"prediction needs non-negative numbers, and {ring.name} has no order")
-    if ring in (BOOLEAN, TROPICAL) or isinstance(machine, FittedModel):
+def require_positive(machine: Machine) -> None:
+    """Refuse a machine whose runs can cancel."""
+    if machine.is_positive:
         return
-    negative = chain(
-        (f"the initial weight of {state!r}" for state, w in machine.initial.items() if w < 0),
-        (f"the final weight of {state!r}" for state, w in machine.final.items() if w < 0),
-        (
-            f"the weight from {move.source!r} on {move.symbol!r} to {move.target!r}"
-            for move in machine.transitions
-            if move.weight < 0
-        ),
+    ring = machine.semiring
+    hint = "give the parameters values first" if "parameters" in ring.header else ""
+    ring.require("prediction", "is_real", "is_positive", hint=hint)
+    places = chain(
+        ((f"the initial weight of {state!r}", w) for state, w in machine.initial.items()),
+        ((f"the final weight of {state!r}", w) for state, w in machine.final.items()),
+        ((f"the weight from {p!r} on {a!r} to {q!r}", w) for p, a, q, w, _ in machine.transitions),
     )
-    if place := next(negative, None):
-        raise InputError(f"prediction needs non-negative weights, and {place} is negative")
+    place = next(place for place, weight in places if ring.number(weight) <= 0)
+    raise InputError(f"prediction needs non-negative weights, and {place} is negative")
 
 
-def grammar_of_runs(machine: Machine, budget: int) -> AnyGrammar:
-    """A grammar in which the heaviest derivation of a word weighs what its heaviest run does."""
-    require_order(machine)
-    if isinstance(machine, FittedModel):
-        return CompactGrammar(machine, budget, greatest=True)
-    return ExplicitGrammar(machine, budget)
-
-
-def grammar_of_words(machine: Machine, budget: int) -> AnyGrammar:
-    """A grammar in which the derivations of a word add up to its weight.
+def grammar_of_words(machine: Machine, budget: int) -> Grammar:
+    """A grammar in which the derivations of a word add up to its weight, as a number.
 
     A Boolean machine gives each word that it accepts the weight 1, so it is determinised.
     """
-    require_order(machine)
-    if machine.semiring == TROPICAL:
+    require_positive(machine)
+    ring = machine.semiring
+    if ring.is_idempotent and not ring.is_boolean:
         raise InputError(
-            "tropical costs are minimised over runs, not added, so they give no distribution; "
-            "the allowed symbols and the best run are defined"
+            f"{ring.name} weights keep the best run and add none (is_idempotent), so they give no "
+            "distribution; the allowed symbols and the best run are defined"
         )
-    if machine.semiring == BOOLEAN and not machine.is_deterministic:
-        from onps.automata.operations import determinise
-
+    ring.require("a distribution", "is_real")
+    if ring.is_boolean and not machine.is_deterministic:
         machine = determinise(machine, budget=budget)
-    if isinstance(machine, FittedModel):
-        return CompactGrammar(machine, budget)
-    return ExplicitGrammar(machine, budget)
+    return machine.inside_grammar(budget)

@@ -1,21 +1,21 @@
 """The heaviest run, of a given word or of any word."""
 
-import operator
 from collections import Counter
-from collections.abc import Callable, Iterable
-from fractions import Fraction
 from typing import Any, NamedTuple
 
+from flint import fmpq
+
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.automata.fitted import FittedModel
-from onps.automata.machine import Machine, Transition
-from onps.automata.prediction.admission import grammar_of_runs, require_order
+from onps.automata.core.forward import Forward, product_of_powers
+from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.core.transitions import Transition
+from onps.automata.prediction.admission import require_positive
 from onps.automata.prediction.grammar import MAX_LENGTH, derive
 from onps.automata.prediction.optimum import best_rules
-from onps.automata.prediction.wide import ONE, wide, wide_arithmetic
-from onps.automata.weights import BOOLEAN, RATIONAL, TROPICAL, Weight
-from onps.automata.weights.real import product_of_powers
-from onps.automata.words import Kind, Word
+from onps.automata.prediction.wide import WIDE, wide, wide_arithmetic
+from onps.automata.weights import Semiring, Weight
+from onps.automata.weights.base import exact_number
+from onps.automata.words import Text, Word, show
 
 
 class BestRun(NamedTuple):
@@ -26,18 +26,24 @@ class BestRun(NamedTuple):
     transitions: tuple[Transition, ...]
     weight: Weight
     """Initial × transitions × final, exactly: for float weights, a `Fraction`."""
-    log_weight: float
-    """Its natural log; for tropical weights, minus the cost."""
+    log_weight: float | None
+    """Its natural log; for costs, minus the cost; None if the semiring has no logarithm."""
+
+    def __repr__(self) -> str:
+        word = show(self.word[:40]) + " …" * (len(self.word) > 40)
+        size = f"weight {self.weight}" if self.log_weight is None else f"log weight {self.log_weight:.6g}"
+        return f"<BestRun: {word}; {size}>"
 
 
+@takes_machines
 def best_run(
     machine: Machine,
-    word: Iterable[str] | None = None,
+    word: Text | None = None,
     *,
     max_length: int = MAX_LENGTH,
     budget: int = DEFAULT_BUDGET,
 ) -> BestRun | None:
-    """The run of greatest weight, or of least tropical cost; None if there is no accepting run.
+    """The run of greatest weight, or the best in an ordered semiring; None if there is no accepting run.
 
     With a `word`, this is Viterbi's algorithm with a matrix for each open frame, at the cost of
     weighing the word. Without, it ranges over all words, and raises `InputError` if their runs
@@ -53,107 +59,60 @@ def best_run(
     >>> run.word, run.weight
     (('a', 'b'), Fraction(2, 3))
     """
+    require_positive(machine)
+    ring = machine.semiring
+    ring.require("the best run", "is_real", "is_ordered")
     if word is None:
-        rules = grammar_of_runs(machine, budget).rules
-        chosen = best_rules(rules, budget, costs=machine.semiring == TROPICAL)
+        chosen = best_rules(machine.inside_grammar(budget, greatest=True).rules, ring, budget)
         if not chosen:
             return None
         word = derive(chosen.__getitem__, max_length)
-    if isinstance(machine, FittedModel):
-        return _only_run(machine, tuple(word))
-    require_order(machine)
+
+    def score(weight: Weight, path: Any = ()) -> _Scored:
+        return wide(ring.number(weight)) if ring.is_real else weight, path
+
+    runs = _Runs(WIDE if ring.is_real else ring)
+    forward = Forward(machine, runs, lambda move: score(move[3], move))
+    symbols = map(machine.alphabet.known, machine.alphabet.split(word))
     with wide_arithmetic():
-        found = _viterbi(machine, word)
-    if found is None:
+        ends = forward.endings(forward.read(forward.start(score), symbols))
+        found = runs.sum(runs.multiply(run, score(final, state)) for state, run, final in ends)
+    if found is runs.zero:
         return None
-    last, path = found
-    moves = _flatten(path)
-    first = moves[0].source if moves else last
-    return _run(machine, machine.initial[first], moves, last, machine.final[last])
+    moves, last = _flatten(found[1][0]), found[1][1]
+    states = (*(move.source for move in moves), last)
+    uses = [machine.initial[states[0]], *(move.weight for move in moves), machine.ending(last)]
+    total = product_of_powers(ring, Counter(uses))
+    log = ring.working.signed_log(total)[1] if ring.has_logarithm else None
+    weight = exact_number(total) if isinstance(total, fmpq) else total
+    return BestRun(tuple(move.symbol for move in moves), states, tuple(moves), weight, log)
 
 
-def _run(
-    machine: Machine, initial: Weight, moves: list[Transition], last: str, final: Weight
-) -> BestRun:
-    uses = Counter([initial, *(move.weight for move in moves), final])
-    ring = machine.semiring
-    if ring in (BOOLEAN, TROPICAL):
-        weight = ring.product(ring.power(*use) for use in uses.items())
-    else:
-        ring, weight = RATIONAL, product_of_powers(uses.items())
-    word, states = tuple(move.symbol for move in moves), (*(move.source for move in moves), last)
-    return BestRun(word, states, tuple(moves), weight, ring.signed_log(weight)[1])
+_Scored = tuple[Weight, Any]
+"""A run's weight and its path, which is a transition or a tuple of paths."""
 
 
-def _only_run(model: FittedModel, word: Word) -> BestRun | None:
-    """The run that `model.expand()` has, with each unseen label read as the unknown one."""
-    state, stack, moves = model.start, list[str](), []
-    for symbol in map(model.known, word):
-        kind, caller = model.alphabet.kind(symbol), stack[-1] if stack else ""
-        if (target := model.step(state, symbol, stack)) is None:
-            return None
-        top = None if kind is Kind.INTERNAL else state.frame if kind is Kind.CALL else caller
-        weight = model.probability(state, symbol)
-        pushed = "root" if top == "" else top
-        moves.append(Transition(str(state), symbol, str(target), weight, pushed))
-        state = target
-    if stack:
-        return None
-    return _run(model, Fraction(1), moves, str(state), model.probability(state, None))
+class _Runs(Semiring[_Scored]):
+    """A sum is the better run, or the earlier of equals, and a product is one after the other."""
+
+    name = "runs"
+    zero = None, ()
+
+    def __init__(self, scores: Semiring) -> None:
+        self.scores, self.one = scores, (scores.one, ())
+
+    def __call__(self, value: Any) -> _Scored:
+        return value, ()
+
+    def add(self, left: _Scored, right: _Scored) -> _Scored:
+        order = self.scores.order
+        return right if left is self.zero or order(right[0]) < order(left[0]) else left
+
+    def multiply(self, left: _Scored, right: _Scored) -> _Scored:
+        return self.scores.multiply(left[0], right[0]), (left[1], right[1])
 
 
-_Path = Transition | tuple[Any, ...]
-"""A transition, or a tuple of paths."""
-_Cells = dict[tuple[str | None, str], tuple[Any, _Path]]
-
-
-def _viterbi(machine: Machine, word: Iterable[str]) -> tuple[str, _Path] | None:
-    """The last state and the path of the best run. A cell is an entry state and a current one."""
-    costs = machine.semiring == TROPICAL
-    score: Callable[[Weight], Any] = operator.neg if costs else wide
-    join, unit = (operator.add, 0) if costs else (operator.mul, ONE)
-    cells: _Cells = {(None, state): (score(w), ()) for state, w in machine.initial.items()}
-    frames: list[dict[tuple[str | None, str | None], _Cells]] = []
-
-    def offer(into: _Cells, cell: tuple[str | None, str], value: Any, path: _Path) -> None:
-        if cell not in into or value > into[cell][0]:
-            into[cell] = value, path
-
-    for symbol in word:
-        kind = machine.alphabet.kind(symbol)
-        before, cells = cells, {}
-        if not before or (kind is Kind.RETURN and not frames):
-            return None
-        if kind is Kind.RETURN:
-            callers: dict[str | None, list[Any]] = {}
-            for (inner, top), calls in frames.pop().items():
-                callers.setdefault(inner, []).append((top, calls))
-            for (inner, state), (value, path) in before.items():
-                for top, calls in callers[inner]:
-                    for move in machine.moves(state, symbol, top):
-                        closed = join(value, score(move.weight))
-                        for (entry, _), (outer, lead) in calls.items():
-                            cell = entry, move.target
-                            offer(cells, cell, join(outer, closed), (lead, path, move))
-            continue
-        if kind is Kind.CALL:
-            frames.append({})
-        for (entry, state), (value, path) in before.items():
-            for move in machine.moves(state, symbol):
-                into = cells
-                if kind is Kind.CALL:
-                    into = frames[-1].setdefault((move.target, move.stack), {})
-                    cells[move.target, move.target] = unit, ()
-                offer(into, (entry, move.target), join(value, score(move.weight)), (path, move))
-    ends = [
-        (join(value, score(machine.final[state])), state, path)
-        for (_, state), (value, path) in cells.items()
-        if state in machine.final and not frames
-    ]
-    return max(ends, key=operator.itemgetter(0))[1:] if ends else None
-
-
-def _flatten(path: _Path) -> list[Transition]:
+def _flatten(path: Any) -> list[Transition]:
     moves, pending = [], [path]
     while pending:
         if isinstance(part := pending.pop(), Transition):

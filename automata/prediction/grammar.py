@@ -13,82 +13,67 @@ Only the variables that occur in some accepting run are kept.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-from flint import fmpq
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 from onps.automata.budget import Budget
+from onps.automata.core.machine import Machine
+from onps.automata.core.naming import Numbering
+from onps.automata.core.transitions import Transition
 from onps.automata.errors import LimitError
-from onps.automata.machine import Machine, Transition
-from onps.automata.weights import TROPICAL, Weight
+from onps.automata.inside.rules import ABSENT, START, Rule, Rules
+from onps.automata.weights import Semiring, Weight
+from onps.automata.weights.real import to_flint
 from onps.automata.words import Kind, Word
 
 MAX_LENGTH = 1_000_000
 """The longest word that is sampled or written out as the best, unless the caller allows more."""
 
-START = 0
-"""The variable that derives the machine's words."""
-ABSENT = -1
-"""In the place of a variable that a rule does not have. Tables of values end in a 1 for it."""
 END = 0
 """The exit at which the word ends."""
 
-
-class Rule(NamedTuple):
-    """A right-hand side: `before`, `left`, `right`, `after`. With one variable, it is `left`."""
-
-    weight: Any
-    left: int = ABSENT
-    right: int = ABSENT
-    before: str | None = None
-    after: str | None = None
+Return = tuple[str, str, Weight]
+"""A return's symbol, its target, and its share of the exit's weight."""
 
 
-Rules = list[list[Rule]]
-"""The right-hand sides of each variable."""
-
-Exit = dict[str | None, list[tuple[str, str, fmpq]]]
-"""For each stack symbol, the returns that pop it: their symbol, target and weight."""
-
-
-@dataclass(frozen=True)
+@dataclass
 class Grammar:
-    """The rules, with exact weights, and what the variables stand for in the machine."""
+    """The rules, with `rule_weight`s, and what the variables stand for in the machine."""
 
+    machine: Machine
     rules: Rules
-    rests: dict[str, dict[int, int]]
+    rests: dict[str, dict[int, int]] = field(default_factory=dict)
     """`rests[p][e]` is the variable Rest(p, e)."""
-    bodies: dict[tuple[str, str | None], dict[str, int]]
+    bodies: dict[tuple[str, str | None], dict[str, int]] = field(default_factory=dict)
     """`bodies[p, γ][u]` is the variable Body(p, γ, u)."""
-    exits: list[Exit]
+    exits: list[dict[str | None, list[Return]]] = field(default_factory=list)
+
+    def returns(self, exit: int, top: str) -> Sequence[Return]:
+        """The ways to leave a frame by this exit, with this symbol on top of the stack."""
+        return self.exits[exit].get(top, ())
 
 
-def exact(weight: Weight) -> fmpq:
-    """A rational, float, Boolean or tropical weight as the number that it is."""
-    return fmpq(*weight.as_integer_ratio())
+def rule_weight(ring: Semiring, weight: Weight) -> Weight:
+    """The fraction that a real weight is. A weight of any other semiring stays as it is."""
+    return to_flint(ring.number(weight)) if ring.is_real else weight
 
 
 def grammar_of(machine: Machine, budget: int) -> Grammar:
     """Find the productive variables from the exits backwards, then keep the reachable ones."""
     search = _Saturation(machine, Budget(budget, "writing the inside equations", "terms"))
     search.run()
-    numbers = {START: START}
-    order = [START]
-    for variable in order:
-        for rule in search.rules[variable]:
-            for child in rule[1:3]:
-                if child != ABSENT and child not in numbers:
-                    numbers[child] = len(order)
-                    order.append(child)
-    numbers[ABSENT] = ABSENT
+    numbers = Numbering([START])
     rules = [
-        [Rule(w, numbers[left], numbers[right], a, b) for w, left, right, a, b in search.rules[old]]
-        for old in order
+        [
+            Rule(w, left if left == ABSENT else numbers[left], right if right == ABSENT else numbers[right], a, b)
+            for w, left, right, a, b in search.rules[old]
+        ]
+        for old in numbers.things  # which grows as their children are numbered
     ]
-    grammar = Grammar(rules, {}, {}, search.exits)
-    for old in order[1:]:
+    grammar = Grammar(machine, rules, exits=search.exits)
+    for old in numbers.things[1:]:
         match search.keys[old]:
             case "rest", state, way:
                 grammar.rests.setdefault(state, {})[way] = numbers[old]
@@ -103,11 +88,12 @@ class _Saturation:
     def __init__(self, machine: Machine, budget: Budget) -> None:
         self.machine = machine
         self.budget = budget
-        self.one = exact(machine.semiring.one)
+        self.weigh = partial(rule_weight, machine.semiring)
+        self.one = self.weigh(machine.semiring.one)
         self.keys: list[Any] = [("start",)]
         self.numbers: dict[Hashable, int] = {}
         self.rules: list[list[tuple[Any, ...]]] = [[]]
-        self.exits: list[Exit] = [{}]
+        self.exits: list[dict[str | None, list[Return]]] = [{}]
         self.internals_into: dict[str, list[Transition]] = defaultdict(list)
         self.calls_into: dict[str, dict[str | None, list[Transition]]] = defaultdict(dict)
         self.returns_from: dict[str, list[Transition]] = defaultdict(list)
@@ -123,7 +109,7 @@ class _Saturation:
 
     def run(self) -> None:
         for state, weight in self.machine.final.items():
-            self._add(("rest", state, END), exact(weight))
+            self._add(("rest", state, END), self.weigh(weight))
         self._find_exits()
         take: dict[str, Callable[..., None]]
         take = {"rest": self._rest, "body": self._body, "block": self._block}
@@ -132,17 +118,17 @@ class _Saturation:
                 take[kind](variable, *key)
         for state, weight in self.machine.initial.items():
             if variable := self.numbers.get(("rest", state, END), 0):
-                self.rules[START].append((exact(weight), variable, ABSENT, None, None))
+                self.rules[START].append((self.weigh(weight), variable, ABSENT, None, None))
 
     def _find_exits(self) -> None:
         classes: dict[Hashable, int] = {}
-        costs = self.machine.semiring == TROPICAL
+        divides = self.machine.semiring.is_real
         for state, moves in self.returns_from.items():
-            weights = [exact(move.weight) for move in moves]
-            scale = self.one if costs else max(weights)
-            shares = weights if costs else [weight / scale for weight in weights]
+            weights = [self.weigh(move.weight) for move in moves]
+            scale = max(weights) if divides else self.one
+            shares = [weight / scale for weight in weights] if divides else weights
             ways = [(m.stack, m.symbol, m.target, s) for m, s in zip(moves, shares, strict=True)]
-            signature = frozenset((*way[:3], str(way[3])) for way in ways)
+            signature = frozenset((*way[:3], str(way[3]) if divides else way[3]) for way in ways)
             if classes.setdefault(signature, len(self.exits)) == len(self.exits):
                 self.exits.append({})
                 for stack, symbol, target, share in ways:
@@ -152,7 +138,7 @@ class _Saturation:
     def _add(
         self,
         key: Hashable,
-        weight: fmpq,
+        weight: Weight,
         left: int = ABSENT,
         right: int = ABSENT,
         before: str | None = None,
@@ -168,7 +154,7 @@ class _Saturation:
     def _rest(self, variable: int, state: str, way: int) -> None:
         self.rests_from[state].append((way, variable))
         for move in self.internals_into.get(state, ()):
-            self._add(("rest", move.source, way), exact(move.weight), variable, before=move.symbol)
+            self._add(("rest", move.source, way), self.weigh(move.weight), variable, before=move.symbol)
         for source, block in self.blocks_into.get(state, ()):
             self._add(("rest", source, way), self.one, block, variable)
         pushed, popped = self.calls_into.get(state, {}), self.exits[way]
@@ -178,7 +164,7 @@ class _Saturation:
 
     def _body(self, variable: int, state: str, stack: str, target: str) -> None:
         for source, symbol, _, weight, _ in self.calls_into[state][stack]:
-            self._add(("block", source, target), exact(weight), variable, before=symbol)
+            self._add(("block", source, target), self.weigh(weight), variable, before=symbol)
 
     def _block(self, variable: int, source: str, target: str) -> None:
         self.blocks_into[target].append((source, variable))

@@ -13,8 +13,9 @@ import numpy as np
 from flint import arb
 
 from onps.automata.budget import Budget
-from onps.automata.prediction.grammar import ABSENT, START, Rule, Rules, derive
-from onps.automata.prediction.resolvent import Floats, Indices
+from onps.automata.inside.rules import ABSENT, START, Rule, Rules
+from onps.automata.prediction.grammar import derive
+from onps.automata.linear.resolvent import Floats, Indices
 from onps.automata.words import Word
 
 CELLS_PER_BUDGET = 25

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple, Self
 
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError
-from onps.automata.machine import Machine
-from onps.automata.prediction.admission import grammar_of_runs, grammar_of_words
-from onps.automata.prediction.cursor import Cursor
-from onps.automata.prediction.grammar import START
+from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.prediction.admission import grammar_of_words, require_positive
+from onps.automata.prediction.cursor import Prefixes
+from onps.automata.inside.rules import START
+from onps.automata.words import Text
 from onps.automata.prediction.total import finite_inside
 from onps.automata.prediction.wide import ZERO, log, wide_arithmetic
 
@@ -30,29 +31,33 @@ class Allowed(NamedTuple):
     end: bool
 
 
-class _Reader:
+class _PrefixReader:
     """The position that the two readers share."""
 
-    def __init__(self, machine: Machine, cursor: Cursor | None) -> None:
+    def __init__(self, machine: Machine, prefixes: Prefixes) -> None:
         self.machine = machine
         self.position = 0
         """The number of symbols read."""
-        self._cursor = cursor
-        self._cause = "every word weighs 0"
+        self._prefixes = prefixes
+        with wide_arithmetic():
+            self._cursor = prefixes.start()
+        self.cause = "every word weighs 0"
+        """Why the reader is not alive, if it is not."""
 
     @property
     def is_alive(self) -> bool:
         """Whether some word of non-zero weight begins with what has been read."""
         return self._cursor is not None
 
-    def feed(self, symbols: Iterable[str]) -> Self:
+    def feed(self, symbols: Text) -> Self:
         """Read more of the prefix, and return this object."""
+        alphabet = self.machine.alphabet
         with wide_arithmetic():
-            for symbol in symbols:
+            for symbol in map(alphabet.known, alphabet.split(symbols)):
                 if self._cursor is not None:
-                    self._cursor = self._cursor.after(symbol)
+                    self._cursor = self._prefixes.after(self._cursor, symbol)
                     if self._cursor is None:
-                        self._cause = self._explain(symbol)
+                        self.cause = self._explain(symbol)
                 self.position += 1
         return self
 
@@ -72,14 +77,14 @@ class _Reader:
         if self._cursor is None:
             return Allowed((), False)
         with wide_arithmetic():
-            following, end = self._cursor.continuations()
+            following, end = self._prefixes.continuations(self._cursor)
         return Allowed(tuple(following), bool(end))
 
     def __getstate__(self) -> tuple[list[Any], dict[str, Any]]:
         # With the frames listed from the bottom, pickle never recurses down the stack.
-        frames = [self._cursor.frame] if self._cursor else []
-        while frames and frames[-1].below:
-            frames.append(frames[-1].below)
+        frames: list[Any] = [*self._cursor[:2]] if self._cursor else []
+        for frame in frames:
+            frames += [frame.below] if frame.below else []
         return frames[::-1], vars(self)
 
     def __setstate__(self, state: tuple[list[Any], dict[str, Any]]) -> None:
@@ -89,23 +94,23 @@ class _Reader:
         return f"<{type(self).__name__} after {self.position:,} symbols of {self.machine!r}>"
 
 
-class Mask(_Reader):
+class Mask(_PrefixReader):
     """Tells exactly which symbols can still be completed, as for constrained decoding.
 
-    No mass is needed, so it may diverge, and the weights may be Boolean or tropical.
+    No mass is needed, so it may diverge, and any positive semiring will do.
 
     >>> from onps.automata import dyck
     >>> Mask(dyck(2)).feed(["c1", "c2"]).allowed()
     Allowed(next=('c1', 'c2', 'r2'), end=False)
     """
 
+    @takes_machines
     def __init__(self, machine: Machine, *, budget: int = DEFAULT_BUDGET) -> None:
-        grammar = grammar_of_runs(machine, budget)
-        with wide_arithmetic():
-            super().__init__(machine, grammar.start(None))
+        require_positive(machine)
+        super().__init__(machine, Prefixes(machine.inside_grammar(budget), None))
 
 
-class Predictor(_Reader):
+class Predictor(_PrefixReader):
     """The distribution f(w) / Z of a machine with finite mass Z, one symbol at a time.
 
     With F(u) = Σ_v f(uv), the prefix u has probability F(u) / Z, the next symbol is a with
@@ -124,12 +129,12 @@ class Predictor(_Reader):
     Prediction(next={'c1': 0.333..., 'r1': 0.666...}, end=0.0)
     """
 
+    @takes_machines
     def __init__(self, machine: Machine, *, budget: int = DEFAULT_BUDGET) -> None:
         grammar = grammar_of_words(machine, budget)
         inside = finite_inside(grammar, budget)
         self._mass = inside[START]
-        with wide_arithmetic():
-            super().__init__(machine, grammar.start(inside))
+        super().__init__(machine, Prefixes(grammar, inside))
 
     @property
     def probability(self) -> float:
@@ -143,15 +148,15 @@ class Predictor(_Reader):
 
     def _share(self) -> Decimal:
         with wide_arithmetic():
-            return self._cursor.total() / self._mass if self._cursor else ZERO
+            return self._cursor.total / self._mass if self._cursor else ZERO
 
     def next(self, *, logarithms: bool = False) -> Prediction:
         """The distribution of what comes next. A prefix of probability 0 has none: `InputError`."""
         if self._cursor is None:
-            raise InputError(f"{self._cause}, so nothing comes next")
+            raise InputError(f"{self.cause}, so nothing comes next")
         convert = log if logarithms else float
         with wide_arithmetic():
-            following, end = self._cursor.continuations()
+            following, end = self._prefixes.continuations(self._cursor)
             total = sum(following.values(), end)
             shares = {symbol: convert(weight / total) for symbol, weight in following.items()}
             return Prediction(shares, convert(end / total))

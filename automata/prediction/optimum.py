@@ -11,29 +11,29 @@ from flint import fmpq
 
 from onps.automata.budget import Budget
 from onps.automata.errors import InputError
-from onps.automata.prediction.grammar import ABSENT, Rule, Rules
-from onps.automata.prediction.inside import EXACT_BITS_PER_BUDGET, strong_components
-from onps.automata.prediction.wide import ONE, wide, wide_arithmetic
+from onps.automata.inside.rules import ABSENT, Rule, Rules
+from onps.automata.inside.solver import EXACT_BITS_PER_BUDGET, strong_components
+from onps.automata.prediction.wide import WIDE, wide, wide_arithmetic
+from onps.automata.weights import Semiring, Weight
+from onps.automata.weights.real import FLINT
 
 _OVERHEAD_BITS = 128
 
 
-def best_rules(rules: Rules, budget: int, *, costs: bool) -> dict[int, Rule]:
-    """The first rule of each variable's best derivation. With `costs`, weights add and less wins.
+def best_rules(rules: Rules, ring: Semiring, budget: int) -> dict[int, Rule]:
+    """The first rule of each variable's best derivation, by the order of the machine's semiring.
 
     Components are taken from the leaves. Where no rule improves on its parts, Knuth's (1977)
     extension of Dijkstra's algorithm settles each variable once. Elsewhere a cycle might gain,
-    which rounding could hide or invent, so the rounds of Bellman and Ford run on fractions.
+    which rounding could hide or invent, so the rounds of Bellman and Ford run on exact weights.
     """
-    gains = any(rule.weight < 0 if costs else rule.weight > 1 for own in rules for rule in own)
+    exact = FLINT if ring.is_real else ring
+    unit = exact.order(exact.one)
+    gains = any(exact.order(rule.weight) < unit for own in rules for rule in own)
     with wide_arithmetic():
-        if costs:
-            search = _Search(rules, operator.neg, operator.add, fmpq(0))
-        elif gains:
-            search = _Search(rules, fmpq, operator.mul, fmpq(1))
-        else:
-            search = _Search(rules, wide, operator.mul, ONE)
+        search = _Optimum(rules, *((WIDE, wide) if ring.is_real and not gains else (exact, exact)))
         if gains:
+            ring.require("the best run, where a weight is better than one,", "has_logarithm")
             bits = Budget(budget * EXACT_BITS_PER_BUDGET, "finding the best run", "bits")
             for members in strong_components(rules):
                 search.relax(members, bits)
@@ -42,22 +42,18 @@ def best_rules(rules: Rules, budget: int, *, costs: bool) -> dict[int, Rule]:
     return search.chosen
 
 
-class _Search:
-    def __init__(
-        self, rules: Rules, score: Callable[[fmpq], Any], join: Callable[[Any, Any], Any], unit: Any
-    ) -> None:
-        self.rules = rules
-        self.score = score
-        self.join = join
-        self.values = {ABSENT: unit}
+class _Optimum:
+    def __init__(self, rules: Rules, ring: Semiring, lift: Callable[[Weight], Weight]) -> None:
+        self.rules, self.ring, self.lift = rules, ring, lift
+        self.values = {ABSENT: ring.one}
         self.chosen: dict[int, Rule] = {}
 
-    def _value(self, rule: Rule) -> Any:
-        """The score of a rule, or None while one of its variables has none."""
+    def _value(self, rule: Rule) -> Weight | None:
+        """The weight of a rule's best derivation, or None while one of its variables has none."""
         if rule.left not in self.values or rule.right not in self.values:
             return None
-        parts = self.join(self.values[rule.left], self.values[rule.right])
-        return self.join(self.score(rule.weight), parts)
+        parts = self.ring.multiply(self.values[rule.left], self.values[rule.right])
+        return self.ring.multiply(self.lift(rule.weight), parts)
 
     def _uses(self, heads: range | list[int]) -> dict[int, list[tuple[int, Rule]]]:
         uses: dict[int, list[tuple[int, Rule]]] = {}
@@ -69,21 +65,21 @@ class _Search:
 
     def settle(self) -> None:
         uses, ticks = self._uses(range(len(self.rules))), count()
-        queue: list[tuple[Any, int, int, Rule]] = []
+        queue: list[tuple[Any, int, int, Rule, Weight]] = []
         settled = ABSENT
         while True:
             for head, rule in uses.pop(settled, ()):
                 if head not in self.chosen and (value := self._value(rule)) is not None:
-                    heapq.heappush(queue, (-value, next(ticks), head, rule))
+                    heapq.heappush(queue, (self.ring.order(value), next(ticks), head, rule, value))
             while queue and queue[0][2] in self.chosen:
                 heapq.heappop(queue)
             if not queue:
                 return
-            negated, _, settled, rule = heapq.heappop(queue)
-            self.values[settled], self.chosen[settled] = -negated, rule
+            _, _, settled, rule, value = heapq.heappop(queue)
+            self.values[settled], self.chosen[settled] = value, rule
 
     def relax(self, members: list[int], bits: Budget) -> None:
-        uses = self._uses(members)
+        uses, order = self._uses(members), self.ring.order
         pending = [(head, rule) for head in members for rule in self.rules[head]]
         improvements = longest = 0
         while pending:
@@ -91,12 +87,13 @@ class _Search:
             for head, rule in pending:
                 if (value := self._value(rule)) is None:
                     continue
-                bits.spend(_OVERHEAD_BITS + value.height_bits())
-                if head not in self.values or value > self.values[head]:
+                height = value.height_bits() if isinstance(value, fmpq) else 0
+                bits.spend(_OVERHEAD_BITS + height)
+                if head not in self.values or order(value) < order(self.values[head]):
                     self.values[head], self.chosen[head] = value, rule
                     improved[head] = None
                     improvements += 1
-                    longest = max(longest, value.height_bits())
+                    longest = max(longest, height)
             # A check costs as much as one improvement of each member, or one very long number.
             if improvements + longest // _OVERHEAD_BITS > len(members):
                 self._refuse_cycles(members)

@@ -14,9 +14,9 @@ from math import prod
 from flint import arb, arb_mat, fmpq, fmpz_mat
 
 from onps.automata.budget import Budget
-from onps.automata.machine import Machine
-from onps.automata.prediction.grammar import END, Grammar, exact
-from onps.automata.prediction.recognition import fractions
+from onps.automata.core.machine import Machine
+from onps.automata.prediction.grammar import END, Grammar, rule_weight
+from onps.automata.inside.recognition import fractions
 from onps.automata.words import Kind
 
 _STEPS = 192  # at a critical point each gains one bit
@@ -27,8 +27,11 @@ _Sum = list[tuple[fmpq, dict[int, int]]]
 """Weights, each with the power to which it takes each scale."""
 
 
-def frame_endings(machine: Machine, grammar: Grammar, operations: Budget) -> list[dict[int, fmpq]]:
+def frame_endings(grammar: Grammar, operations: Budget) -> list[dict[int, fmpq]]:
     """For each way to enter a frame, the variables of its endings with their scales; or nothing."""
+    if not grammar.bodies:
+        return []
+    machine = grammar.machine
     state = machine.index
     stack = {top: i for i, top in enumerate(machine.stack_symbols, len(state))}
     leaving: dict[str, dict[str | None, _Sum]] = defaultdict(lambda: defaultdict(list))
@@ -39,7 +42,7 @@ def frame_endings(machine: Machine, grammar: Grammar, operations: Budget) -> lis
             powers[state[source]] -= 1
             if top is not None:
                 powers[stack[top]] = -1 if pops else 1
-            leaving[source][top if pops else None].append((exact(weight), powers))
+            leaving[source][top if pops else None].append((rule_weight(machine.semiring, weight), powers))
     rows = [(by_top.pop(None, []), list(by_top.values()) or [[]]) for by_top in leaving.values()]
     for h in _scales(rows, len(state) + len(stack), operations):
         if all(_total(stay, h) + max(_total(pop, h) for pop in pops) <= 1 for stay, pops in rows):

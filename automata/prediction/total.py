@@ -4,21 +4,24 @@ import decimal
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 
 from flint import fmpq
 
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError
-from onps.automata.machine import Machine
-from onps.automata.prediction.admission import AnyGrammar, grammar_of_words
-from onps.automata.prediction.grammar import START
-from onps.automata.prediction.inside import inside_weights
+from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.prediction.admission import grammar_of_words
+from onps.automata.prediction.grammar import Grammar
+from onps.automata.prediction.stochastic import frame_endings
+from onps.automata.inside.rules import START
+from onps.automata.inside.solver import inside_weights
 from onps.automata.prediction.wide import log, wide, wide_arithmetic
 from onps.automata.weights import FLOAT
 from onps.automata.weights.base import exact_number
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Mass:
     """The sum of the weights of all words. `float(mass)` rounds it to a float."""
 
@@ -39,7 +42,13 @@ class Mass:
     def __float__(self) -> float:
         return float(self.value)
 
+    def __repr__(self) -> str:
+        is_short = self.exact is not None and max(self.exact.as_integer_ratio()) < 10**30
+        size = f"exactly {self.exact}" if is_short else f"about {self.value:.15g}"
+        return f"<Mass: {'diverges' if self.diverges else size}>"
 
+
+@takes_machines
 def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
     """Z = Σ_w f(w), for non-negative weights. A Boolean machine's is the number of its words.
 
@@ -58,7 +67,8 @@ def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
     1.17157287525381
     """
     grammar = grammar_of_words(machine, budget)
-    values = inside_weights(grammar.rules, grammar.rivals, budget, exact=machine.semiring != FLOAT)
+    exact = machine.semiring.is_field or machine.semiring.is_boolean
+    values = inside_weights(grammar.rules, partial(frame_endings, grammar), budget, exact=exact)
     if values is None:
         return Mass(Decimal("Infinity"))
     total = values[START]
@@ -68,11 +78,11 @@ def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
         return Mass(+value, exact_number(total) if isinstance(total, fmpq) else None)
 
 
-def finite_inside(grammar: AnyGrammar, budget: int) -> list[Decimal]:
+def finite_inside(grammar: Grammar, budget: int) -> list[Decimal]:
     """The inside weights of a grammar whose words can be normalised to a distribution."""
     if not grammar.rules[START]:
         raise InputError("every word weighs 0, so there is no distribution over words")
-    values = inside_weights(grammar.rules, grammar.rivals, budget, exact=False)
+    values = inside_weights(grammar.rules, partial(frame_endings, grammar), budget, exact=False)
     if values is None:
         raise InputError(
             "the mass diverges, so there is no distribution over all words; "

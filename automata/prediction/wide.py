@@ -10,9 +10,11 @@ from flint import arb, ctx
 
 from onps.automata.errors import LimitError
 from onps.automata.weights import Weight
+from onps.automata.weights.real import Numbers
 
 ZERO = Decimal(0)
 ONE = Decimal(1)
+WIDE = Numbers(Decimal)
 
 _CONTEXT = decimal.Context(
     prec=38,

@@ -1,17 +1,17 @@
-"""A machine as columns of numbers, from which each engine builds its own tables."""
+"""A machine's columns in NumPy, from which each engine builds its own tables."""
 
 from fractions import Fraction
 
 import numpy as np
 
 from onps.automata.errors import InputError, LimitError
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine
 from onps.automata.runtime.batch import Floats
 from onps.automata.runtime.wide import LOG_SCALE, widen
-from onps.automata.weights import BOOLEAN, TROPICAL, Weight
+from onps.automata.core.naming import Numbering
 
 MAX_COST = 10**100
-"""The largest absolute value of a tropical weight. Sums of such costs cannot overflow."""
+"""The largest absolute value of a cost. Sums of such costs cannot overflow."""
 
 
 class Arcs:
@@ -22,39 +22,34 @@ class Arcs:
     """
 
     def __init__(self, machine: Machine) -> None:
-        ring, alphabet, index = machine.semiring, machine.alphabet, machine.index
-        if not ring.has_logarithm:
-            raise InputError(
-                f"{ring.name} weights have no logarithm, so they do not run compiled; "
-                "ask for the exact weight, with Machine.weight or --exact"
-            )
-        self.states = max(len(index), 1)
+        ring, alphabet, table = machine.semiring, machine.alphabet, machine.transitions
+        ring.require_floats("compiling", "ask for the exact weight, with Machine.weight or --exact")
+        self.states = max(len(machine.states), 1)
         self.tops = len(machine.stack_symbols) + 1
         self.first_return = len(alphabet.calls)
         self.first_internal = self.first_return + len(alphabet.returns)
         self.unknown = len(alphabet.symbols)
         self.start, self.end = self.unknown + 1, self.unknown + 2
-        codes = {symbol: code for code, symbol in enumerate(alphabet.symbols)}
-        tops = {top: number for number, top in enumerate((None, *machine.stack_symbols))}
-        rows = [
-            (index[p], codes[a], index[q], tops[top]) for p, a, q, _, top in machine.transitions
-        ]
-        rows += [(0, self.start, index[state], 0) for state in machine.initial]
-        rows += [(index[state], self.end, 0, 0) for state in machine.final]
-        columns = np.array(rows, np.int64).reshape(-1, 4).T.copy()
-        self.source, self.code, self.target, self.top = columns
+
+        values, index = Numbering(table.weights), machine.index
+        ends = [(0, self.start, index[q], values[w], 0) for q, w in machine.initial.items()]
+        ends += [(index[q], self.end, 0, values[w], 0) for q, w in machine.final.items()]
+        columns = np.hstack([np.array(table.columns, np.int64), np.array(ends, np.int64).reshape(-1, 5).T])
+        self.source, self.code, self.target, self.value, self.top = np.ascontiguousarray(columns)
         self.pops = (self.first_return <= self.code) & (self.code < self.first_internal)
         self.labels = self.code * self.tops + self.top * self.pops
         """What an arc needs in order to be taken: its code, and for a return the stack's top."""
         rows_in_use = len(np.unique(self.labels * self.states + self.source))
         self.deterministic = rows_in_use == len(self.code)
 
-        self.exact: list[Weight] = [move.weight for move in machine.transitions]
-        self.exact += [*machine.initial.values(), *machine.final.values()]
-        self.boolean = ring == BOOLEAN
-        self.best = ring in (BOOLEAN, TROPICAL)
-        """Whether a word has the weight of its best run, not the sum of all."""
-        self.weights = _widen_all(_log_weights(self.exact) if self.best else self.exact, self.best)
+        self.boolean, self.best = ring.is_boolean, ring.is_idempotent
+        """With `best`, a word has the weight of its best run, not the sum of all."""
+        self.numbers = [-ring.cost(w) if self.best else ring.number(w) for w in values]
+        """What each `value` stands for: a distinct weight as a number, or with `best` its log."""
+        if self.best and any(abs(log) > MAX_COST for log in self.numbers):
+            raise LimitError(f"a cost is past the limit of {MAX_COST:.0e}; ask for the exact weight")
+        distinct = np.array([widen(number, self.best) for number in self.numbers])
+        self.weights: Floats = distinct.reshape(-1, 4)[self.value]
         negative, positive = (self.weights[:, 0] < 0).any(), (self.weights[:, 0] > 0).any()
         self.cancels = bool(negative and (positive if self.best else not self.deterministic))
         """Whether terms of opposite signs may be added."""
@@ -64,17 +59,3 @@ class Arcs:
         high, low, size, scale = self.weights.T
         logs: Floats = high if self.best else np.log(size) + low / high + scale * LOG_SCALE
         return logs
-
-
-def _log_weights(weights: list[Weight]) -> list[Fraction | float]:
-    logs = [0 if weight is True else -weight for weight in weights]
-    if any(abs(log) > MAX_COST for log in logs):
-        raise LimitError(f"a cost is past the limit of {MAX_COST:.0e}; ask for the exact weight")
-    return logs
-
-
-def _widen_all(weights: list[Fraction | float], best: bool) -> Floats:
-    """Most large machines have few distinct weights, and each is converted once."""
-    distinct: dict[Fraction | float, int] = {}
-    places = [distinct.setdefault(weight, len(distinct)) for weight in weights]
-    return np.array([widen(weight, best) for weight in distinct]).reshape(-1, 4)[places]

@@ -8,15 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from onps.automata.errors import InputError
-from onps.automata.words import Alphabet
+from onps.automata.words import Alphabet, Text
 
 Codes = NDArray[np.uint32]
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Signs = NDArray[np.int8]
-
-Text = Iterable[str] | bytes
-"""A word. In a `str` each character is a symbol, and in `bytes` each byte, read as Latin-1."""
 
 
 class Batch:
@@ -101,19 +98,22 @@ def _frozen(name: str, given: ArrayLike, dtype: type[np.integer], most: int) -> 
 
 
 class Encoder(dict[str, int]):
-    """Maps symbols to codes, and asks `unknown` for the code of any other string."""
+    """Maps symbols to codes, and asks `unknown` for the code of anything else."""
 
     def __init__(self, alphabet: Alphabet, unknown: Callable[[str], int]) -> None:
-        super().__init__((symbol, code) for code, symbol in enumerate(alphabet.symbols))
-        self.unknown = unknown
+        super().__init__(alphabet.index)
+        self.alphabet, self.unknown = alphabet, unknown
+        self.by_character = alphabet.reading.chars is None and all(len(s) == 1 for s in self)
 
-    def __missing__(self, symbol: object) -> int:
-        if not isinstance(symbol, str):
-            raise InputError(f"a symbol is a string, not {symbol!r}")
+    def __missing__(self, symbol: str) -> int:
         return self.unknown(symbol)
 
+    def split(self, word: Text) -> Iterable[str] | bytes:
+        """Text as its symbols. Where all have one character it stays whole, to be encoded in bulk."""
+        return word if self.by_character and isinstance(word, str | bytes) else self.alphabet.split(word)
+
     def encode(self, words: Sequence[Any]) -> NDArray[np.unsignedinteger]:
-        """The codes of words, end to end. No Python bytecode runs for a known symbol."""
+        """The codes of words that are `split`, end to end. No bytecode runs for a known symbol."""
         kinds = set(map(type, words))
         if kinds == {bytes}:
             return self._characters(b"".join(words).decode("latin-1"))

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine
 from onps.automata.runtime import jit
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Codes, Floats, Signs
@@ -23,7 +23,7 @@ from onps.automata.runtime.stream import Stream
 
 
 def compile_machine(machine: Machine) -> Runner:
-    """A runner for a machine with rational, float, Boolean or tropical weights.
+    """A runner for a machine whose weights are real, or ordered with a logarithm.
 
     It takes O(t log t) time for t transitions. Kernels are loaded when a job first needs them.
 

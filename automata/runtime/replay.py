@@ -5,7 +5,7 @@ The word becomes a program of matrix products, which runs in FLINT's ball arithm
 ball that holds no integer but 0 proves a zero. Products form a balanced tree: in a chain, each
 step would widen the balls by a constant factor. Equal subtrees are computed once.
 
-Large sparse machines, and tropical ones, go to the exact evaluator instead.
+Large sparse machines, and those over an ordered semiring, go to the exact evaluator instead.
 """
 
 import math
@@ -21,7 +21,7 @@ import numpy as np
 from flint import arb, arb_mat, ctx, fmpz, fmpz_mat
 
 from onps.automata.budget import Budget
-from onps.automata.machine import Machine
+from onps.automata.core.machine import Machine
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Codes
 
@@ -82,7 +82,7 @@ class Replay:
     def _growth(self) -> float:
         """About the most bits that a step adds to an exact weight."""
         arcs, steps = self.arcs, len(self.machine.transitions)
-        ratios = (weight.as_integer_ratio() for weight in arcs.exact[:steps])
+        ratios = (weight.as_integer_ratio() for weight in arcs.numbers[: len(self.machine.transitions.weights)])
         height = max((abs(top) * bottom for top, bottom in ratios), default=1)
         _, fan_out = np.unique(
             (arcs.labels * arcs.states + arcs.source)[:steps], return_counts=True
@@ -92,7 +92,7 @@ class Replay:
     def _symbol(self, code: int) -> _Symbol:
         if code not in self._symbols:
             arcs, chosen = self.arcs, np.flatnonzero(self.arcs.code == code).tolist()
-            ratios = [arcs.exact[arc].as_integer_ratio() for arc in chosen]
+            ratios = [arcs.numbers[value].as_integer_ratio() for value in arcs.value[chosen]]
             denominator = math.lcm(*{bottom for _, bottom in ratios})
             rows = 1 if code == arcs.start else arcs.states
             columns = 1 if code == arcs.end else arcs.states

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from onps.automata.errors import InputError
-from onps.automata.runtime.batch import Batch, Encoder, Floats, Signs, Text
-from onps.automata.words import Alphabet
+from onps.automata.runtime.batch import Batch, Encoder, Floats, Signs
+from onps.automata.words import Alphabet, Text
 
 if TYPE_CHECKING:
     from onps.automata.runtime.stream import Stream
@@ -37,10 +37,9 @@ class Runner(ABC):
             raise InputError("expected a list of words, not one string; put the word in a list")
         listed: list[Any] = list(words)
         kinds = set(map(type, listed))
-        if strange := sorted(kind.__name__ for kind in kinds if not issubclass(kind, Iterable)):
-            raise InputError(f"a word is a sequence of symbols, not of type {strange[0]}")
-        if not all(issubclass(kind, Sized) for kind in kinds):
-            listed = [word if isinstance(word, Sized) else tuple(word) for word in listed]
+        if not kinds <= ({list, tuple, str, bytes} if self.encoder.by_character else {list, tuple}):
+            words = map(self.encoder.split, listed)
+            listed = [word if isinstance(word, Sized) else tuple(word) for word in words]
         offsets = np.cumsum(np.fromiter(map(len, [(), *listed]), np.int64))
         return Batch(self.alphabet, self.encoder.encode(listed), offsets)
 
@@ -52,7 +51,7 @@ class Runner(ABC):
         """The sign of each word's weight, as -1, 0 or 1, and its log weight."""
         if not isinstance(batch, Batch):
             batch = self.encode(batch)
-        if batch.alphabet is not self.alphabet and batch.alphabet.symbols != self.alphabet.symbols:
+        if batch.alphabet is not self.alphabet and _coding(batch.alphabet) != _coding(self.alphabet):
             raise InputError("this batch was encoded for another alphabet; encode the words again")
         return self._evaluate(batch)
 
@@ -65,8 +64,9 @@ class Runner(ABC):
         """`signed_log_weights`, for a batch whose codes are known to be in range."""
 
     def unknown_code(self, symbol: str) -> int:
-        """The code for a symbol outside the alphabet. By default no transition reads it."""
-        return len(self.alphabet.symbols)
+        """The code for a symbol outside the alphabet. Unless the machine reads it as an unknown
+        symbol, it is one that no transition reads."""
+        return self.alphabet.index.get(self.alphabet.known(symbol), len(self.alphabet.symbols))
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -75,3 +75,7 @@ class Runner(ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "encoder"}
+
+
+def _coding(alphabet: Alphabet) -> object:
+    return alphabet.symbols, alphabet.reading.unknown

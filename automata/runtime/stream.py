@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onps.automata.errors import InputError
-from onps.automata.runtime.batch import Codes, Floats, Text, checked_codes
+from onps.automata.runtime.batch import Codes, Floats, checked_codes
 from onps.automata.runtime.runner import Runner
-from onps.automata.words import Kind
+from onps.automata.words import Kind, Text
 
 
 class Cause(StrEnum):
@@ -70,6 +70,7 @@ class Stream(ABC):
         symbols: Sequence[str] | None = None
         given: Any = chunk
         if not (isinstance(chunk, np.ndarray) and chunk.dtype.kind in "iu"):
+            given = self.runner.encoder.split(given)
             given = given.decode("latin-1") if isinstance(given, bytes) else given
             symbols = given if isinstance(given, Sequence) else list(given)
             given = self.runner.encoder.encode([symbols])

@@ -3,14 +3,18 @@
 from onps.automata.weights.base import Field, Semiring, Weight
 from onps.automata.weights.declaration import semiring
 from onps.automata.weights.finite import ExtensionField, FiniteField, PrimeField
-from onps.automata.weights.real import BOOLEAN, FLOAT, RATIONAL, TROPICAL
+from onps.automata.weights.real import BOOLEAN, FLOAT, LOG, RATIONAL, TROPICAL, VITERBI
+from onps.automata.weights.expectation import EXPECTATION
 from onps.automata.weights.symbolic import RationalFunctions
 
 __all__ = [
     "BOOLEAN",
+    "EXPECTATION",
     "FLOAT",
+    "LOG",
     "RATIONAL",
     "TROPICAL",
+    "VITERBI",
     "ExtensionField",
     "Field",
     "FiniteField",

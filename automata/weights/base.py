@@ -1,59 +1,175 @@
 """What machines and algorithms may assume of their weights."""
 
+import math
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
-from functools import reduce
-from typing import Any, cast
+from functools import cached_property, cmp_to_key, reduce
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from flint import fmpq, fmpz
 
 from onps.automata.errors import InputError
 
 Weight = Any
-"""An element of some semiring. Its type is known only with the `Semiring` that goes with it."""
+"""An element of a semiring that is known only when the program runs, such as a machine's."""
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    W = typing_extensions.TypeVar("W", default=Weight)
+else:
+    W = TypeVar("W")
 
 
-class Semiring(ABC):
-    """A commutative semiring, carried beside its elements. Elements are immutable and hashable."""
+class Semiring(ABC, Generic[W]):
+    """A commutative semiring of immutable, hashable elements.
+
+    A subclass gives `name`, `zero`, `one` and `__call__`, and `add` and `multiply` unless they are
+    `+` and `*`. That is enough to weigh words and to combine machines. Other algorithms ask for the
+    properties below, and refuse a semiring that does not declare them. `onps.check_laws` tests
+    both the laws and the declarations.
+
+    >>> class Bottleneck(Semiring):
+    ...     name, zero, one, is_ordered = "bottleneck", 0, 9, True
+    ...     add, multiply = staticmethod(max), staticmethod(min)
+    ...     def __call__(self, value):
+    ...         return int(value)
+    >>> Bottleneck().power(3, 100), Bottleneck().is_idempotent
+    (3, True)
+    """
 
     name: str
-    zero: Weight
-    one: Weight
-    has_logarithm = False
-    """Whether weights have a sign and a size, so that they can be compared and run compiled."""
+    zero: W
+    one: W
 
-    def add(self, left: Weight, right: Weight) -> Weight:
-        return left + right
+    is_field = False
+    """Exact subtraction and division, as every subclass of `Field` has."""
+    is_ordered = False
+    """A sum is always one of its two terms: the better, as with max, min and `or`."""
+    is_real = False
+    """Each weight stands for a real `number`, and a product for the product of the numbers. A sum
+    stands for their sum or, if the semiring is idempotent, for the greater."""
+    is_boolean = False
+    """`zero` and `one` are the only elements, and one + one = one."""
+    pickles = True
+    """If not, elements go to other processes as the text that `format` writes."""
 
-    def multiply(self, left: Weight, right: Weight) -> Weight:
-        return left * right
+    @cached_property
+    def is_idempotent(self) -> bool:
+        """a + a = a. It holds for every a if it holds for one, so it needs no declaring."""
+        return self.add(self.one, self.one) == self.one
 
-    def power(self, base: Weight, exponent: int) -> Weight:
-        return base**exponent
+    @cached_property
+    def has_logarithm(self) -> bool:
+        """`signed_log` turns products into sums, and better weights have greater logarithms."""
+        return self.is_real
 
-    def is_zero(self, value: Weight) -> bool:
-        return bool(value == self.zero)
+    @cached_property
+    def is_positive(self) -> bool:
+        """No sum or product of non-zero weights is zero, so that runs never cancel."""
+        return self.is_ordered and self.has_logarithm
 
-    def sum(self, values: Iterable[Weight]) -> Weight:
-        return reduce(self.add, values, self.zero)
+    def require(self, task: str, *properties: str, hint: str = "") -> None:
+        """Refuse the task unless the semiring has one of these properties."""
+        if not any(getattr(self, name) for name in properties):
+            raise InputError(
+                f"{task} needs a semiring that declares {' or '.join(properties)}, and "
+                f"{self.name} weights do not{hint and '; '}{hint}"
+            )
 
-    def product(self, values: Iterable[Weight]) -> Weight:
-        return reduce(self.multiply, values, self.one)
+    @property
+    def has_floats(self) -> bool:
+        """Whether weights behave as floating-point numbers do, under + or under max."""
+        return self.has_logarithm and (self.is_ordered if self.is_idempotent else self.is_real)
+
+    def require_floats(self, task: str, hint: str = "") -> None:
+        """Refuse the task unless the semiring `has_floats`, and name the property that it lacks."""
+        self.require(task, "has_logarithm", hint=hint)
+        self.require(task, "is_ordered" if self.is_idempotent else "is_real", hint=hint)
 
     @abstractmethod
-    def __call__(self, value: object) -> Weight:
-        """The element that a number or a piece of text stands for."""
+    def __call__(self, value: object) -> W:
+        """The element that a number, a piece of text or an element stands for."""
 
-    def format(self, value: Weight) -> str:
+    def add(self, left: W, right: W) -> W:
+        return left + right  # type: ignore[operator, no-any-return]
+
+    def multiply(self, left: W, right: W) -> W:
+        return left * right  # type: ignore[operator, no-any-return]
+
+    def star(self, value: W) -> W | None:
+        """1 + x + x² + …, or None where that series has no sum."""
+        if self.is_zero(value) or (self.is_idempotent and self.add(self.one, value) == self.one):
+            return self.one
+        if self.is_real and abs(number := Fraction(self.number(value))) < 1:
+            return self.from_number(1 / (1 - number))
+        return None
+
+    def power(self, base: W, exponent: int) -> W:
+        result = self.one
+        for bit in f"{exponent:b}":
+            result = self.multiply(result, result)
+            result = self.multiply(result, base) if bit == "1" else result
+        return result
+
+    def is_zero(self, value: W) -> bool:
+        return bool(value == self.zero)
+
+    def sum(self, values: Iterable[W]) -> W:
+        return reduce(self.add, values, self.zero)
+
+    def product(self, values: Iterable[W]) -> W:
+        """The factors are paired off, so that long numbers are multiplied only a few times."""
+        factors = [*values] or [self.one]
+        while len(factors) > 1:
+            factors = [reduce(self.multiply, factors[i : i + 2]) for i in range(0, len(factors), 2)]
+        return factors[0]
+
+    def order(self, value: W) -> Any:
+        """In an ordered semiring: a key that sorts the best weight first."""
+        return cmp_to_key(lambda a, b: 0 if a == b else -1 if self.add(a, b) == a else 1)(value)
+
+    def number(self, value: W) -> Fraction | float:
+        """In a real semiring: the number that a weight stands for. A float is its binary value."""
+        return cast(Fraction, value)
+
+    def from_number(self, number: Fraction) -> W:
+        """The weight that stands for a number."""
+        return self(number)
+
+    def signed_log(self, value: W) -> tuple[int, float]:
+        """The sign of a weight and the natural log of its absolute value."""
+        self.require("a logarithm", "is_real", hint="ask for the exact weight")
+        top, bottom = map(int, self.number(value).as_integer_ratio())
+        if not top:
+            return 0, -math.inf
+        shift = top.bit_length() - bottom.bit_length()
+        ratio = top / (bottom << shift) if shift > 0 else (top << -shift) / bottom
+        return (1 if top > 0 else -1), math.log(abs(ratio)) + shift * math.log(2)
+
+    def cost(self, value: W) -> Fraction | float:
+        """Minus the logarithm of a positive weight, as exactly as the semiring knows it."""
+        return 0.0 - self.signed_log(value)[1]
+
+    @property
+    def working(self) -> "Semiring":
+        """The semiring in which long sums are computed, if another is faster or rounds less."""
+        return self
+
+    def lift(self, value: W) -> Weight:
+        """A weight as an element of `working`."""
+        return value
+
+    def lower(self, value: Weight) -> W:
+        """The inverse of `lift`. It is the only step that may round."""
+        return cast(W, value)
+
+    def format(self, value: W) -> str:
         """Text that reads back as the same element."""
         return str(value)
-
-    def signed_log(self, value: Weight) -> tuple[int, float]:
-        """The sign of a weight and the natural log of its absolute value."""
-        raise InputError(f"{self.name} weights have no logarithm; ask for the exact weight")
 
     @property
     def header(self) -> dict[str, Any]:
@@ -61,7 +177,7 @@ class Semiring(ABC):
         return {"weights": self.name}
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Semiring) and self.header == other.header
+        return type(other) is type(self) and self.header == other.header
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -70,9 +186,10 @@ class Semiring(ABC):
         return f"<{self.name} weights>"
 
 
-class Field(Semiring):
-    """An exact field. Its elements also take `+`, `-`, `*`, `/`, `**` and `==`."""
+class Field(Semiring[W]):
+    """An exact field. Its elements also take `+`, `-`, `*`, `/` and `==`."""
 
+    is_field = True
     characteristic: int = 0
 
 

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from onps.automata.errors import InputError
 from onps.automata.weights.base import Semiring
 from onps.automata.weights.finite import ExtensionField, PrimeField
-from onps.automata.weights.real import BOOLEAN, FLOAT, RATIONAL, TROPICAL
+from onps.automata.weights.real import BOOLEAN, FLOAT, LOG, RATIONAL, TROPICAL, VITERBI
+from onps.automata.weights.expectation import EXPECTATION
 from onps.automata.weights.symbolic import RationalFunctions
 
-_PLAIN = {semiring.name: semiring for semiring in (RATIONAL, FLOAT, BOOLEAN, TROPICAL)}
+_PLAIN: dict[str, Semiring] = {
+    ring.name: ring for ring in (RATIONAL, FLOAT, BOOLEAN, TROPICAL, LOG, VITERBI, EXPECTATION)
+}
 _FINITE = re.compile(r"gf\(([0-9]{1,200})(?:(?:\^|\*\*)([0-9]{1,9}))?\)")
 
 
@@ -23,13 +26,14 @@ def semiring(
     """
     if isinstance(weights, Semiring):
         return weights
+    if not isinstance(weights, str):
+        raise InputError(f"weights are a name or an instance of Semiring, not {weights!r}")
     name = weights.lower().replace(" ", "")
     finite = _FINITE.fullmatch(name)
     degree = int(finite[2] or 1) if finite else 1
     if not finite and name != "symbolic" and name not in _PLAIN:
         raise InputError(
-            f"unknown weights {weights!r}; choose rational, gf(P), gf(P^K), symbolic, float, "
-            "boolean or tropical"
+            f"unknown weights {weights!r}; choose {', '.join(_PLAIN)}, gf(P), gf(P^K) or symbolic"
         )
     if modulus is not None and degree == 1:
         raise InputError(f"a modulus goes with gf(P^K) weights, not with {name}")

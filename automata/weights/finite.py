@@ -22,6 +22,8 @@ MAX_FIELD_BITS = 512
 class FiniteField(Field):
     """What GF(p) and GF(p^k) share."""
 
+    pickles = False
+
     def __init__(self, characteristic: int, degree: int) -> None:
         if degree > MAX_FIELD_BITS or characteristic**degree > 2**MAX_FIELD_BITS:
             raise LimitError(f"a finite field has at most 2^{MAX_FIELD_BITS} elements")

@@ -1,35 +1,30 @@
-"""The semirings whose weights have a size: rationals, floats, Booleans and tropical costs."""
+"""The semirings whose weights have a size: numbers, Booleans and costs."""
 
 import math
-from collections.abc import Iterable
+import operator
 from fractions import Fraction
+from typing import Any
 
-from flint import fmpq
+from flint import arb, ctx, fmpq
 
 from onps.automata.errors import InputError, LimitError
-from onps.automata.weights.base import Field, Semiring, Weight, exact_number
+from onps.automata.weights.base import Field, Semiring, W, Weight, exact_number
 from onps.automata.weights.expression import MAX_DIGITS, Arithmetic, evaluate
 
 MAX_BITS = math.ceil(MAX_DIGITS * math.log2(10))
+
+MAX_LOG_COST = 20_000
+"""The largest |c| for which the number e^−c is made. Tropical costs have no such limit."""
+
+FLOAT_COST = 690
+"""Up to this |c|, e^−c is a float of full precision, with room for parallel arcs to add."""
 
 # These round to 0 and to infinity.
 _UNDERFLOW, _OVERFLOW = Fraction(1, 2**1075), 2**1024 - 2**970
 
 
-def to_flint(value: Fraction) -> fmpq:
-    return fmpq(value.numerator, value.denominator)
-
-
-def product_of_powers(powers: Iterable[tuple[Fraction | float, int]]) -> Fraction:
-    """Π base^exponent, exactly. The product is balanced, so its cost is near linear in its size.
-
-    >>> product_of_powers([(Fraction(2, 3), 2), (0.5, 1)])
-    Fraction(2, 9)
-    """
-    factors = [fmpq(*base.as_integer_ratio()) ** exponent for base, exponent in powers]
-    while len(factors) > 1:
-        factors = [math.prod(factors[i : i + 2]) for i in range(0, len(factors), 2)]
-    return exact_number(math.prod(factors))
+def to_flint(value: Fraction | float) -> fmpq:
+    return fmpq(*value.as_integer_ratio())
 
 
 def _guard(left: fmpq, right: fmpq) -> None:
@@ -40,37 +35,69 @@ def _guard(left: fmpq, right: fmpq) -> None:
 _ARITHMETIC = Arithmetic(to_flint, guard=_guard)
 
 
-class Rationals(Field):
+class Numbers(Semiring):
+    """Some type of number under its own + and ×, for use inside an algorithm."""
+
+    is_real = True
+    add, multiply, power = map(staticmethod, (operator.add, operator.mul, operator.pow))  # type: ignore[assignment]
+
+    def __init__(self, kind: type) -> None:
+        self.name, self.zero, self.one = kind.__name__, kind(0), kind(1)
+
+    def __call__(self, value: object) -> Weight:
+        return type(self.one)(value)
+
+    def order(self, value: Weight) -> Any:
+        return -value
+
+    def number(self, value: Weight) -> Fraction:
+        return exact_number(value)
+
+
+class _Greatest(Numbers):
+    def add(self, left: Weight, right: Weight) -> Weight:
+        return max(left, right)
+
+
+FLINT = Numbers(fmpq)
+"""FLINT's fractions. Its gcd is quasi-linear and Python's is quadratic, which decides the cost of
+a long word."""
+
+
+class _Fractional(Semiring[W]):
+    """Weights that are fractions, and so are summed exactly in FLINT's."""
+
+    is_real = True
+    working: Semiring = FLINT
+
+    def lift(self, value: Weight) -> fmpq:
+        return to_flint(value)
+
+    def lower(self, value: fmpq) -> W:
+        return self(exact_number(value))
+
+
+class Rationals(_Fractional[Fraction], Field[Fraction]):
     """Elements are `Fraction`s."""
 
     name = "rational"
-    has_logarithm = True
     zero = Fraction(0)
     one = Fraction(1)
 
     def __call__(self, value: object) -> Fraction:
         return exact_number(evaluate(value, _ARITHMETIC) if isinstance(value, str) else value)
 
-    def is_zero(self, value: Weight) -> bool:
+    def is_zero(self, value: Fraction) -> bool:
         return not value
 
-    def format(self, value: Weight) -> str:
+    def format(self, value: Fraction) -> str:
         return str(to_flint(value))  # Python refuses to print integers past 4,300 digits
 
-    def signed_log(self, value: Weight) -> tuple[int, float]:
-        if not value:
-            return 0, -math.inf
-        top, bottom = abs(value.numerator), value.denominator
-        shift = top.bit_length() - bottom.bit_length()
-        ratio = top / (bottom << shift) if shift > 0 else (top << -shift) / bottom
-        return (1 if value > 0 else -1), math.log(ratio) + shift * math.log(2)
 
-
-class Floats(Semiring):
+class Floats(_Fractional[float]):
     """Elements are finite `float`s. They never decide a rank or an equivalence."""
 
     name = "float"
-    has_logarithm = True
     zero = 0.0
     one = 1.0
 
@@ -85,74 +112,134 @@ class Floats(Semiring):
             )
         return float(exact)
 
-    def signed_log(self, value: Weight) -> tuple[int, float]:
-        return RATIONAL.signed_log(Fraction(value))
+    def multiply(self, left: float, right: float) -> float:
+        """A product that would round to zero or to infinity is an error."""
+        product = left * right
+        return product if 0 < abs(product) < math.inf else self(Fraction(left) * Fraction(right))
 
 
-class Booleans(Semiring):
+class Viterbi(_Fractional[Fraction]):
+    """Non-negative `Fraction`s under max and ×: a word weighs what its likeliest run does."""
+
+    name = "viterbi"
+    is_ordered = True
+    working = _Greatest(fmpq)
+    zero = Fraction(0)
+    one = Fraction(1)
+
+    def __call__(self, value: object) -> Fraction:
+        if (number := RATIONAL(value)) < 0:
+            raise InputError(f"a Viterbi weight is not negative, and {value!r} is")
+        return number
+
+    def add(self, left: Fraction, right: Fraction) -> Fraction:
+        return max(left, right)
+
+    def cost(self, value: Fraction) -> Fraction:
+        with ctx.workprec(128):
+            return -exact_number(arb(to_flint(value)).log().mid().fmpq())
+
+    def format(self, value: Fraction) -> str:
+        return RATIONAL.format(value)
+
+
+class Booleans(Semiring[bool]):
     """Elements are `bool`s: a word is accepted or not."""
 
     name = "boolean"
-    has_logarithm = True
+    is_boolean = is_ordered = is_real = True
     zero = False
     one = True
+    add, multiply = map(staticmethod, (operator.or_, operator.and_))  # type: ignore[assignment]
 
     def __call__(self, value: object) -> bool:
+        if isinstance(value, bool):
+            return value
         number = {"true": 1, "false": 0}.get(value, value) if isinstance(value, str) else value
         if (number := RATIONAL(number)) not in (0, 1):
             raise InputError(f"a Boolean weight is true, false, 1 or 0, not {value!r}")
         return bool(number)
 
-    def add(self, left: Weight, right: Weight) -> Weight:
-        return left or right
-
-    def multiply(self, left: Weight, right: Weight) -> Weight:
-        return left and right
-
-    def power(self, base: Weight, exponent: int) -> Weight:
-        return base or not exponent
-
-    def format(self, value: Weight) -> str:
+    def format(self, value: bool) -> str:
         return "1" if value else "0"
 
-    def signed_log(self, value: Weight) -> tuple[int, float]:
-        return (1, 0.0) if value else (0, -math.inf)
 
+class _Costs(Semiring):
+    """A cost c stands for the weight e^−c. Costs add where weights multiply, and ∞ is the zero."""
 
-class Tropical(Semiring):
-    """Costs under min and +. Elements are `Fraction`s, and `math.inf` is the zero.
-
-    A cost c stands for the weight e^−c, so the log weight of a word is minus its least cost.
-    """
-
-    name = "tropical"
-    has_logarithm = True
+    has_logarithm = is_positive = True
     zero = math.inf
-    one = Fraction(0)
 
-    def __call__(self, value: object) -> Fraction | float:
-        return math.inf if value in (math.inf, "inf", "Infinity") else RATIONAL(value)
-
-    def add(self, left: Weight, right: Weight) -> Weight:
-        return min(left, right)
+    def __call__(self, value: object) -> Weight:
+        if value in (math.inf, "inf", "Infinity"):
+            return math.inf
+        return (FLOAT if isinstance(self.one, float) else RATIONAL)(value)
 
     def multiply(self, left: Weight, right: Weight) -> Weight:
         return math.inf if self.is_zero(left) or self.is_zero(right) else left + right
 
-    def power(self, base: Weight, exponent: int) -> Weight:
-        return base * exponent if exponent else self.one
-
     def is_zero(self, value: Weight) -> bool:
-        return isinstance(value, float)
+        return isinstance(value, float) and value == math.inf
 
-    def format(self, value: Weight) -> str:
-        return "inf" if self.is_zero(value) else RATIONAL.format(value)
+    def order(self, value: Weight) -> Any:
+        return value
 
     def signed_log(self, value: Weight) -> tuple[int, float]:
         return (0, -math.inf) if self.is_zero(value) else (1, FLOAT(-value))
 
+    def cost(self, value: Fraction | float) -> Fraction | float:
+        return value
+
+
+class Tropical(_Costs):
+    """`Fraction` costs under min and +, so the log weight of a word is minus its least cost."""
+
+    name = "tropical"
+    is_ordered = True
+    one = Fraction(0)
+
+    def add(self, left: Weight, right: Weight) -> Weight:
+        return min(left, right)
+
+    def from_number(self, number: Fraction) -> Weight:
+        raise InputError("numbers cannot be read as tropical weights, whose costs are exact")
+
+    def format(self, value: Weight) -> str:
+        return "inf" if self.is_zero(value) else RATIONAL.format(value)
+
+
+class Log(_Costs):
+    """`float` costs that add as their weights e^−c do, as in OpenFst. Nothing underflows."""
+
+    name = "log"
+    is_real = True
+    one = 0.0
+
+    def add(self, left: float, right: float) -> float:
+        least, most = sorted((left, right))
+        return least if most == math.inf else least - math.log1p(math.exp(least - most))
+
+    def star(self, value: float) -> float | None:
+        return math.log(-math.expm1(-value)) if value > 0 else None
+
+    def number(self, value: float) -> Fraction:
+        """e^−c to a float's precision, with an exponent of any size."""
+        if value == math.inf:
+            return Fraction(0)
+        if not abs(value) <= MAX_LOG_COST:  # a sum that overflowed may be NaN
+            raise LimitError(f"the log cost {value:g} is beyond the limit of ±{MAX_LOG_COST:,}")
+        twos = round(-value / math.log(2)) if abs(value) > FLOAT_COST else 0
+        return Fraction(math.exp(-value - twos * math.log(2))) * Fraction(2) ** twos
+
+    def from_number(self, number: Fraction) -> float:
+        if number < 0:
+            raise InputError("a negative number has no log weight")
+        return float(RATIONAL.cost(number))
+
 
 RATIONAL = Rationals()
 FLOAT = Floats()
+VITERBI = Viterbi()
 BOOLEAN = Booleans()
 TROPICAL = Tropical()
+LOG = Log()

@@ -8,7 +8,7 @@ from typing import Any
 from onps.automata.errors import InputError, LimitError
 from onps.automata.weights.base import Field, Weight, exact_number
 from onps.automata.weights.expression import VARIABLE, Arithmetic, evaluate
-from onps.automata.weights.real import MAX_BITS
+from onps.automata.weights.real import MAX_BITS, RATIONAL
 
 MAX_DEGREE = 2_000
 """The highest total degree of a written weight."""
@@ -26,6 +26,7 @@ class RationalFunctions(Field):
     """
 
     name = "symbolic"
+    pickles = False
 
     def __init__(self, parameters: Iterable[str]) -> None:
         from sympy import QQ, Symbol
@@ -55,6 +56,12 @@ class RationalFunctions(Field):
 
     def is_zero(self, value: Weight) -> bool:
         return not value
+
+    def star(self, value: Weight) -> Weight | None:
+        """Where x depends on a parameter it is 1/(1 − x), the sum wherever there is one."""
+        is_constant = value.numer.is_ground and value.denom.is_ground
+        diverges = is_constant and abs(RATIONAL(self.format(value))) >= 1
+        return None if diverges else self.one / (self.one - value)
 
     def format(self, value: Weight) -> str:
         return str(value).replace("**", "^")

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onps.automata.errors import InputError
-from onps.automata.fitted.symbols import UNKNOWN
+from onps.automata.words import UNKNOWN
 from onps.automata.words import Kind, escape, spell
 from onps.empirical.readers.corpora import SENTENCE_END
 from onps.formal.events import Event, EventKind

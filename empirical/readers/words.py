@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from onps.automata.fitted.symbols import kind_of
+from onps.automata.words import kind_of
 from onps.automata.words import EMPTY_WORD, PREFIXES, Kind
 from onps.empirical.readers.document import Chunk, Document, Vocabulary
 from onps.empirical.readers.source import BLOCK_BYTES, Source

@@ -11,8 +11,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
-from onps.automata.machine import Machine
-from onps.automata.operations.products import Construction
+from onps.automata.core.machine import Machine
+from onps.automata.constructions.products import Construction
 from onps.automata.weights import RATIONAL
 from onps.automata.words import Alphabet, Kind, spell
 from onps.formal.model.declaration import ONPS

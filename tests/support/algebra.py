@@ -9,7 +9,7 @@ from flint import fmpq_mat
 from hypothesis import strategies as st
 
 from onps.automata import Alphabet, Machine, semiring
-from onps.automata.algebra.system import System
+from onps.automata.algebra.views import System
 from onps.automata.strategies import FLAT, machines
 
 SMALL = Alphabet(calls=["c"], returns=["r"], internals=["a"])

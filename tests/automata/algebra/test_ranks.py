@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from onps.automata import Alphabet, InputError, LimitError, Machine, cut, dyck, semiring
 from onps.automata.algebra import Drop, hankel_block, lower_bounds, rank
 from onps.automata.algebra.scalars import random_image
-from onps.automata.algebra.system import System, work
+from onps.automata.algebra.views import System, work
 from onps.automata.checker import check
 from onps.automata.operations import add, scale
 from support.algebra import SMALL, SYMBOLIC, engine, in_random_basis, over_fields, tower, unary

@@ -19,8 +19,8 @@ from onps.automata.prediction import (
     recognition,
     sample,
 )
-from onps.automata.prediction.algebraic import Field, Imprecise, ball
-from onps.automata.prediction.fold import Fold
+from onps.automata.inside.algebraic import NumberField, Imprecise, ball
+from onps.automata.inside.fold import Fold
 from onps.automata.prediction.grammar import ABSENT, exact
 from support.critical import backwards, dense_walk, solving
 
@@ -128,7 +128,7 @@ def test_the_greater_solution_is_not_taken_for_the_least(monkeypatch, gap):
         monkeypatch.setattr(component, "algebraics", guess)
         terms = [(0, (1 - exact(gap) / 2) / 2, ABSENT, ABSENT), (0, fmpq(1, 2), 0, 0)]
         with ctx.workprec(128):
-            effort = component.Effort(Budget(10**6, ""), Budget(10**9, ""), Field())
+            effort = component.Effort(Budget(10**6, ""), Budget(10**9, ""), NumberField())
             with suppress(Imprecise):
                 return component.are_exact(component.Component(1, terms, effort, True).solve())
 
@@ -151,7 +151,7 @@ def test_the_search_for_the_fold_only_proposes(monkeypatch, side):
 
 def test_arithmetic_in_a_tower():
     with ctx.workprec(128):
-        field = Field()
+        field = NumberField()
         a = field.adjoin([fmpq(-2), fmpq(0)], arb(1.4))
         b = field.adjoin([-1 - a, fmpq(0), fmpq(0)], arb(1.3))
         assert (b * b * b - 1) * a == 2

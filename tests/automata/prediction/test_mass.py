@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from onps.automata import Alphabet, InputError, LimitError, Machine, cut, dyck, load
 from onps.automata.prediction import Mask, Predictor, best_run, mass, sample
-from onps.automata.prediction.floating import FloatSystem
+from onps.automata.inside.floating import FloatSystem
 from onps.automata.strategies import FLAT, machines
 from onps.automata.weights import RationalFunctions
 from support.distributions import (

@@ -1,0 +1,180 @@
+"""Boolean machines as languages of well-matched words: their algebra, and their questions.
+
+Every function builds only what is reachable, and stops with a `LimitError` at its budget.
+"""
+
+from collections.abc import Callable, Iterable
+
+from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.errors import InputError
+from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.core.search import Search, search_machine
+from onps.automata.core.forward import sum_of_runs
+from onps.automata.constructions.alignment import IllMatched, aligned, reads_flat, well_matched_part, widened
+from onps.automata.constructions.products import product
+from onps.automata.constructions.subsets import Deterministic, Differences
+from onps.automata.constructions.trimming import trim
+from onps.automata.programs import MAX_WORD_LENGTH, Program
+from onps.automata.weights import BOOLEAN
+
+
+@takes_machines
+def determinise(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
+    """A deterministic machine for the same language, with up to 2^(n(n+1)) states.
+
+    >>> from onps.automata import Alphabet
+    >>> moves = [(0, "a", 0), (0, "b", 0), (0, "a", 1), (1, "a", 2), (1, "b", 2)]
+    >>> determinise(Machine(Alphabet(internals="ab"), {0: 1}, {2: 1}, moves, weights="boolean"))
+    <WFA, boolean: 4 states, 2 symbols, 8 transitions>
+    """
+    _require_boolean("determinising", machine)
+    return Deterministic(machine, Budget(budget, "determinising"), complement=False).build()
+
+
+@takes_machines
+def complement(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
+    """The well-matched words over the machine's alphabet that it rejects. It is deterministic.
+
+    >>> from onps.automata import dyck
+    >>> shortest_word(complement(dyck(2, weights="boolean"))).word()
+    ('c1', 'r2')
+    """
+    _require_boolean("the complement", machine)
+    return Deterministic(machine, Budget(budget, "the complement"), complement=True).build()
+
+
+@takes_machines
+def intersection(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
+    """The words that both machines accept: the `product` of Boolean machines."""
+    _require_boolean("the intersection", left, right)
+    return product(left, right, budget=budget)
+
+
+@takes_machines
+def difference(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
+    """The words that `left` accepts and `right` does not, over the union of the alphabets.
+
+    >>> from onps.automata import dyck
+    >>> rest = difference(dyck(2, weights="boolean"), dyck(1, weights="boolean"))
+    >>> rest.weight(["c1", "r1"]), rest.weight(["c2", "r2"])
+    (False, True)
+    """
+    _require_boolean("the difference", left, right)
+    left, right, alphabet = aligned(left, right, budget)
+    return Differences([(left, right)], alphabet, Budget(budget, "the difference")).build()
+
+
+@takes_machines
+def support(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
+    """The Boolean machine for the words of non-zero weight.
+
+    Those are the words with an accepting run, if runs cannot cancel: when the semiring or
+    all the weights are positive, or the machine is deterministic. Any other machine is
+    refused, because its support need not be a visibly pushdown language.
+    """
+    if _may_cancel(machine) and _may_cancel(machine := trim(machine, budget=budget)):
+        raise InputError(
+            f"the {machine.semiring.name} weights of different runs may cancel, so the runs do "
+            "not tell which words weigh zero; that needs positive weights, a semiring that "
+            "declares is_positive, or a deterministic machine over a field"
+        )
+    return machine.over(BOOLEAN)
+
+
+@takes_machines
+def shortest_word(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Program | None:
+    """A shortest word of non-zero weight, or None if the machine is empty.
+
+    The cost is O(m log n) for a WFA with m transitions, and O(n³) for a sparse VPA, even when the
+    word is exponentially long. Where runs may cancel (see `support`), the shortest word with a
+    run is weighed. If it weighs zero or is too long to weigh, the question is refused.
+
+    >>> from onps.automata import Alphabet
+    >>> moves = [(0, "(", 1, 1, "A"), (1, "x", 2), (2, ")", 3, 1, "A"), (1, ")", 3, 1, "B")]
+    >>> shortest_word(Machine(Alphabet("(", ")", "x"), {0: 1}, {3: 1}, moves)).word()
+    ('(', 'x', ')')
+    """
+    found = search_machine(machine, budget, "the search for a word").shortest_word()
+    if found is not None and not weighs_something(machine, found):
+        support(machine, budget=budget)
+    return found
+
+
+def ill_matched_word(
+    machine: Machine, other: Machine, budget: int, decide: Callable[[Machine], Program | None]
+) -> Program | None:
+    """A word of non-zero weight that is ill matched for the other machine, if this one is a WFA
+    that reads the other's brackets. If the shortest run cancels, `decide` is asked for a word."""
+    if not reads_flat(machine, other):
+        return None
+    meter = Budget(budget, "the search for an ill-matched word")
+    part = IllMatched(trim(machine, budget=budget), other.alphabet, meter)
+    found = Search(part, meter).shortest_word()
+    return found if found is None or weighs_something(machine, found) else decide(part.build())
+
+
+def shortest(words: Iterable[Program | None]) -> Program | None:
+    """The shortest of the words that are not None."""
+    found = (word for word in words if word is not None)
+    return min(found, key=lambda word: word.length, default=None)
+
+
+@takes_machines
+def inclusion_witness(
+    left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET
+) -> Program | None:
+    """A shortest word in the `support` of `left` and not of `right`, or None if there is none.
+
+    Inclusion of VPAs is EXPTIME-complete (Alur and Madhusudan, 2004). The search builds the
+    difference only as far as the witness. A WFA may read a VPA's brackets as ordinary symbols.
+
+    >>> from onps.automata import dyck
+    >>> inclusion_witness(dyck(1), dyck(2)), inclusion_witness(dyck(2), dyck(1)).word()
+    (None, ('c2', 'r2'))
+    """
+    return _first_difference(left, right, budget, both_ways=False)
+
+
+@takes_machines
+def language_difference(
+    left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET
+) -> Program | None:
+    """A shortest word in the `support` of just one of the machines, or None if there is none.
+
+    >>> from onps.automata import dyck
+    >>> language_difference(dyck(1, weights="boolean"), dyck(2, weights="boolean")).word()
+    ('c2', 'r2')
+    """
+    return _first_difference(left, right, budget, both_ways=True)
+
+
+def _first_difference(
+    left: Machine, right: Machine, budget: int, *, both_ways: bool
+) -> Program | None:
+    left, right = widened(support(left, budget=budget), support(right, budget=budget), budget)
+    first, second = well_matched_part(left, right), well_matched_part(right, left)
+    ways, meter = 1 + both_ways, Budget(budget, "comparing the languages")
+    pairs = [(first, second), (second, first)][:ways]
+    differences = Differences(pairs, first.alphabet | second.alphabet, meter)
+    strays = (ill_matched_word(*p, budget, shortest_word) for p in [(left, right), (right, left)][:ways])
+    return shortest([Search(differences, meter).shortest_word(), *strays])
+
+
+def _may_cancel(machine: Machine) -> bool:
+    ring = machine.semiring
+    has_no_zero_divisors = ring.is_field or ring.has_logarithm
+    return not (machine.is_positive or (has_no_zero_divisors and machine.is_deterministic))
+
+
+def weighs_something(machine: Machine, program: Program) -> bool:
+    """Whether a word that has a run is known not to weigh zero."""
+    if not _may_cancel(machine):
+        return True
+    is_short = program.length <= MAX_WORD_LENGTH
+    return is_short and not machine.semiring.working.is_zero(sum_of_runs(machine, program.symbols()))
+
+
+def _require_boolean(task: str, *machines: Machine) -> None:
+    for machine in machines:
+        hint = "`support` gives the language of a machine's non-zero words"
+        machine.semiring.require(task, "is_boolean", hint=hint)

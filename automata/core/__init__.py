@@ -1,0 +1,1 @@
+"""What everything else is a client of: automata, their array form, the step and the search."""

@@ -1,0 +1,73 @@
+"""How a machine reads documents: what it must remember so that its weights keep their meaning."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from onps.automata.errors import InputError
+
+_SAME_EVENTS = {"jsonl": "json", "litbank": "conllu"}
+_ANY_EVENTS = {"words", "events"}
+
+
+@dataclass(frozen=True)
+class DocumentReading:
+    """A part of an `Alphabet`. What is None or empty is not recorded, and agrees with anything.
+
+    >>> DocumentReading(slots=2) | DocumentReading(formats=("xml",))
+    DocumentReading(formats=('xml',), slots=2)
+    """
+
+    unknown: bool = False
+    """Whether a symbol outside the alphabet is read as `<%?`, `>%?` or `.%?`, by its spelling.
+    Otherwise a word that holds one weighs zero."""
+    formats: tuple[str, ...] = ()
+    """The formats of the documents that the machine is about."""
+    slots: int | None = None
+    """The number of registers through which names become symbols."""
+    policy: str | None = None
+    """Their eviction order."""
+    chars: bool | None = None
+    """In the `words` format, whether each character is a symbol."""
+
+    def takes(self, format: str) -> bool:
+        """Whether documents of this format can have the events of those that are recorded."""
+        own = {_SAME_EVENTS.get(name, name) for name in self.formats}
+        return not own or not _ANY_EVENTS.isdisjoint({format, *own}) or (
+            _SAME_EVENTS.get(format, format) in own
+        )
+
+    def __or__(self, other: "DocumentReading") -> "DocumentReading":
+        """The reading that has what both record. A conflict is an error."""
+        if other.formats and not any(map(self.takes, other.formats)):
+            raise _conflict("the format", "/".join(self.formats), "/".join(other.formats))
+        settings = {}
+        for name in ("slots", "policy", "chars"):
+            own, theirs = getattr(self, name), getattr(other, name)
+            if None not in (own, theirs) and own != theirs:
+                raise _conflict(name, own, theirs)
+            settings[name] = theirs if own is None else own
+        formats = tuple(sorted({*self.formats, *other.formats}))
+        return DocumentReading(self.unknown or other.unknown, formats, **settings)
+
+    def to_json(self) -> dict[str, Any]:
+        """What is recorded, as plain data."""
+        values = ((part, getattr(self, part.name)) for part in fields(self))
+        return {
+            part.name: list(value) if isinstance(value, tuple) else value
+            for part, value in values
+            if value != part.default
+        }
+
+    def __repr__(self) -> str:
+        parts = (f"{name}={getattr(self, name)!r}" for name in self.to_json())
+        return f"DocumentReading({', '.join(parts)})"
+
+
+UNRECORDED = DocumentReading()
+
+
+def _conflict(what: str, own: object, theirs: object) -> InputError:
+    return InputError(
+        f"the machines read documents differently, one with {what} {own} and the other with "
+        f"{theirs}, so the same symbols do not mean the same; `with_reading` changes a reading"
+    )
