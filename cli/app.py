@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from functools import cache
+from glob import glob
 
 INTERRUPTED = 130
 CLOSED_PIPE = 141
@@ -25,7 +26,9 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         try:
-            _app()(arguments, prog_name="onps")
+            if arguments is None and sys.platform == "win32":
+                arguments = _expanded(sys.argv[1:])
+            _app()(arguments, prog_name="onps", windows_expand_args=False)
         except SystemExit as stop:
             if isinstance(stop.__context__, BrokenPipeError):  # Typer's status for it means "no"
                 raise stop.__context__ from None
@@ -35,6 +38,15 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(INTERRUPTED)
     except Exception as error:
         sys.exit(_report(error))
+
+
+def _expanded(arguments: list[str]) -> list[str]:
+    """Windows' shells leave globs to the program. That of `--exclude` is meant as a pattern."""
+    expanded = []
+    for before, argument in zip(["", *arguments], arguments, strict=False):
+        found = [] if before == "--exclude" else glob(argument, recursive=True)  # noqa: PTH207
+        expanded += sorted(found) or [argument]
+    return expanded
 
 
 @cache
@@ -55,6 +67,21 @@ def _app() -> Callable[..., object]:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+
+    def show_version(asked: bool) -> None:
+        if asked:
+            print("onps", importlib.import_module("importlib.metadata").version("onps"))
+            raise typer.Exit
+
+    @app.callback()
+    def before_any_command(
+        context: typer.Context,
+        _: bool = typer.Option(False, "--version", callback=show_version, help="Show the version."),
+    ) -> None:
+        from onps.automata.files import protecting_inputs
+
+        context.with_resource(protecting_inputs())
+
     for module in pkgutil.iter_modules(commands.__path__):
         app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
     return app

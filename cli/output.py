@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from os.path import sameopenfile
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -35,7 +36,11 @@ def emit(record: object) -> None:
 
 def beside(path: str | None) -> AbstractContextManager[object]:
     """While reporting on a file that took standard output, print to standard error instead."""
-    return redirect_stdout(sys.stderr) if path == "-" else nullcontext()
+    from onps.automata.files import descriptor
+
+    number = descriptor(path) if path else None
+    is_taken = number is not None and (number == 1 or (number > 2 and sameopenfile(number, 1)))
+    return redirect_stdout(sys.stderr) if is_taken else nullcontext()
 
 
 def report_written(machine: "Machine", path: str, json: bool) -> None:

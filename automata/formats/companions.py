@@ -50,9 +50,7 @@ def save(machine: Machine, file: str, kind: str) -> None:
         pairs = att.write_pairs(parentheses)
     if pairs or _beside(file, ".pairs"):  # an empty list hides one that is not this machine's
         companions[".pairs"] = pairs
-    packing.write(file, content)
-    for extension, text in companions.items():
-        packing.write(file + extension, text.encode())
+    packing.write(file, content, companions)
 
 
 def _beside(file: str, extension: str) -> str | None:

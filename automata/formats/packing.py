@@ -2,11 +2,11 @@
 
 import gzip
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from onps.automata.errors import InputError, errors_in
-from onps.automata.files import decode, open_input, read_limited, write_atomically
+from onps.automata.files import decode, open_input, read_limited, write_together
 
 _Content = TypeVar("_Content")
 
@@ -27,9 +27,11 @@ def parse(file: str, parser: Callable[[str], _Content]) -> _Content:
         return parser(text)
 
 
-def write(file: str, content: bytes) -> None:
-    """Write the file atomically."""
-    write_atomically(file, gzip.compress(content, mtime=0) if _is_packed(file) else content)
+def write(file: str, content: bytes, companions: Mapping[str, str | None] | None = None) -> None:
+    """Write the file and, by their extensions, the texts beside it: all of them or none."""
+    packed = gzip.compress(content, mtime=0) if _is_packed(file) else content
+    beside = {file + extension: text for extension, text in (companions or {}).items()}
+    write_together({file: packed, **beside})
 
 
 def _is_packed(file: str) -> bool:

@@ -1,12 +1,15 @@
 """`onps study split` and `onps study run`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from onps.cli.inputs import Exclude
 from onps.cli.options import Json
-from onps.cli.output import emit, say, table, warn
+from onps.cli.output import beside, emit, say, table, warn
+
+if TYPE_CHECKING:
+    from onps.empirical.study.running import Results
 
 app = typer.Typer()
 study = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -75,7 +78,6 @@ def run(
     from dataclasses import replace
 
     from onps.empirical.study import QUICK, Protocol, run_study
-    from onps.empirical.study.tables import loss_table, verdict_table
 
     protocol = replace(QUICK if quick else Protocol(), neural=neural)
     results = run_study(
@@ -87,9 +89,16 @@ def run(
         output=output,
         report=warn,
     )
-    if json:
-        emit({"part": results.part, **results.conclusions})
-        return
+    with beside(output):
+        if json:
+            emit({"part": results.part, **results.conclusions})
+        else:
+            _summarise(results)
+
+
+def _summarise(results: "Results") -> None:
+    from onps.empirical.study.tables import loss_table, verdict_table
+
     for name, corpus in results.corpora.items():
         say(f"{name}, {results.part} part, {corpus['encoder']} encoder; losses in nats")
         table(*loss_table(corpus))

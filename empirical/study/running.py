@@ -10,7 +10,8 @@ from typing import Any, Literal
 import msgspec
 
 from onps.automata.errors import InputError
-from onps.automata.files import PathLike
+from onps.automata.files import PathLike, descriptor, protect
+from onps.empirical.readers import sources
 from onps.empirical.study.intervals import FEW_GROUPS
 from onps.empirical.study.measures import measure
 from onps.empirical.study.protocol import Bench, Protocol
@@ -57,8 +58,10 @@ def run_study(
     part = "test" if final else "unseen" if unseen else "development"
     output = Path(study, FILES[part]) if output is None else output
     _check(study, corpora, data, unseen, final)
-    if final and Path(output).exists():
+    if final and Path(output).exists() and descriptor(output) is None:
         raise InputError(f"{output}: the final test has been opened; a replay needs another output")
+    for name, folder in (*data.items(), *unseen.items()):
+        protect((source.path for source in sources(folder, corpora[name].encoder)), [output])
     cache = Cache(Path(study, "cache"), report)
     measured = {}
     for name in (name for name in corpora if name in (unseen or data)):

@@ -15,7 +15,7 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 
 from onps.automata.errors import InputError
-from onps.automata.files import PathLike, read_text
+from onps.automata.files import PathLike, protecting_inputs, read_text
 from onps.empirical.readers import Source, read_source, sources
 from onps.empirical.study.storage import load, save
 from onps.formal.events import Event, EventKind
@@ -119,7 +119,8 @@ def add_corpus(
     The groups are those of `read_texts`. They are ordered by a hash of their names and cut 3:1:1,
     so nobody chooses the split. Of a group, `per_group` documents are kept, chosen the same way.
     """
-    corpora = load_splits(study) if Path(study, SPLITS).exists() else {}
+    with protecting_inputs():  # a block of its own, since this file is read to be added to
+        corpora = load_splits(study) if Path(study, SPLITS).exists() else {}
     if name in corpora:
         raise InputError(f"{Path(study, SPLITS)}: {name!r} is already split, and a split is final")
     members = defaultdict(list)

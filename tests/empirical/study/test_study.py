@@ -213,3 +213,18 @@ def test_rho_and_delta():
     summary = conclude({"x": figures(losses)})["summaries"]["x"]
     assert (summary["rho"]["value"], summary["rho_flat"]) == (0.75, None)
     assert summary["delta"]["value"] == 1  # shape and reference each differ by 0.5
+
+
+def test_a_run_replaces_neither_the_splits_nor_a_document_that_it_never_opens(onps, study, texts):
+    sealed = texts / next(iter(load_splits(study)["tales"].groups("test")))
+    for file in (study / "splits.json", sealed):
+        before = file.read_bytes()
+        result = onps("study", "run", study, "--data", f"tales={texts}", *OPTIONS, "-o", file)
+        assert (result.status, "one of the inputs" in result.err) == (2, True)
+        assert ("studying" in result.err, file.read_bytes()) == (False, before)
+
+
+def test_the_command_adds_a_second_corpus_to_the_splits(onps, texts, tmp_path):
+    for name in "ab":
+        onps("study", "split", tmp_path, name, texts, "--format", "english")
+    assert list(load_splits(tmp_path)) == ["a", "b"]
