@@ -5,13 +5,16 @@ and a first compilation far more. So a process interprets until it has spent tha
 compiles from then on. Both run the same source, in the same IEEE arithmetic.
 """
 
+import gc
 import inspect
 import sys
 import threading
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,6 +23,8 @@ INTERPRETED_STEPS = 30_000
 """How many steps, of about one transition each, a process interprets before it compiles."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 _lock = threading.Lock()
 _unregistered: list[Callable[..., Any]] = []
@@ -42,14 +47,40 @@ class Kernel:
 
     The function allocates nothing, so that Numba need not count references: its caller passes
     in every buffer. The code is cached beside the source, or else in the user's cache folder.
+    Numba would run damaged code, so a checksum lies beside its files. Any fault is a cache miss.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        self._native: Callable[..., Any] | None = None
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        self._function, self._options = function, _OPTIONS | options
+        self._native: Any = None
+        self._checksum_file: Path | None = None
+        self._signatures = 0
 
     def __call__(self, *arguments: Any) -> Any:
-        return (self._native or self._compile())(*arguments)
+        native = self._native
+        if native is None:
+            # Numba loads a great many objects that all stay alive. Collecting them is wasted time.
+            was_collecting = gc.isenabled()
+            gc.disable()
+            try:
+                self._prepare()
+                return self(*arguments)
+            finally:
+                if was_collecting:
+                    gc.enable()
+        try:
+            return native(*arguments)
+        except (OSError, EOFError, UnpicklingError):  # the cache's, before the kernel could run
+            self._checksum_file = None
+            if len(native.signatures) == self._signatures:  # else it compiled, and could not save
+                self._native = self._dispatcher(cache=False)
+            return self._native(*arguments)
+        finally:
+            if len(native.signatures) != self._signatures:
+                self._signatures = len(native.signatures)
+                if self._checksum_file and native.stats.cache_misses:
+                    with suppress(OSError):
+                        self._checksum_file.write_bytes(_checksum(self._checksum_file))
 
     def sized(self, steps: int) -> Callable[..., Any]:
         """The kernel for a job of this many steps: interpreted if it is small, else native.
@@ -62,22 +93,49 @@ class Kernel:
         _allowance -= steps
         return lambda *arguments: self._function(*map(_view, arguments))
 
-    def _compile(self) -> Callable[..., Any]:
+    def _dispatcher(self, cache: bool) -> Any:
         import numba
+
+        return numba.njit(nogil=True, cache=cache, **self._options)(self._function)
+
+    def _prepare(self) -> None:
         from numba.extending import register_jitable
 
-        options = {"error_model": "numpy", "_nrt": False}
         with _lock:
             while _unregistered:
-                register_jitable(forceinline=True, **options)(_unregistered.pop())
+                register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
             if self._native is None:
-                self._function.__qualname__ = _cache_name(self._function)
-                native: Any = numba.njit(nogil=True, **options)(self._function)
-                with suppress(RuntimeError):  # no folder is writable: each process compiles anew
-                    native.enable_caching()
-                    _skip_compiler_set_up(native._cache)
+                name = self._function.__qualname__ = _cache_name(self._function)
+                try:
+                    native = self._dispatcher(cache=True)
+                    self._checksum_file = Path(native.stats.cache_path, f"{name}.crc")
+                    _discard_if_damaged(self._checksum_file)
+                except (RuntimeError, OSError):  # no folder is writable: each process compiles anew
+                    native, self._checksum_file = self._dispatcher(cache=False), None
                 self._native = native
-            return self._native
+
+
+def allocating(**options: Any) -> Callable[[Callable[..., Any]], Kernel]:
+    """Decorates a kernel that makes arrays or lists of its own. The options are `numba.njit`'s."""
+    return partial(Kernel, _nrt=True, **options)
+
+
+def _cached_files(checksum_file: Path) -> list[Path]:
+    """Numba's files for one kernel, which have its name in theirs."""
+    files = (file for file in checksum_file.parent.iterdir() if checksum_file.stem in file.name)
+    return sorted(file for file in files if file.suffix in (".nbi", ".nbc"))
+
+
+def _checksum(checksum_file: Path) -> bytes:
+    return b" ".join(b"%x" % zlib.crc32(file.read_bytes()) for file in _cached_files(checksum_file))
+
+
+def _discard_if_damaged(checksum_file: Path) -> None:
+    with suppress(OSError):
+        if checksum_file.read_bytes() == _checksum(checksum_file):
+            return
+    for file in (*_cached_files(checksum_file), checksum_file):
+        file.unlink(missing_ok=True)
 
 
 def _cache_name(function: Any) -> str:
@@ -86,7 +144,7 @@ def _cache_name(function: Any) -> str:
     That is the source of each module whose functions it can reach, and their numeric constants.
     """
     package = function.__module__.partition(".")[0] + "."
-    modules, checksum = [function.__module__], 0
+    modules, checksum = [function.__module__], zlib.crc32(sys.version.encode())
     for module in map(sys.modules.__getitem__, modules):
         checksum = zlib.crc32(Path(inspect.getfile(module)).read_bytes(), checksum)
         for name, value in vars(module).items():
@@ -96,21 +154,7 @@ def _cache_name(function: Any) -> str:
             home = str(value.__module__) if is_function else ""
             if home.startswith(package) and home not in modules:
                 modules.append(home)
-    return f"{function.__name__}_{checksum:08x}"
-
-
-def _skip_compiler_set_up(cache: Any) -> None:
-    """Numba loads all its typing rules before it reads the cache, which is most of the wait.
-
-    Code that allocates nothing needs none of them, and a compilation loads them itself. This is
-    `Cache.load_overload` less that one line. Its names are private, so Numba's version is capped.
-    """
-
-    def load(signature: Any, context: Any) -> Any:
-        with cache._guard_against_spurious_io_errors():
-            return cache._load_overload(signature, context)
-
-    cache.load_overload = load
+    return f"{function.__name__.strip('<>')}_{checksum:08x}"
 
 
 def _view(argument: Any) -> Any:

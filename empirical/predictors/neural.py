@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numba
 import numpy as np
 
 from onps.automata.extras import import_extra
+from onps.automata.runtime.jit import allocating
 from onps.empirical.predictors.base import Floats, Predictor, surprisals
 from onps.empirical.predictors.streams import Stream
 
@@ -88,7 +88,7 @@ class Transformer(_Neural):
         return 32.0 * 4 * self._network.width * min(self.window, len(stream))
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@allocating(fastmath=True)
 def recur(gates: Any, weights: Any, bias: Any) -> Any:
     """The states of torch's GRU, from its input gates.
 

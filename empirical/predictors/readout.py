@@ -9,15 +9,17 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from onps.automata.runtime.jit import allocating
+
 QUERY = 16
 """The dimension of the pointer. Its first coordinate is 1, as is that of the hidden layer."""
 
 _Integers = NDArray[np.integer]
 _Floats = NDArray[np.float32]
-_kernel = numba.njit(cache=True, fastmath=True, error_model="numpy")
+_part = numba.njit(fastmath=True, error_model="numpy")
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_part  # type: ignore[untyped-decorator]
 def _softmax(scores: _Floats) -> None:
     top, total = scores[0], np.float32(0)
     for i in range(len(scores)):
@@ -28,7 +30,7 @@ def _softmax(scores: _Floats) -> None:
     scores /= total
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_part  # type: ignore[untyped-decorator]
 def _forward(
     rows: _Integers, fields: _Floats, output: _Floats, mask: _Floats, hidden: _Floats, odds: _Floats
 ) -> None:
@@ -49,7 +51,7 @@ def _forward(
     odds[len(odds) - QUERY] = 1
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_part  # type: ignore[untyped-decorator]
 def _keys(
     rows: _Integers, attributes: _Floats, query: _Floats, keys: _Floats, out: _Floats
 ) -> None:
@@ -65,7 +67,7 @@ def _keys(
         out[rank] = score
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@allocating(fastmath=True)
 def predict(
     control: _Integers,
     slots: _Integers,
@@ -100,7 +102,7 @@ def predict(
             row += 1
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@allocating(fastmath=True)
 def descend(
     control: _Integers,
     slots: _Integers,
@@ -163,7 +165,7 @@ def descend(
                 fields[row, k] -= boost * back[k]
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@allocating(fastmath=True)
 def look_up(values: _Integers, rows: _Integers) -> _Integers:
     """`rows[column, value]` for each value, whose column is its place on the last axis."""
     cases = values.reshape(-1, len(rows))

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -19,6 +18,7 @@ from scipy.sparse import csr_array
 from onps.automata import Alphabet, Machine
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError
+from onps.automata.runtime.jit import allocating
 from onps.empirical.predictors.base import Floats, Predictor
 from onps.empirical.predictors.ngram import hashes
 from onps.empirical.predictors.streams import Stream
@@ -169,7 +169,7 @@ class Spectral(Predictor):
         return 64.0 * len(self.weights["start"])
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@allocating()
 def _filter(symbols: Any, start: Any, operators: Any, unit: Any, floor: float) -> Any:
     states = np.empty((len(symbols) + 1, len(start)))
     states[0] = start

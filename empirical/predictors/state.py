@@ -11,6 +11,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from onps.automata.runtime.jit import allocating
 from onps.automata.words import Kind, spell
 from onps.empirical.predictors.base import lagged
 from onps.empirical.predictors.streams import Stream, Targets
@@ -84,14 +85,14 @@ def window(stream: Stream, spellings: bool) -> _Integers:
     return np.array(columns + [lagged(words, lag) for lag in (1, 2, 3)], np.int16).T
 
 
-@numba.njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
 def _scale(count: int) -> int:
     """0, 1, 2, 3, and then a class for each doubling up to 128."""
     doublings = (count > 5) + (count > 9) + (count > 17) + (count > 33) + (count > 65)
     return min(count, 4) + doublings + (count > 129)
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@allocating()
 def _run(
     events: _Integers,
     repeat: int,
@@ -150,7 +151,7 @@ def _run(
             out[12], out[13] = _scope(stack, top, entry), entry[SPELLED]
 
 
-@numba.njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
 def _promote(order: _Integers, slot: int) -> None:
     moved = slot
     for rank in range(len(order)):
@@ -159,7 +160,7 @@ def _promote(order: _Integers, slot: int) -> None:
             break
 
 
-@numba.njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
 def _note(frame: _Integers, t: int, symbol: int, word: int, move: int, stop: int) -> None:
     """Record an event in the frame that it belongs to."""
     if frame[FRESH] and not move:
@@ -171,7 +172,7 @@ def _note(frame: _Integers, t: int, symbol: int, word: int, move: int, stop: int
         frame[MARK], frame[MARK2], frame[MARK3] = symbol, frame[MARK], frame[MARK2]
 
 
-@numba.njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
 def _read_control(
     out: _Integers, stack: _Integers, top: int, latest: _Integers, filled: int, t: int
 ) -> None:
@@ -185,7 +186,7 @@ def _read_control(
         out[18], out[19] = latest[AFTER] + 1, latest[NEXT_WORD] + 1
 
 
-@numba.njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
 def _scope(stack: _Integers, top: int, entry: _Integers) -> int:
     """How many of the top three frames opened since a name's last use, and if its own closed."""
     since = 0

@@ -2,9 +2,10 @@
 
 import heapq
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from onps.automata.runtime.jit import allocating
 
 _Integers = NDArray[np.int64]
 
@@ -29,7 +30,7 @@ def live_counts(following: _Integers) -> _Integers:
     return np.cumsum(change)
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@allocating()
 def slots_needed(following: _Integers) -> _Integers:
     """For each repeat, the fewest LRU slots that still hold its name.
 
@@ -52,7 +53,7 @@ def slots_needed(following: _Integers) -> _Integers:
     return needed[following < size]
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@allocating()
 def optimal_hits(following: _Integers, slots: int) -> int:
     """The repeats that are held if each eviction takes the name needed last (Belady, 1966).
 

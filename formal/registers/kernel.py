@@ -16,6 +16,8 @@ import numba
 import numpy as np
 from numpy import uint64  # as an index it spares Numba's test for a negative one
 
+from onps.automata.runtime.jit import Kernel
+
 CALL, RETURN, SYMBOL, NAME, PINNED_NAME = range(5)
 """The kinds of event. The first three are their own codes."""
 NEW, EQ, OVERFLOW = range(3, 6)
@@ -115,7 +117,7 @@ def reader(policy: int) -> Callable[..., tuple[int, int]]:
         counters[ORDER] = order
         return stop, cause
 
-    return numba.njit(cache=True, nogil=True)(advance)  # type: ignore[no-any-return]
+    return Kernel(advance)
 
 
 @numba.njit(inline="always")  # type: ignore[untyped-decorator]
