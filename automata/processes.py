@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 
@@ -16,16 +17,23 @@ class Pool(ProcessPoolExecutor):
     """
 
     def __init__(self, workers: int) -> None:
+        if sys.platform == "win32":
+            workers = min(workers, 61)  # the most that Windows can wait for
         super().__init__(workers, multiprocessing.get_context("spawn"), _die_on_interrupt)
+        self._started: set[BaseProcess] = set()
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        others = set(multiprocessing.active_children())
         _hold_interrupts(True)  # a worker that starts here inherits this
         try:
             return super().submit(function, *arguments, **options)
         finally:
+            self._started |= set(multiprocessing.active_children()) - others
             _hold_interrupts(False)
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, *_: object) -> None:
+        for worker in self._started if kind is KeyboardInterrupt else ():
+            worker.terminate()  # the signal may have been sent to this process alone
         self.shutdown(cancel_futures=True)
 
 

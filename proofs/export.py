@@ -9,6 +9,7 @@ from onps.automata import checker
 from onps.automata.errors import InputError
 from onps.automata.files import PathLike, write_atomically
 from onps.proofs.claim import Claim, Status
+from onps.proofs.interrupts import interrupts_outside_z3
 from onps.proofs.runner import Finding, Verdict
 from onps.proofs.solver import lemmas_of
 
@@ -55,6 +56,7 @@ def bundle(verdicts: Iterable[Verdict]) -> dict[str, Any]:
     return {**header, "certificates": members}
 
 
+@interrupts_outside_z3()
 def write_smtlib(claims: Iterable[Claim], folder: PathLike) -> list[Path]:
     """Write each lemma as `ID-NUMBER-NAME.smt2`. Any solver should answer `unsat` to each."""
     paths = []

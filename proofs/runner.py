@@ -11,6 +11,7 @@ from typing import Any
 from onps.automata.errors import OnpsError, UndecidedError
 from onps.automata.processes import Pool
 from onps.proofs.claim import CheckFailedError, CheckSkippedError, Claim, Status, require
+from onps.proofs.interrupts import interrupts_outside_z3
 from onps.proofs.registry import all_claims, select
 
 __all__ = ["Finding", "Outcome", "Verdict", "verify", "verify_claims"]
@@ -69,6 +70,7 @@ class Verdict:
         return tuple(document for finding in self.checks for document in finding.certificates)
 
 
+@interrupts_outside_z3()
 def verify(*ids: str, workers: int = 1, progress: Progress | None = None) -> list[Verdict]:
     """Run the claims with these ids and those they depend on. With no id, run them all.
 
@@ -90,6 +92,7 @@ def verify(*ids: str, workers: int = 1, progress: Progress | None = None) -> lis
         raise UndecidedError("a worker process died; try again with one worker") from None
 
 
+@interrupts_outside_z3()
 def verify_claims(claims: Sequence[Claim], progress: Progress | None = None) -> list[Verdict]:
     """Run any claims in this process. A dependency that is not among them counts as failed."""
     findings = (_run(claim, task) for claim in claims for task in _tasks(claim))

@@ -6,15 +6,21 @@ work, so no verdict depends on what ran before it or on the speed of the machine
 a time-out is an error and never a pass.
 """
 
+import atexit
+import json
+import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
-import cvc5
 import z3
 
 from onps.automata.errors import UndecidedError
 from onps.proofs.claim import CheckFailedError, Claim, Mutant, require
+from onps.proofs.interrupts import interruptibly
 
 __all__ = ["Lemma", "Lemmas", "Sequent", "false_lemma"]
 
@@ -27,6 +33,9 @@ MAX_CVC5_STEPS = 10_000_000
 """The same for cvc5, whose steps are larger."""
 MAX_SOLVER_SECONDS = 1_800
 """The wall clock for one query to either solver, in case it loops without counting its work."""
+
+_idle_cvc5: list[Any] = []
+"""Processes that wait for another query, since starting one takes longer than most queries."""
 
 
 class FalseLemmaError(CheckFailedError):
@@ -144,7 +153,7 @@ def new_solver(context: Any, assertions: Collection[Term], **options: object) ->
 
 def find_model(solver: Any) -> Any | None:
     """A model of the solver's assertions, or None when there is none."""
-    answer = solver.check()
+    answer = interruptibly(solver.check, solver.interrupt)
     if answer == z3.unknown:
         raise UndecidedError(f"Z3 answered unknown ({solver.reason_unknown()})")
     return solver.model() if answer == z3.sat else None
@@ -179,14 +188,25 @@ def _describe(model: Any, show: Mapping[str, Term]) -> str:
 
 
 def _confirm(script: str, options: Mapping[str, str]) -> None:
-    solver = cvc5.Solver(cvc5.TermManager())
     limits = {"rlimit-per": str(MAX_CVC5_STEPS), "tlimit-per": str(1000 * MAX_SOLVER_SECONDS)}
-    for option, value in {**limits, **options}.items():
-        solver.setOption(option, value)
-    parser = cvc5.InputParser(solver)
-    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "lemma")
-    replies = []
-    while not (command := parser.nextCommand()).isNull():
-        replies.append(command.invoke(solver, parser.getSymbolManager()))
-    answer = "".join(replies).strip()
+    server = _cvc5()
+
+    def ask() -> str:
+        print(json.dumps([script, {**limits, **options}]), file=server.stdin, flush=True)
+        return str(server.stdout.readline().strip())
+
+    if not (answer := interruptibly(ask, server.kill)):
+        raise UndecidedError(f"cvc5 ended with status {server.wait()} before it answered")
+    _idle_cvc5.append(server)
     require(answer == "unsat", f"Z3 proved it, but cvc5 answered {answer}")
+
+
+def _cvc5() -> Any:
+    with suppress(IndexError):
+        if (server := _idle_cvc5.pop()).poll() is None:
+            return server
+    command = [sys.executable, "-P", str(Path(__file__).with_name("cvc5_server.py"))]
+    server = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True)
+    atexit.register(server.wait)
+    atexit.register(server.kill)  # the last to be registered runs first
+    return server

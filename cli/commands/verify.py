@@ -3,7 +3,6 @@
 import json as json_module
 import os
 import shutil
-import signal
 import sys
 import textwrap
 from collections import Counter
@@ -44,7 +43,7 @@ def verify(
     json: Json = False,
 ) -> None:
     """Check the theory's claims, and say what is proved and trusted."""
-    from onps.automata.files import write_atomically
+    from onps.automata.files import protect, write_atomically
     from onps.proofs import export
     from onps.proofs.registry import all_claims, select
 
@@ -56,6 +55,7 @@ def verify(
             "A proof by solvers exports with --smtlib FOLDER",
             param_hint="--certificate",
         )
+    protect(outputs=[certificate] if certificate else [])
     if smtlib:
         warn(f"wrote {len(export.write_smtlib(chosen, smtlib))} lemmas to {smtlib}")
     verdicts = _run(claims or (), workers or min(os.cpu_count() or 1, _MOST_WORKERS))
@@ -87,23 +87,11 @@ def _run(ids: Sequence[str], workers: int) -> list["Verdict"]:
     hidden = not sys.stderr.isatty()
     with Progress(console=Console(stderr=True), transient=True, disable=hidden) as bar:
         task = bar.add_task("verifying", total=None)
-
-        def interrupt(*_: object) -> None:
-            # Raised inside one of Z3's finalisers, KeyboardInterrupt would be printed and ignored.
-            bar.stop()
-            os._exit(128 + signal.SIGINT)
-
-        usual = signal.getsignal(signal.SIGINT)
-        if workers == 1:
-            signal.signal(signal.SIGINT, interrupt)
-        try:
-            return verify(
-                *ids,
-                workers=workers,
-                progress=lambda done, total: bar.update(task, completed=done, total=total),
-            )
-        finally:
-            signal.signal(signal.SIGINT, usual)
+        return verify(
+            *ids,
+            workers=workers,
+            progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
 
 
 def _summarise(verdicts: Sequence["Verdict"], *, in_full: bool) -> None:

@@ -10,6 +10,7 @@ from onps.automata.errors import InputError, LimitError, UndecidedError
 from onps.formal.registers import Discipline, discipline
 from onps.formal.registers.step import check_slots
 from onps.proofs.claim import CheckFailedError
+from onps.proofs.interrupts import interrupts_outside_z3
 from onps.proofs.names.agreement import disagreement
 from onps.proofs.names.equivariance import equivariance
 from onps.proofs.names.safety import safety
@@ -42,6 +43,7 @@ class DisciplineVerdict:
         return f"<{self.status} for B = {self.slots}: {self.reason}>"
 
 
+@interrupts_outside_z3()
 def prove_discipline(policy: Discipline | str, slots: int) -> DisciplineVerdict:
     """Prove equivariance (6.2) and pin safety (6.2a) of a discipline's own code, for B = `slots`.
 

@@ -19,6 +19,7 @@ from scipy.sparse import csc_array
 
 from onps.automata.weights.base import exact_number
 from onps.automata.weights.real import to_flint
+from onps.proofs.interrupts import interruptibly, interrupts_outside_z3
 from onps.proofs.shannon.statements import CONSTANT, Form, Group, Statement, Term, form_of
 
 MAX_PROGRAM_SECONDS = 120
@@ -144,6 +145,7 @@ class Cone:
 
         return at(goal) < 0 and all(at(form) >= 0 for form in self.generators)
 
+    @interrupts_outside_z3()
     def _by_solver(self, goal: Form) -> dict[int, Fraction] | None:
         import z3
 
@@ -164,7 +166,7 @@ class Cone:
 
 def _solve(costs: Any, **program: Any) -> Any | None:
     options: Any = {"time_limit": MAX_PROGRAM_SECONDS}
-    result = linprog(costs, method="highs-ds", options=options, **program)
+    result = interruptibly(lambda: linprog(costs, method="highs-ds", options=options, **program))
     return result.x if result.status == 0 else None
 
 
