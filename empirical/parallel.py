@@ -5,10 +5,11 @@ workers, which must therefore see the same paths. A long file with one document 
 runs of lines, which travel with their tasks. Only a few tasks are out at a time.
 """
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -24,6 +25,8 @@ TASK_BYTES = 1 << 20
 TASKS_AHEAD = 64
 MAX_WORKERS = 1024
 CONNECT_SECONDS = 10
+PATIENCE_SECONDS = 30
+"""How long a job waits on a cluster that has no workers, or whose scheduler is silent."""
 
 Input = Source | Document
 """What `sources` or `read` yields. Workers parse a source themselves, which is most of the work."""
@@ -57,7 +60,8 @@ def distribute(
 
     def collect(down_to: int) -> Iterator[_Result]:
         while len(pending) > down_to or (pending and pending[0].done()):
-            outcome = pending.popleft().result()
+            future = pending.popleft()
+            outcome = executor.fetch(future) if isinstance(executor, _Cluster) else future.result()
             meter.add(outcome.events, outcome.done)
             yield from outcome.results
             if outcome.error:
@@ -107,7 +111,7 @@ def _cluster(address: str) -> Iterator[Executor]:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         try:
-            yield _Cluster(client)
+            yield _Cluster(client, address)
         except dask.KilledWorker:
             raise OnpsError("one task ended several workers, perhaps for want of memory") from None
 
@@ -118,11 +122,34 @@ class _Cluster(Executor):
     Those of `Client.get_executor` fail if a result is lost between its making and its fetching.
     """
 
-    def __init__(self, client: Any) -> None:
-        self.client = client
+    def __init__(self, client: Any, address: str) -> None:
+        self.client, self.address = client, address
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-        return self.client.submit(partial(function, *arguments, **options), pure=False)
+        with self._connected():
+            return self.client.submit(partial(function, *arguments, **options), pure=False)
+
+    def fetch(self, future: Any) -> Any:
+        """A task's result. Left to itself, Dask would wait for a worker for ever."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        with self._connected():
+            while time.monotonic() < deadline:
+                with suppress(TimeoutError):
+                    return future.result(timeout=1)
+                if self.client.nthreads(callback_timeout=PATIENCE_SECONDS):
+                    deadline = time.monotonic() + PATIENCE_SECONDS
+        raise OnpsError(
+            f"the Dask cluster at {self.address} has had no workers for {PATIENCE_SECONDS} s"
+        )
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self.client.status == "running" and not isinstance(error, TimeoutError):
+                raise
+            raise OnpsError(f"lost the Dask scheduler at {self.address}") from None
 
 
 @dataclass

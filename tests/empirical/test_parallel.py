@@ -1,12 +1,13 @@
 import json
 import os
 import random
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
-from onps.automata import InputError, OnpsError
+from onps.automata import InputError, OnpsError, processes
 from onps.empirical import parallel
 from onps.empirical.fitting import fit
 from onps.empirical.parallel import distribute, workers
@@ -99,3 +100,38 @@ def test_bad_settings():
         pass
     with pytest.raises(InputError, match="not both"), workers(2, "tcp://127.0.0.1:1"):
         pass
+
+
+@pytest.mark.parametrize("fault", ["no workers at all", "no workers left", "no scheduler"])
+def test_a_cluster_that_cannot_work_says_so(corpus, monkeypatch, fault):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(parallel, "PATIENCE_SECONDS", 2)
+    count = int(fault != "no workers at all")
+    local = partial(distributed.LocalCluster, host="127.0.0.1", dashboard_address=None)
+    with (
+        local(
+            n_workers=count,
+            threads_per_worker=1,
+            scheduler_port=0,
+            processes=False,
+            protocol="tcp",
+            silence_logs=100,
+        ) as cluster,
+        pytest.raises(
+            OnpsError, match="lost the Dask" if fault == "no scheduler" else "no workers"
+        ),
+        workers(scheduler=cluster.scheduler_address) as executor,
+    ):
+        for _ in score(fit(sources(corpus)), sources(corpus), executor=executor):
+            if fault == "no scheduler":
+                cluster.close()
+            else:
+                cluster.scale(0)
+
+
+def test_a_pool_on_windows_takes_no_more_workers_than_it_can_wait_for(monkeypatch):
+    sizes = []
+    monkeypatch.setattr(processes, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(ProcessPoolExecutor, "__init__", lambda _, size, *rest: sizes.append(size))
+    processes.Pool(100)
+    assert sizes == [61]
