@@ -20,8 +20,11 @@ $(INSTALLED): pyproject.toml
 verify: install
 	$(BIN)/onps verify
 
+# Collecting doctests imports every module, and one of them needs torch.
+WITHOUT_TORCH = $(if $(wildcard $(BIN)/torchrun),,--ignore-glob='*/predictors/networks.py')
+
 test: install
-	$(BIN)/pytest -q -n auto tests --doctest-modules --pyargs $(addprefix onps.,$(LAYERS))
+	$(BIN)/pytest -q -n auto tests $(WITHOUT_TORCH) --doctest-modules --pyargs $(addprefix onps.,$(LAYERS))
 
 lint: install
 	$(BIN)/ruff check .

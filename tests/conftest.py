@@ -18,6 +18,21 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 SHARED = Path(os.environ.get("ONPS_SHARED", Path(__file__).parents[2] / "shared"))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--remaining", action="store_true", help="leave out what passed last time")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--remaining"):
+        passed = set(config.cache.get("onps/passed", []))
+        items[:] = [item for item in items if item.nodeid not in passed]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if hasattr(config, "cache") and not hasattr(config, "workerinput"):
+        config.cache.set("onps/passed", [r.nodeid for r in terminalreporter.getreports("passed")])
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data and reference values."""
