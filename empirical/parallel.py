@@ -5,6 +5,7 @@ workers, which must therefore see the same paths. A long file with one document 
 runs of lines, which travel with their tasks. Only a few tasks are out at a time.
 """
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
@@ -109,11 +110,15 @@ def _cluster(address: str) -> Iterator[Executor]:
         client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
-        try:
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True  # it prints tracebacks for a lost scheduler
+    try:
+        with client:
             yield _Cluster(client, address)
-        except dask.KilledWorker:
-            raise OnpsError("one task ended several workers, perhaps for want of memory") from None
+    except dask.KilledWorker:
+        raise OnpsError("one task ended several workers, perhaps for want of memory") from None
+    finally:
+        log.disabled = was_disabled
 
 
 class _Cluster(Executor):
@@ -135,7 +140,10 @@ class _Cluster(Executor):
         with self._connected():
             while time.monotonic() < deadline:
                 with suppress(TimeoutError):
-                    return future.result(timeout=1)
+                    if future.exception(timeout=1) is None:
+                        return future.result(timeout=PATIENCE_SECONDS)  # it may be lost meanwhile
+                if future.status == "error":
+                    return future.result()
                 if self.client.nthreads(callback_timeout=PATIENCE_SECONDS):
                     deadline = time.monotonic() + PATIENCE_SECONDS
         raise OnpsError(
