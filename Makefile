@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --config-settings editable_mode=strict --editable
-LAYERS := automata formal proofs empirical cli
+LAYERS := api automata formal proofs empirical cli
 
 # A strict editable install links each file, so it is redone when the list of files changes.
 SOURCES := $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
@@ -24,7 +24,7 @@ verify: install
 WITHOUT_TORCH = $(if $(wildcard $(BIN)/torchrun),,--ignore-glob='*/predictors/networks.py')
 
 test: install
-	$(BIN)/pytest -q -n auto tests $(WITHOUT_TORCH) --doctest-modules --pyargs $(addprefix onps.,$(LAYERS))
+	$(BIN)/pytest -q -n auto tests $(WITHOUT_TORCH) --doctest-modules --pyargs onps
 
 lint: install
 	$(BIN)/ruff check .

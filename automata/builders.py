@@ -1,13 +1,11 @@
 """Standard machines."""
 
-from collections import deque
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
-from onps.automata.errors import InputError
-from onps.automata.core.machine import Machine
 from onps.automata.constructions.unfolding import cut
+from onps.automata.core.machine import Machine
+from onps.automata.errors import InputError
 from onps.automata.weights import Semiring
 from onps.automata.words import Alphabet
 

@@ -465,7 +465,10 @@ class Machine:
         # A machine that reads unknown symbols has their moves on the other machine's symbols too.
         copies: dict[str, list[str]] = {symbol: [symbol] for symbol in kinds}
         is_open = [bool(each.get("reading", {}).get("unknown")) for each in (document, *both)]
-        require(is_open[0] or not any(is_open) or kinds.keys().isdisjoint(_UNKNOWN), "only one machine reads unknown symbols")
+        require(
+            is_open[0] or not any(is_open) or kinds.keys().isdisjoint(_UNKNOWN),
+            "only one machine reads unknown symbols",
+        )
         for kind, symbol in ((k, s) for each in both for k in self.KINDS for s in each[k]):
             if is_open[0] and symbol not in kinds:
                 is_bracket = symbol[0] in "<>" and not re.fullmatch(r".(/?\w+>)?", symbol)

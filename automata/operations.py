@@ -1,9 +1,6 @@
 """New machines from old, and the questions that are settled by searching them."""
 
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.automata.core.machine import Machine, takes_machines
-from onps.automata.errors import InputError
-from onps.automata.programs import Program
 from onps.automata.constructions.languages import (
     complement,
     determinise,
@@ -18,6 +15,9 @@ from onps.automata.constructions.lengths import length_sums
 from onps.automata.constructions.products import product
 from onps.automata.constructions.rational import add, concatenate, reverse, scale, star
 from onps.automata.constructions.trimming import trim
+from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.errors import InputError
+from onps.automata.programs import Program
 
 __all__ = [
     "add",

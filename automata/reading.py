@@ -32,8 +32,10 @@ class DocumentReading:
     def takes(self, format: str) -> bool:
         """Whether documents of this format can have the events of those that are recorded."""
         own = {_SAME_EVENTS.get(name, name) for name in self.formats}
-        return not own or not _ANY_EVENTS.isdisjoint({format, *own}) or (
-            _SAME_EVENTS.get(format, format) in own
+        return (
+            not own
+            or not _ANY_EVENTS.isdisjoint({format, *own})
+            or (_SAME_EVENTS.get(format, format) in own)
         )
 
     def __or__(self, other: "DocumentReading") -> "DocumentReading":

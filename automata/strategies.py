@@ -3,8 +3,8 @@
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from onps.automata.extras import import_extra
 from onps.automata.core.machine import Machine
+from onps.automata.extras import import_extra
 from onps.automata.weights import Semiring
 from onps.automata.words import Alphabet, Kind, Word
 

@@ -52,7 +52,7 @@ class Alphabet:
     ) -> None:
         seen: dict[str, str] = {}
         for part, given in (("calls", calls), ("returns", returns), ("internals", internals)):
-            if isinstance(given, str) and part != "internals" and re.search(r"\w\w", given):
+            if part != "internals" and _is_word(given, returns if given is calls else calls):
                 raise InputError(
                     f"{part}: {given!r} may be one symbol or one for each character; "
                     f"pass {given.split()!r} or list({given!r})"
@@ -89,7 +89,7 @@ class Alphabet:
         return self._kinds.get(symbol)
 
     def known(self, symbol: str) -> str:
-        """The symbol that is read for this one: itself, or an unknown one if the reading says so."""
+        """What is read for this symbol: itself, or an unknown one if the reading says so."""
         if not isinstance(symbol, str):
             raise InputError(f"a symbol is a string, not {symbol!r}")
         is_unknown = self.reading.unknown and symbol not in self._kinds
@@ -112,7 +112,7 @@ class Alphabet:
         if any(len(part) > 1 and part in self._kinds for part in parts):
             return parts
         is_spaced = len(parts) > 1 and self._kinds.keys() >= set(parts)
-        if is_spaced or (len(word) > 1 and all(len(symbol) > 1 for symbol in self._kinds)):
+        if is_spaced or (len(word) > 1 and min(map(len, self._kinds), default=1) > 1):
             raise InputError(
                 f"in the text {word[:40]!r} each character would be a symbol, and some are not in "
                 "the alphabet; pass a list of symbols, such as text.split()"
@@ -170,6 +170,13 @@ class Alphabet:
                 for symbol in reversed(symbols):
                     if 0 <= (after := depth + self._kinds[symbol]) < room:
                         pending.append(((*word, symbol), after))
+
+
+def _is_word(given: object, partner: object) -> bool:
+    """Whether brackets look like one word, as "if" does, unlike "([", or "ab" beside "AB"."""
+    if not (isinstance(given, str) and re.search(r"[^\W\d]\w|\w[^\W\d]", given)):
+        return False
+    return not (isinstance(partner, str) and (len(partner) == 1 or partner == given.swapcase()))
 
 
 def show(word: Sequence[str]) -> str:

@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from onps.cli.options import load_machine
+import onps
 
 if TYPE_CHECKING:
-    from onps.automata import Machine
     from onps.automata.algebra import Equivalence, Rank
 
 FieldOption = Annotated[
@@ -18,9 +17,9 @@ FieldOption = Annotated[
 
 def load_over(
     path: str, machine_format: str | None, semiring: str | None, field: str | None, budget: int
-) -> "Machine":
+) -> "onps.Machine":
     """A MACHINE argument with every transition written out, and its weights read in `field`."""
-    machine = load_machine(path, machine_format, semiring).expand(budget)
+    machine = onps.load(path, machine_format, semiring).expand(budget)
     return machine if field in (None, machine.semiring.name) else machine.over(field or "")
 
 

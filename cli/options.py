@@ -1,11 +1,10 @@
 """The arguments and options that several commands share."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from onps.automata import Machine
+from onps.automata.budget import DEFAULT_BUDGET
 
 NO = 1
 """The exit status of the answer "no"."""
@@ -39,28 +38,16 @@ Output = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 BudgetOption = Annotated[
-    int | None,
+    int,
     typer.Option(
         "--budget",
         min=0,
         metavar="N",
-        help="How much to build before giving up: by default 2,000,000.",
+        help="How much to build before giving up.",
+        show_default=f"{DEFAULT_BUDGET:,}",
     ),
 ]
 CertificatePath = Annotated[
     str | None,
     typer.Option("--certificate", metavar="PATH", help="Write a certificate for `onps check`."),
 ]
-
-
-def load_machine(path: str, machine_format: str | None, semiring: str | None) -> "Machine":
-    """The machine that a MACHINE argument and its options name."""
-    from onps.automata import load
-
-    return load(path, machine_format, semiring)
-
-
-def budget_or_default(budget: int | None) -> int:
-    from onps.automata.budget import DEFAULT_BUDGET
-
-    return DEFAULT_BUDGET if budget is None else budget

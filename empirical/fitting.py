@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from onps.automata.errors import InputError, LimitError
 from onps.automata.fitted import FittedModel
 from onps.automata.fitted.symbols import EDGE, return_of
-from onps.automata.words import kind_of
 from onps.automata.runtime.jit import Kernel
-from onps.automata.words import Kind
-from onps.empirical.parallel import Input, Progress, distribute
+from onps.automata.words import Kind, kind_of
+from onps.empirical.inputs import as_inputs, reading_of
+from onps.empirical.parallel import Progress, distribute
 from onps.empirical.readers import Document
-from onps.empirical.spelling import DEFAULT_SLOTS, Derived, Speller
+from onps.empirical.spelling import DEFAULT_SLOTS, Speller
+from onps.formal.registers.chunks import Derived
 
 __all__ = ["fit"]
 
@@ -30,36 +31,44 @@ _BASE = 1 << 21
 _PENDING = 1 << 19
 
 _Counts = Counter[tuple[str, str, str]]
+_Formats = set[tuple[str, bool]]
 
 
 def fit(
-    inputs: Iterable[Input],
+    inputs: object,
     slots: int = DEFAULT_SLOTS,
     policy: str = "lru",
     *,
+    format: str | None = None,
+    exclude: Iterable[str] = (),
+    chars: bool = False,
     executor: Executor | None = None,
     progress: Callable[[Progress], None] | None = None,
     skipped: Callable[[str], None] | None = None,
 ) -> FittedModel:
     """The smoothed model of the next symbol, given the open frame and the previous symbol.
 
-    `inputs` is what `read` or `sources` gives. Names become the codes of `slots` registers. Time is
-    linear in the input, and memory in its depth and in the distinct counts. With an executor the
-    documents are counted apart, and the model is the same.
+    `inputs` are paths or open files (for which `format`, `exclude` and `chars` are as in `read`),
+    dicts, XML elements, words as lists of symbols, or what `read` or `sources` gives. Names become
+    the codes of `slots` registers, and the model records how it read. Time is linear in the input,
+    and memory in its depth and in the distinct counts. With an executor the documents are counted
+    apart, and the model is the same.
 
     An ill-matched word, which only the `words` format can hold, weighs 0 under every model. It is
     an error, unless `skipped` is given: that is then told where and why, and the word is left out.
 
-    >>> from onps.formal.events import call, return_, symbol
-    >>> model = fit([Document.from_events([call("p"), symbol("text"), return_("p")])])
+    >>> model = fit([["<p", ".text", ">p"]])
     >>> model.counts["<p", "", ".text"], model.weight(["<p", ".new", ">p"]) > 0
     (1, True)
     """
     Speller(slots, policy)  # refuses bad settings before any work is sent out
     counts: _Counts = Counter()
-    for part in distribute(partial(_count, slots, policy), inputs, executor, progress):
+    formats: _Formats = set()
+    given = as_inputs(inputs, format, exclude, chars)
+    for part in distribute(partial(_count, slots, policy), given, executor, progress):
         if not isinstance(part, str):
-            counts.update(part)
+            counts.update(part[0])
+            formats |= part[1]
             _check_size(0, len(counts))
         elif skipped:
             skipped(part)
@@ -68,7 +77,7 @@ def fit(
     if not counts:
         raise InputError("the input holds no well-matched document to fit")
     _check_size(len({symbol for key in counts for symbol in key}), len(counts))
-    return FittedModel(counts, slots, policy)
+    return FittedModel(counts, slots, policy, reading=reading_of(formats, slots, policy))
 
 
 def _check_size(symbols: int, counts: int) -> None:
@@ -78,13 +87,16 @@ def _check_size(symbols: int, counts: int) -> None:
         raise LimitError(f"the model needs more than the limit of {MAX_COUNTS:,} counts")
 
 
-def _count(slots: int, policy: str, documents: Iterator[Document]) -> Iterator[_Counts | str]:
-    """A message for each ill-matched word, and then the counts of all the others."""
-    tally = _Tally(Speller(slots, policy))
+def _count(
+    slots: int, policy: str, documents: Iterator[Document]
+) -> Iterator[tuple[_Counts, _Formats] | str]:
+    """A message for each ill-matched word, and then the counts and formats of all the others."""
+    tally, formats = _Tally(Speller(slots, policy)), set()
     for document in documents:
+        formats.add((document.format, document.chars))
         if cause := tally.add(document):
             yield f"{document.name}: the word is ill matched: {cause}"
-    yield tally.counts()
+    yield tally.counts(), formats
 
 
 class _Keys:
@@ -142,7 +154,8 @@ class _Tally:
         """Count a document, or say why it is ill matched and count none of it."""
         own = _Keys()
         depth = previous = length = 0
-        for codes, _, symbols in self.speller.stretches(document):
+        for codes, _, vocabulary in self.speller.chunks(document):
+            symbols = vocabulary.symbols
             if len(self.stack) <= depth + len(codes):
                 self.stack = np.resize(self.stack, 2 * (depth + len(codes)))
             keys = np.empty(len(codes), np.int64)

@@ -18,6 +18,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from onps.automata.errors import InputError, OnpsError
 from onps.automata.extras import import_extra
 from onps.automata.processes import Pool
+from onps.empirical.inputs import Input
 from onps.empirical.readers import FORMATS, Document, Source, read_source
 
 __all__ = ["Progress", "workers"]
@@ -28,9 +29,6 @@ MAX_WORKERS = 1024
 CONNECT_SECONDS = 10
 PATIENCE_SECONDS = 30
 """How long a job waits on a cluster that has no workers, or whose scheduler is silent."""
-
-Input = Source | Document
-"""What `sources` or `read` yields. Workers parse a source themselves, which is most of the work."""
 
 _Result = TypeVar("_Result")
 Job = Callable[[Iterator[Document]], Iterable[_Result]]

@@ -10,15 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.errors import InputError, LimitError, OnpsError
-from onps.automata.fitted import FittedModel
-from onps.automata.core.machine import Machine
 from onps.automata.runtime import Batch, Cause, Runner
 from onps.automata.runtime.batch import Codes, Floats
 from onps.automata.weights import BOOLEAN
-from onps.empirical.parallel import Input, Progress, distribute
+from onps.automata.words import UNKNOWN
+from onps.empirical.inputs import as_inputs
+from onps.empirical.parallel import Progress, distribute
 from onps.empirical.readers import FORMATS, Document
-from onps.empirical.spelling import DEFAULT_SLOTS, Derived, Speller, Stretch
+from onps.empirical.spelling import DEFAULT_SLOTS, Speller
+from onps.formal.registers import CanonicalSymbol
+from onps.formal.registers.chunks import Chunk, Derived
 
 __all__ = ["Place", "Score", "score"]
 
@@ -64,11 +67,26 @@ class Score(NamedTuple):
             return None
         return (0.0 - self.log_weight) / math.log(2) / self.symbols
 
+    def __repr__(self) -> str:
+        verdict = (
+            f"weight {self.weight}"
+            if self.log_weight is None
+            else f"log weight {self.log_weight:.6g}"
+        )
+        if self.death or self.places:
+            place, cause = self.death or (self.places[0], "the most surprising")
+            verdict += f"; {cause}: {place.symbol or 'the end'} on line {place.line}"
+        return f"<Score of {self.name}: {verdict}>"
 
+
+@takes_machines
 def score(
     machine: Machine,
-    inputs: Iterable[Input],
+    inputs: object,
     *,
+    format: str | None = None,
+    exclude: Iterable[str] = (),
+    chars: bool = False,
     top: int | None = None,
     exact: bool = False,
     slots: int | None = None,
@@ -78,9 +96,10 @@ def score(
 ) -> Iterator[Score]:
     """The score of each document, in order, from the compiled machine.
 
-    `inputs` is what `read` or `sources` gives. `top` is the number of places to keep: by default
-    5, and none for the `words` format, whose words then run in batches. `slots` and `policy` turn
-    names into symbols, and a fitted model brings its own. Memory follows a document's depth.
+    `inputs` is as for `fit`. `top` is the number of places to keep: by default 5, and none for the
+    `words` format, whose words then run in batches. Documents are read as the machine's `reading`
+    says, and an option or a document that conflicts with it is an error. Memory follows a
+    document's depth.
 
     >>> from onps.empirical.fitting import fit
     >>> from onps.formal.events import symbol
@@ -92,25 +111,21 @@ def score(
     """
     if top is not None and top < 0:
         raise InputError(f"the number of places is at least 0, not {top}")
-    if not (exact or machine.semiring.has_logarithm):
-        raise InputError(f"{machine.semiring.name} weights have no logarithm; use --exact")
-    speller = Speller(*_registers(machine, slots, policy))
+    if not exact:
+        machine.semiring.require_floats(
+            "these weights have no logarithm to score with; use --exact"
+        )
+    reading = machine.reading
+    for name, asked in (("slots", slots), ("policy", policy), ("chars", chars or None)):
+        if asked is not None and (own := getattr(reading, name)) not in (None, asked):
+            raise InputError(f"the machine reads documents with {name} {own}, not {asked}")
+    slots = next(count for count in (slots, reading.slots, DEFAULT_SLOTS) if count is not None)
+    speller = Speller(slots, policy or reading.policy or "lru")
     settings = _Settings(speller.slots, speller.policy, top, exact)
     job = partial(_score_here, machine, settings)
     if executor is not None:
         job = partial(_score_away, pickle.dumps(machine), settings)
-    return distribute(job, inputs, executor, progress)
-
-
-def _registers(machine: Machine, slots: int | None, policy: str | None) -> tuple[int, str]:
-    if not isinstance(machine, FittedModel):
-        return DEFAULT_SLOTS if slots is None else slots, policy or "lru"
-    if slots not in (None, machine.slots) or policy not in (None, machine.policy):
-        raise InputError(
-            f"the model was fitted with {machine.slots} slots and the policy {machine.policy}, "
-            "and runs only with those"
-        )
-    return machine.slots, machine.policy
+    return distribute(job, as_inputs(inputs, format, exclude, chars, reading), executor, progress)
 
 
 class _Settings(NamedTuple):
@@ -121,8 +136,8 @@ class _Settings(NamedTuple):
 
 
 def _compile(machine: Machine) -> tuple[Machine, Runner]:
-    """Where weights have no logarithm, the machine's support still tells where a word dies."""
-    support = machine if machine.semiring.has_logarithm else machine.over(BOOLEAN)
+    """Where weights do not run compiled, the machine's support still tells where a word dies."""
+    support = machine if machine.semiring.has_floats else machine.over(BOOLEAN)
     return machine, support.compile()
 
 
@@ -146,8 +161,9 @@ class _Scorer:
         self.runner = runner
         self.settings = settings
         self.speller = Speller(settings.slots, settings.policy)
-        self.codes = Derived(np.uint32)
-        self.waiting: list[tuple[Document, Stretch]] = []
+        self.codes, self.fits = Derived(np.uint32), Derived(np.bool_)
+        self.spells: dict[tuple[str, bool], bool] = {}
+        self.waiting: list[tuple[Document, Chunk]] = []
         self.load = 0
         self.symbols: Sequence[str] = ()
         self.remembered: dict[bytes, Score] = {}
@@ -166,8 +182,12 @@ class _Scorer:
         top = self.settings.top
         if top is None:
             top = 0 if document.format == "words" else DEFAULT_TOP
-        stretches = self.speller.stretches(document)
-        head = list(islice(stretches, 2))
+        chunks = self.speller.chunks(document)
+        if (how := (document.format, document.chars)) not in self.spells:
+            self.spells[how] = _must_be_spelled(self.machine, document)
+        if self.spells[how]:
+            chunks = (self._spelled(document, chunk) for chunk in chunks)
+        head = list(islice(chunks, 2))
         if len(head) == 1 and not (top or self.settings.exact):
             self.waiting.append((document, head[0]))
             self.load += len(head[0].codes) + 16
@@ -176,56 +196,66 @@ class _Scorer:
             return
         yield from self._flush()
         if self.settings.exact:
-            yield self._exact(document, chain(head, stretches), top)
+            yield self._exact(document, chain(head, chunks), top)
         elif len(head) == 1:
             yield self._whole(document, head[0], top)
         else:
-            yield self._stream(document, chain(head, stretches), top)
+            yield self._stream(document, chain(head, chunks), top)
 
-    def _encode(self, stretch: Stretch) -> Codes:
-        return self.codes.of(self.runner.encoder.__getitem__, stretch.symbols).take(stretch.codes)
+    def _spelled(self, document: Document, chunk: Chunk) -> Chunk:
+        """Words may hold a machine's own symbols, but not the text of another format."""
+        fits = self.fits.of(_is_canonical, chunk.vocabulary.symbols).take(chunk.codes)
+        if not fits.all():
+            symbol = chunk.vocabulary.symbols[chunk.codes[fits.argmin()]]
+            raise _conflict(self.machine, document, f", and {symbol[:40]!r} is no symbol of those")
+        return chunk
+
+    def _encode(self, chunk: Chunk) -> Codes:
+        return self.codes.of(self.runner.encoder.__getitem__, chunk.vocabulary.symbols).take(
+            chunk.codes
+        )
 
     def _flush(self) -> Iterator[Score]:
         """Score the waiting words as one batch."""
         waiting, self.waiting, self.load = self.waiting, [], 0
         if not waiting:
             return
-        words = [self._encode(stretch) for _, stretch in waiting]
+        words = [self._encode(chunk) for _, chunk in waiting]
         batch = Batch(self.runner.alphabet, np.concatenate(words), np.cumsum([0, *map(len, words)]))
         signs, logs = (array.tolist() for array in self.runner.signed_log_weights(batch))
-        for (document, stretch), sign, log in zip(waiting, signs, logs, strict=True):
+        for (document, chunk), sign, log in zip(waiting, signs, logs, strict=True):
             if sign:
-                yield Score(document.name, len(stretch.codes), sign, log)
+                yield Score(document.name, len(chunk.codes), sign, log)
             else:
-                yield self._whole(document, stretch, 0)
+                yield self._whole(document, chunk, 0)
 
-    def _whole(self, document: Document, stretch: Stretch, top: int) -> Score:
-        """A document of one stretch. Rows of a file have few shapes, so each is scored once."""
-        (codes, _, symbols), line = stretch, document.line
+    def _whole(self, document: Document, chunk: Chunk, top: int) -> Score:
+        """A document of one chunk. Rows of a file have few shapes, so each is scored once."""
+        codes, symbols, line = chunk.codes, chunk.vocabulary.symbols, document.line
         if document.format not in _BY_LINE or len(codes) > _SHORT_SYMBOLS:
-            return self._stream(document, [stretch], top)
+            return self._stream(document, [chunk], top)
         if symbols is not self.symbols or len(self.remembered) > _REMEMBERED:
             self.symbols, self.remembered = symbols, {}
         if (known := self.remembered.get(key := codes.tobytes())) is None:
-            known = self.remembered[key] = self._stream(document, [stretch], top)
+            known = self.remembered[key] = self._stream(document, [chunk], top)
         places = tuple(Place(line, *place[1:]) for place in known.places)
         death = known.death and (Place(line, *known.death[0][1:]), known.death[1])
         return Score(document.name, known.symbols, known.sign, known.log_weight, places, death)
 
-    def _stream(self, document: Document, stretches: Iterable[Stretch], top: int) -> Score:
+    def _stream(self, document: Document, chunks: Iterable[Chunk], top: int) -> Score:
         stream, line = self.runner.stream(), document.line
         places: list[Place] = []
         fatal: Place | None = None
-        for stretch in stretches:
+        for chunk in chunks:
             start = stream.position
-            surprisals = stream.feed(self._encode(stretch))
+            surprisals = stream.feed(self._encode(chunk))
             if not len(surprisals):
                 continue
-            line = int(stretch.lines[-1])
+            line = int(chunk.lines[-1])
             if stream.alive and top:
-                places = _most_surprising(places, stretch, start, surprisals, top)
+                places = _most_surprising(places, chunk, start, surprisals, top)
             elif not (stream.alive or fatal):
-                fatal = _place(stretch, start, int(np.argmax(surprisals)), math.inf)
+                fatal = _place(chunk, start, int(np.argmax(surprisals)), math.inf)
         end = Place(line, stream.position, None, math.inf)
         sign, log = stream.signed_log_weight
         if not sign and (death := stream.death):
@@ -234,21 +264,21 @@ class _Scorer:
             places = _ranked([*places, end._replace(bits=bits)], top)
         return Score(document.name, stream.position, sign, log, tuple(places))
 
-    def _exact(self, document: Document, stretches: Iterable[Stretch], top: int) -> Score:
+    def _exact(self, document: Document, chunks: Iterable[Chunk], top: int) -> Score:
         word: list[str] = []
 
-        def noted(stretch: Stretch) -> Stretch:
-            word.extend(map(stretch.symbols.__getitem__, stretch.codes.tolist()))
+        def noted(chunk: Chunk) -> Chunk:
+            word.extend(chunk.symbols())
             if len(word) > MAX_EXACT_SYMBOLS:
                 limit = f"the limit of {MAX_EXACT_SYMBOLS:,} symbols for an exact weight"
                 raise LimitError(f"{document.name}: longer than {limit}")
-            return stretch
+            return chunk
 
         ring = self.machine.semiring
-        result = self._stream(document, map(noted, stretches), top * ring.has_logarithm)
+        result = self._stream(document, map(noted, chunks), top * ring.has_floats)
         weight = self.machine.weight(word)
         result = result._replace(weight=ring.format(weight))
-        if ring.has_logarithm or result.death:
+        if ring.has_floats or result.death:
             return result
         if not ring.is_zero(weight):
             return result._replace(sign=None, log_weight=None)
@@ -256,9 +286,38 @@ class _Scorer:
         return result._replace(sign=0, log_weight=-math.inf, death=death)
 
 
-def _place(stretch: Stretch, start: int, index: int, nats: float) -> Place:
-    symbol = stretch.symbols[stretch.codes[index]]
-    return Place(int(stretch.lines[index]), start + index, symbol, nats / math.log(2))
+def _must_be_spelled(machine: Machine, document: Document) -> bool:
+    """Whether the document is words for a machine of another format. A conflict is refused."""
+    reading, is_words = machine.reading, document.format == "words"
+    if is_words and reading.chars not in (None, document.chars):
+        raise InputError(f"{document.name}: the machine reads words with chars {reading.chars}")
+    if not reading.formats or document.format in reading.formats:
+        return False
+    is_plain = reading.formats == ("words",) and not all(
+        map(_is_canonical, machine.alphabet.symbols)
+    )
+    if is_plain or not reading.takes(document.format):
+        raise _conflict(machine, document)
+    return is_words
+
+
+def _is_canonical(symbol: str) -> bool:
+    try:
+        return symbol in UNKNOWN.values() or bool(CanonicalSymbol.read(symbol))
+    except InputError:
+        return False
+
+
+def _conflict(machine: Machine, document: Document, more: str = "") -> InputError:
+    return InputError(
+        f"{document.name}: it is read as {document.format}, but the machine reads "
+        f"{' or '.join(machine.reading.formats)} documents{more}; check --format"
+    )
+
+
+def _place(chunk: Chunk, start: int, index: int, nats: float) -> Place:
+    symbol = chunk.vocabulary.symbols[chunk.codes[index]]
+    return Place(int(chunk.lines[index]), start + index, symbol, nats / math.log(2))
 
 
 def _ranked(places: list[Place], top: int) -> list[Place]:
@@ -266,10 +325,10 @@ def _ranked(places: list[Place], top: int) -> list[Place]:
 
 
 def _most_surprising(
-    places: list[Place], stretch: Stretch, start: int, surprisals: Floats, top: int
+    places: list[Place], chunk: Chunk, start: int, surprisals: Floats, top: int
 ) -> list[Place]:
-    """The best of the places so far and those of one more stretch. Of equals, the earlier wins."""
+    """The best of the places so far and those of one more chunk. Of equals, the earlier wins."""
     bar = places[-1].bits if len(places) == top else 0.0
-    (rivals,) = (surprisals / math.log(2) > bar).nonzero()
-    best = rivals[(-surprisals[rivals]).argsort(kind="stable")[:top]].tolist()
-    return _ranked(places + [_place(stretch, start, i, float(surprisals[i])) for i in best], top)
+    (higher,) = (surprisals / math.log(2) > bar).nonzero()
+    best = higher[(-surprisals[higher]).argsort(kind="stable")[:top]].tolist()
+    return _ranked(places + [_place(chunk, start, i, float(surprisals[i])) for i in best], top)

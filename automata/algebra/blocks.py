@@ -7,8 +7,8 @@ from itertools import accumulate, islice
 from typing import Any
 
 from onps.automata.algebra import matrices
-from onps.automata.errors import InputError, LimitError
 from onps.automata.core.machine import Machine
+from onps.automata.errors import InputError, LimitError
 from onps.automata.weights import Field, Semiring, Weight, semiring
 from onps.automata.words import Alphabet, Word, show
 

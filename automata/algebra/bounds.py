@@ -1,18 +1,18 @@
 """Proves a rank: words that are independent modulo a prime below it, and exact spans above it."""
 
 import math
-from functools import partial
 from dataclasses import dataclass, replace
+from functools import partial
 
 from onps.automata.algebra.depth import Depths
 from onps.automata.algebra.scalars import Image, Scalars, Unlucky
 from onps.automata.algebra.spans import Hankel, wants_whole
 from onps.automata.algebra.views import MatrixView, SearchView, until_lucky
+from onps.automata.budget import Budget
 from onps.automata.constructions.rational import reverse
 from onps.automata.constructions.unfolding import Configuration, Stacks, unfold
 from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
-from onps.automata.budget import Budget
 
 _ZEROS_AN_ENTRY = 64
 _FIRST_REACH = 3
@@ -104,7 +104,6 @@ def _pair_spans(kind: str, length: int | None, structural: bool, search: SearchV
     if bound != found.rank:
         raise Unlucky
     return Finite(bound, search.image, found, exact, tuple(parts))
-
 
 
 def search_rank(search: MatrixView, kind: str, length: int | None) -> Hankel:

@@ -11,8 +11,8 @@ from onps.automata.algebra.engine import Cell, Entries, Rows
 from onps.automata.algebra.matrices import exact_field, to_polynomials
 from onps.automata.algebra.scalars import Image, Quotient, Scalar, random_image, scalars_of
 from onps.automata.algebra.spans import Hankel, Rule, Summaries, prune
-from onps.automata.formats.native import to_document
 from onps.automata.core.machine import Machine
+from onps.automata.formats.native import to_document
 from onps.automata.weights import RationalFunctions, Weight
 
 Document = dict[str, Any]

@@ -12,11 +12,11 @@ from onps.automata.algebra.scalars import Unlucky, scalars_of
 from onps.automata.algebra.spans import Summaries, first_seen, prune, wants_whole
 from onps.automata.algebra.views import SearchView, until_lucky, work
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.automata.errors import InputError, LimitError
-from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.constructions.alignment import reads_flat, well_matched_part, widened
-from onps.automata.constructions.rational import add
 from onps.automata.constructions.languages import ill_matched_word, language_difference, shortest
+from onps.automata.constructions.rational import add
+from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.errors import InputError, LimitError
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.weights import RATIONAL, RationalFunctions
 from onps.automata.words import Word, show
@@ -84,7 +84,10 @@ def equivalent(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -
     left, right = widened(*given, budget)
     first, second = well_matched_part(left, right), well_matched_part(right, left)
     difference = add(first, second.replace(final={q: -w for q, w in second.final.items()}))
-    scalars, spent = scalars_of(exact_field(left.semiring, "equivalence")), work(budget, "equivalence")
+    scalars, spent = (
+        scalars_of(exact_field(left.semiring, "equivalence")),
+        work(budget, "equivalence"),
+    )
     answer = until_lucky(difference, scalars, spent, partial(_compare, given))
     if not (reads_flat(left, right) or reads_flat(right, left)):
         return answer
@@ -143,4 +146,6 @@ def _compare(machines: tuple[Machine, Machine], search: SearchView) -> Equivalen
             if (shorter := first_seen(search.engine, by_length.output, by_length)) is not None:
                 found, word = by_length, shorter
     program = Program(prune(found.rules, [word])[0])
-    return Equivalence(program, partial(certificates.different, machines, found.rules, word, search.image))
+    return Equivalence(
+        program, partial(certificates.different, machines, found.rules, word, search.image)
+    )

@@ -16,8 +16,8 @@ from onps.automata.algebra.scalars import Functions
 from onps.automata.algebra.spans import Hankel
 from onps.automata.algebra.sparse import Sparse, SparseEchelon
 from onps.automata.algebra.views import MatrixView
-from onps.automata.core.machine import Machine
 from onps.automata.budget import Budget
+from onps.automata.core.machine import Machine
 
 
 @dataclass(frozen=True)

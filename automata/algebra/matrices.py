@@ -1,12 +1,10 @@
 """The exact rank and determinant of a dense matrix, by FLINT or in its arithmetic."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any, cast
 
 import flint
 
-from onps.automata.errors import InputError
 from onps.automata.weights import (
     Field,
     PrimeField,
@@ -30,7 +28,7 @@ def exact_field(ring: Semiring, question: str) -> Field:
         hint += ", so read them in a field, such as rational"
     elif not ring.is_positive:
         hint = "a field of your own is a subclass of Field"
-    ring.require(question, "is_field", hint=hint)
+    ring.require(f"{ring.name} weights cannot decide {question}: {hint}", "is_field")
     return cast(Field, ring)
 
 

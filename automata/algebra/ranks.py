@@ -12,8 +12,8 @@ from onps.automata.algebra.matrices import exact_field
 from onps.automata.algebra.scalars import Functions, scalars_of
 from onps.automata.algebra.views import work
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.automata.errors import LimitError
 from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.errors import LimitError
 
 _DOUBLINGS = 11
 

@@ -11,8 +11,8 @@ from onps.automata.algebra.scalars import scalars_of
 from onps.automata.algebra.sparse import Sparse, SparseEchelon
 from onps.automata.algebra.views import work
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.automata.errors import InputError, UndecidedError
 from onps.automata.core.machine import Machine
+from onps.automata.errors import InputError, UndecidedError
 from onps.automata.weights import Weight
 from onps.automata.words import Alphabet, Word, show
 

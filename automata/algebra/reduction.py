@@ -1,7 +1,6 @@
 """An equivalent machine with fewer states."""
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,16 +9,15 @@ from onps.automata.algebra.closure import Closure
 from onps.automata.algebra.engine import Entries, Rows
 from onps.automata.algebra.matrices import exact_field
 from onps.automata.algebra.realisation import Table, machine_of
-from onps.automata.algebra.scalars import Image, Scalars, scalars_of
+from onps.automata.algebra.scalars import Scalars, scalars_of
 from onps.automata.algebra.spans import Hankel
 from onps.automata.algebra.sparse import Sparse
 from onps.automata.algebra.views import MatrixView, SearchView, until_lucky, work
 from onps.automata.budget import DEFAULT_BUDGET, Budget
-from onps.automata.errors import LimitError
-from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.constructions.rational import reverse
 from onps.automata.constructions.trimming import trim
-from onps.automata.words import Alphabet
+from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.errors import LimitError
 
 
 @dataclass(frozen=True)
@@ -118,7 +116,9 @@ def _reachable_part(machine: Machine, scalars: Scalars, budget: Budget) -> Machi
         (names[p], symbol, names[q], weight, stack)
         for symbol, by_top in machine.transitions.matrices(scalars.lift).items()
         for stack, entries in by_top.items()
-        for (p, q), weight in project({c: x for c, x in entries.items() if (0, c[1]) in rows}).items()
+        for (p, q), weight in project(
+            {c: x for c, x in entries.items() if (0, c[1]) in rows}
+        ).items()
     ]
     final = project({(machine.index[q], 0): scalars.lift(w) for q, w in machine.final.items()})
     return machine.replace(

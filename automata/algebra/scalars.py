@@ -15,7 +15,6 @@ import flint
 from onps.automata.algebra.matrices import from_polynomial, to_polynomials
 from onps.automata.errors import LimitError, UndecidedError
 from onps.automata.weights import Field, RationalFunctions, Weight
-from onps.automata.weights.base import exact_number
 from onps.automata.weights.real import FLINT, MAX_BITS
 
 PRIME_BITS = 25

@@ -30,7 +30,11 @@ class Summaries:
     """
 
     def __init__(
-        self, view: MatrixView, whole: bool, length: int | None = None, guide: "Summaries | None" = None
+        self,
+        view: MatrixView,
+        whole: bool,
+        length: int | None = None,
+        guide: "Summaries | None" = None,
     ) -> None:
         self.view, self.whole = view, whole
         self.rules: list[Rule] = []

@@ -50,7 +50,9 @@ def _widened(machine: Machine, theirs: Alphabet, budget: int) -> Machine:
     return machine.replace(alphabet=Alphabet(*wider, reading=own.reading), transitions=moves)
 
 
-def aligned(left: Machine, right: Machine, budget: int = DEFAULT_BUDGET) -> tuple[Machine, Machine, Alphabet]:
+def aligned(
+    left: Machine, right: Machine, budget: int = DEFAULT_BUDGET
+) -> tuple[Machine, Machine, Alphabet]:
     """Two machines with the same weights, `widened`, and the alphabet of a machine made of both."""
     if left.semiring != right.semiring:
         first, second = (" ".join(map(str, m.semiring.header.values())) for m in (left, right))

@@ -6,14 +6,20 @@ Every function builds only what is reachable, and stops with a `LimitError` at i
 from collections.abc import Callable, Iterable
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
-from onps.automata.errors import InputError
-from onps.automata.core.machine import Machine, takes_machines
-from onps.automata.core.search import Search, search_machine
-from onps.automata.core.forward import sum_of_runs
-from onps.automata.constructions.alignment import IllMatched, aligned, reads_flat, well_matched_part, widened
+from onps.automata.constructions.alignment import (
+    IllMatched,
+    aligned,
+    reads_flat,
+    well_matched_part,
+    widened,
+)
 from onps.automata.constructions.products import product
 from onps.automata.constructions.subsets import Deterministic, Differences
 from onps.automata.constructions.trimming import trim
+from onps.automata.core.forward import sum_of_runs
+from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.core.search import Search, search_machine
+from onps.automata.errors import InputError
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.weights import BOOLEAN
 
@@ -156,7 +162,9 @@ def _first_difference(
     ways, meter = 1 + both_ways, Budget(budget, "comparing the languages")
     pairs = [(first, second), (second, first)][:ways]
     differences = Differences(pairs, first.alphabet | second.alphabet, meter)
-    strays = (ill_matched_word(*p, budget, shortest_word) for p in [(left, right), (right, left)][:ways])
+    strays = (
+        ill_matched_word(*p, budget, shortest_word) for p in [(left, right), (right, left)][:ways]
+    )
     return shortest([Search(differences, meter).shortest_word(), *strays])
 
 
@@ -171,10 +179,12 @@ def weighs_something(machine: Machine, program: Program) -> bool:
     if not _may_cancel(machine):
         return True
     is_short = program.length <= MAX_WORD_LENGTH
-    return is_short and not machine.semiring.working.is_zero(sum_of_runs(machine, program.symbols()))
+    return is_short and not machine.semiring.working.is_zero(
+        sum_of_runs(machine, program.symbols())
+    )
 
 
 def _require_boolean(task: str, *machines: Machine) -> None:
     for machine in machines:
-        hint = "`support` gives the language of a machine's non-zero words"
-        machine.semiring.require(task, "is_boolean", hint=hint)
+        refusal = f"{task} is for Boolean machines; `support` gives the language of a weighted one"
+        machine.semiring.require(refusal, "is_boolean")

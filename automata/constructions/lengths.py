@@ -36,12 +36,17 @@ def length_sums(machine: Machine, length: int, *, budget: int = DEFAULT_BUDGET) 
         Alphabet(call, close, internal),
         {state: ring.lift(weight) for state, weight in machine.initial.items()},
         {state: ring.lift(weight) for state, weight in machine.final.items()},
-        ((p, PREFIXES[Kind(kind(a))], q, ring.lift(w), top) for p, a, q, w, top in machine.transitions),
+        (
+            (p, PREFIXES[kind(a) or Kind.INTERNAL], q, ring.lift(w), top)
+            for p, a, q, w, top in machine.transitions
+        ),
         weights=ring.working,
     )
     forward, add = Forward(merged, ring.working, budget=meter), ring.working.add
     last = forward.start(ring.working)  # X_L, with the row α X_L and one for each state entered
-    last.cells.update({(q, q): ring.working.one for _, a, q, _, _ in merged.transitions if a == call})
+    last.cells.update(
+        {(q, q): ring.working.one for _, a, q, _, _ in merged.transitions if a == call}
+    )
     earlier: list[tuple[Position, Position | None]] = []
     totals = [forward.total(last, ring.working)]
     for _ in range(length):
@@ -49,7 +54,9 @@ def length_sums(machine: Machine, length: int, *, budget: int = DEFAULT_BUDGET) 
         cells = after[internal].cells if internal in after else {}
         for (inner, _), (_, called) in zip(earlier, reversed(earlier), strict=True):
             meter.work(1)
-            closed = called and inner.cells and forward.step(called._replace(cells=inner.cells), close)
+            closed = (
+                called and inner.cells and forward.step(called._replace(cells=inner.cells), close)
+            )
             for cell, weight in closed.cells.items() if closed else ():
                 cells[cell] = add(cells[cell], weight) if cell in cells else weight
         if merged.stack_symbols:  # without frames, only the last matrix is read again

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.constructions.alignment import aligned, well_matched_part, widened
+from onps.automata.constructions.subsets import Deterministic
 from onps.automata.core.automaton import Automaton, Label, Move
 from onps.automata.core.construction import Construction
 from onps.automata.core.machine import Machine, takes_machines
-from onps.automata.constructions.alignment import aligned, well_matched_part, widened
-from onps.automata.constructions.subsets import Deterministic
 from onps.automata.weights import Semiring, Weight
 from onps.automata.words import Alphabet
 
 
 class _Product(Construction):
-    def __init__(self, left: Automaton, right: Automaton, alphabet: Alphabet, budget: Budget) -> None:
+    def __init__(
+        self, left: Automaton, right: Automaton, alphabet: Alphabet, budget: Budget
+    ) -> None:
         super().__init__(alphabet, left.semiring, budget)
         self.left, self.right, self.times = left, right, left.semiring.multiply
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from onps.automata.errors import InputError
-from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.constructions.alignment import aligned
+from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.errors import InputError
 from onps.automata.weights import Weight
 from onps.automata.words import Alphabet, Kind
 
@@ -68,8 +68,8 @@ def concatenate(left: Machine, right: Machine) -> Machine:
     (Fraction(3, 1), Fraction(2, 1))
     """
     left, right, alphabet = aligned(left, right)
-    initial = {(0, state): weight for state, weight in left.initial.items()}
-    final = {(1, state): weight for state, weight in right.final.items()}
+    initial: dict[object, Weight] = {(0, state): weight for state, weight in left.initial.items()}
+    final: dict[object, Weight] = {(1, state): weight for state, weight in right.final.items()}
     first, second = list(_tagged(0, left)), list(_tagged(1, right))
     ends = {(0, state): weight for state, weight in left.final.items()}
     starts = {(1, state): weight for state, weight in right.initial.items()}

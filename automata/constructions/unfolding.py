@@ -34,7 +34,7 @@ class Stacks(Numbering[tuple[int, Label, int]]):
 def unfold(
     automaton: Automaton, stacks: Stacks, depth: int, length: int | None = None
 ) -> Iterator[tuple[Configuration, str, Configuration, Weight]]:
-    """The moves between configurations, breadth first, as far as `length` symbols from the start."""
+    """The moves between configurations, breadth first, up to `length` symbols from the start."""
     frontier = [(state, 0) for state, _ in automaton.starts()]
     seen, distance = set(frontier), 0
     while frontier and distance != length:

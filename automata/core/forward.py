@@ -23,7 +23,7 @@ Cells = dict[tuple[Label | None, Label], W]
 """By entry and current state. Outside every frame the entry is None."""
 
 Callers = dict[Label, dict[Label, dict[Label | None, W]]]
-"""The runs up to a call: by the state that it enters, the symbol that it pushes, and their entry."""
+"""The runs up to a call, by the state that it enters, the symbol that it pushes and their entry."""
 
 
 class Position(NamedTuple, Generic[W]):

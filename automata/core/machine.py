@@ -83,7 +83,9 @@ class Machine(Automaton):
         states: Iterable[Hashable] | None = None,
     ) -> None:
         if not isinstance(alphabet, Alphabet):
-            raise InputError(f"alphabet: pass an Alphabet, such as Alphabet(internals={alphabet!r})")
+            raise InputError(
+                f"alphabet: pass an Alphabet, such as Alphabet(internals={alphabet!r})"
+            )
         ring, numbers = semiring(weights), States(states)
         starts = _vector("initial", initial, ring, numbers)
         rows = read_rows(transitions, alphabet, ring, numbers)
@@ -121,7 +123,7 @@ class Machine(Automaton):
         parts = initial, final, internals or {}, calls or {}, returns or {}
         return to_machine(Matrices._make(parts), weights)
 
-    def to_matrices(self, dtype: "DTypeLike" = None) -> "Matrices":
+    def to_matrices(self, dtype: "DTypeLike | None" = None) -> "Matrices":
         """The arguments of `from_matrices` as NumPy arrays: of floats where weights are numbers.
 
         With `dtype=object` they hold the exact weights.
@@ -252,18 +254,20 @@ class Machine(Automaton):
 
     def __truediv__(self, divisor: object) -> "Machine":
         ring = self.semiring
-        ring.require("division", "is_field", "is_real")
+        ring.require("these weights cannot be divided", "is_field", "is_real")
         if ring.is_zero(value := ring(divisor)):
             raise InputError("a machine cannot be divided by zero")
-        return self * (ring.one / value if ring.is_field else ring.from_number(1 / Fraction(ring.number(value))))
+        if ring.is_field:
+            return automata.operations.scale(self, ring.one / value)
+        return automata.operations.scale(self, ring.from_number(1 / Fraction(ring.number(value))))
 
     def __or__(self, other: "Machine") -> "Machine":
-        self.semiring.require("the union", "is_idempotent", hint="`a + b` adds weights")
+        self.semiring.require("`|` is for languages; `a + b` adds weights", "is_idempotent")
         return self + other
 
     def __and__(self, other: "Machine") -> "Machine":
         if isinstance(other, Machine) and not other.semiring.is_boolean:
-            self.semiring.require("the intersection", "is_boolean", hint="`a * b` multiplies")
+            self.semiring.require("`&` needs a language; `a * b` multiplies weights", "is_boolean")
         return automata.operations.product(self, other)
 
     def __matmul__(self, other: "Machine") -> "Machine":

@@ -156,8 +156,8 @@ class Transitions(Sequence[Transition]):
     @cached_property
     def numbers(self) -> tuple[Mapping[str, int], Mapping[str | None, int]]:
         """The number of each state, and of each stack symbol."""
-        states, tops = ({name: i for i, name in enumerate(self.names[k])} for k in (0, 4))
-        return states, tops
+        states = {state: i for i, state in enumerate(self.states)}
+        return states, {top: i for i, top in enumerate((None, *self.stack_symbols))}
 
     @cached_property
     def _sorted(self) -> tuple["array[int]", "array[int]"]:

@@ -10,11 +10,11 @@ from collections import defaultdict
 from pathlib import Path
 from typing import cast
 
+from onps.automata.core.machine import Machine
+from onps.automata.core.transitions import Transition
 from onps.automata.drawing.captions import printable, weight_caption
 from onps.automata.errors import InputError, LimitError
 from onps.automata.files import PathLike, write_atomically
-from onps.automata.core.machine import Machine
-from onps.automata.core.transitions import Transition
 from onps.automata.weights import Weight
 from onps.automata.words import Kind
 

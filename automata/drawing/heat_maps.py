@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from html import escape
 
 from onps.automata.drawing.captions import printable, weight_caption
-from onps.automata.weights import FLOAT, RATIONAL, TROPICAL, Semiring, Weight
+from onps.automata.weights import Semiring, Weight
 
 MAX_HEAT_MAP_SIDE = 128
 """Of a larger matrix, the top left corner of this size is shown, and the picture says so."""

@@ -51,7 +51,9 @@ def flatten(contexts: Contexts) -> Arrays:
     entries = (number.get(contexts.state(symbol, EDGE), -1) for symbol in outcome)
     targets = (number[contexts.state(state.frame, last[symbol])] for state, symbol, _ in arcs)
     return Arrays(
-        escape=np.array([context.escapes / context.total for context in contexts.by_state.values()]),
+        escape=np.array(
+            [context.escapes / context.total for context in contexts.by_state.values()]
+        ),
         shorter=np.array([number[State(state.frame, None)] for state in number], np.int64),
         anywhere=np.fromiter(anywhere, np.float64),
         entry=np.fromiter(entries, np.int64),

@@ -72,7 +72,9 @@ class CompactGrammar(Grammar):
         context = self.contexts.by_state[state]
         for symbol, count in context.counts.items():
             if self.greatest:
-                yield self._go(state.frame, symbol, to_flint(self.contexts.probability(state, symbol)))
+                yield self._go(
+                    state.frame, symbol, to_flint(self.contexts.probability(state, symbol))
+                )
             else:
                 yield self._go(state.frame, symbol, fmpq(count, context.total))
         if state.previous is None:

@@ -10,16 +10,15 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.core.forward import Forward, only_run
+from onps.automata.core.machine import Machine
+from onps.automata.core.transitions import Transition, Transitions
 from onps.automata.errors import InputError, LimitError
 from onps.automata.fitted.smoothing import Contexts, Counts, State
 from onps.automata.fitted.symbols import EDGE, last_of, return_of
-from onps.automata.words import UNKNOWN, kind_of
-from onps.automata.core.machine import Machine
-from onps.automata.core.transitions import Transition, Transitions
-from onps.automata.core.forward import Forward, only_run
 from onps.automata.reading import UNRECORDED, DocumentReading
 from onps.automata.weights import BOOLEAN, RATIONAL
-from onps.automata.words import Alphabet, Kind, Text
+from onps.automata.words import Alphabet, Kind, Text, kind_of
 
 if TYPE_CHECKING:
     from onps.automata.fitted.arrays import Arrays
@@ -54,7 +53,8 @@ class FittedModel(Machine):
     >>> sorted(following), sum(following.values()), stop
     (['.%?', '<%?', '<p', '>p'], Fraction(1, 1), Fraction(0, 1))
 
-    It is a `Machine`. Moves are made when they are asked for, and only `transitions` expands it within the default budget.
+    It is a `Machine`. Moves are made when they are asked for. Reading all its `transitions`
+    expands it within the default budget.
     """
 
     counts: Counts

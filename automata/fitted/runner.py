@@ -13,11 +13,10 @@ import numpy as np
 
 from onps.automata.fitted.arrays import Indices, Reals
 from onps.automata.fitted.model import FittedModel
-from onps.automata.words import kind_of
 from onps.automata.runtime import Batch, Runner, Stream
 from onps.automata.runtime.batch import Codes, Floats, Signs
 from onps.automata.runtime.jit import Kernel, helper
-from onps.automata.words import Kind
+from onps.automata.words import Kind, kind_of
 
 _FREE = -1
 

@@ -12,8 +12,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from onps.automata.fitted.symbols import EDGE, last_of
-from onps.automata.words import UNKNOWN
-from onps.automata.words import Kind
+from onps.automata.words import UNKNOWN, Kind
 
 Counts = Mapping[tuple[str, str, str], int]
 """How often each (open frame, previous symbol, next symbol) was seen. See `EDGE`."""

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
 from onps.automata.extras import import_extra
 from onps.automata.formats.foreign import as_symbols
-from onps.automata.core.machine import Machine
 from onps.automata.weights import BOOLEAN
 from onps.automata.words import Alphabet, Kind
 

@@ -7,14 +7,13 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
 
-from onps.automata.errors import InputError, LimitError
+from onps.automata.core.machine import Machine
+from onps.automata.errors import InputError
 from onps.automata.formats.epsilons import fold_epsilons
 from onps.automata.formats.foreign import as_symbols
-from onps.automata.core.machine import Machine
 from onps.automata.weights import BOOLEAN, FLOAT, LOG, RATIONAL, TROPICAL, Semiring, Weight
 from onps.automata.weights.real import FLOAT_COST
 from onps.automata.words import Alphabet, Kind
@@ -186,7 +185,7 @@ def _refuse_clashes(alphabet: Alphabet, pairs: Iterable[tuple[str, str]]) -> Non
 
 
 def _cost_of(ring: Semiring) -> Callable[[Weight], float]:
-    ring.require_floats("OpenFst")
+    ring.require_floats(f"OpenFst has no semiring for {ring.name} weights")
 
     def cost(weight: Weight) -> float:
         sign, log = ring.signed_log(weight)

@@ -11,11 +11,11 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
 from onps.automata.formats import acceptors
 from onps.automata.formats.acceptors import Acceptor, Arc
 from onps.automata.formats.foreign import as_symbols, pick_side
-from onps.automata.core.machine import Machine
 
 EPSILON_NAMES = frozenset({"<eps>", "<epsilon>", "ε", "@0@", "@_EPSILON_SYMBOL_@"})
 """What stands for epsilon in text that has names for labels and no symbol table."""

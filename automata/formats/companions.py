@@ -1,11 +1,16 @@
-"""OpenFst's files on disk: the arcs in one, and the symbol table and parentheses beside it."""
+"""OpenFst's files on disk: the arcs in one, and the symbol table and parentheses beside it.
+
+OpenFst has no place for a machine's reading. That goes in `FILE.alphabet`, as a machine file of
+our own with no states.
+"""
 
 import os
 from pathlib import Path
 
-from onps.automata.errors import InputError, errors_in
-from onps.automata.formats import att, openfst, packing
 from onps.automata.core.machine import Machine
+from onps.automata.errors import InputError, errors_in
+from onps.automata.formats import att, native, openfst, packing
+from onps.automata.formats.documents import format_document, parse_document
 
 
 def parse_options(file: str, fragment: str) -> dict[str, str]:
@@ -29,12 +34,20 @@ def load(file: str, kind: str, semiring: str | None, options: dict[str, str]) ->
     brackets = options.get("pairs") or _beside(file, ".pairs")
     table = packing.parse(symbols, att.read_symbols) if symbols else None
     pairs = packing.parse(brackets, att.read_pairs) if brackets else []
-    reading = table, pairs, semiring, options.get("project")
+    how = table, pairs, semiring, options.get("project")
     if kind != "fst":
-        return packing.parse(file, lambda text: att.read_att(text, *reading, short=kind != "att"))
-    data = packing.read(file)
-    with errors_in(file):
-        return openfst.read_binary(data, *reading)
+        machine = packing.parse(file, lambda text: att.read_att(text, *how, short=kind != "att"))
+    else:
+        data = packing.read(file)
+        with errors_in(file):
+            machine = openfst.read_binary(data, *how)
+    if not os.path.isfile(recorded := file + ".alphabet"):  # noqa: PTH113
+        return machine
+    alphabet = packing.parse(
+        recorded, lambda text: native.from_document(parse_document(text))
+    ).alphabet
+    with errors_in(recorded):
+        return machine.replace(alphabet=alphabet)
 
 
 def save(machine: Machine, file: str, kind: str) -> None:
@@ -50,7 +63,9 @@ def save(machine: Machine, file: str, kind: str) -> None:
         pairs = att.write_pairs(parentheses)
     if pairs or _beside(file, ".pairs"):  # an empty list hides one that is not this machine's
         companions[".pairs"] = pairs
-    packing.write(file, content, companions)
+    recorded = format_document(native.to_document(Machine(machine.alphabet, {}, {}, ())))
+    alphabet = {".alphabet": recorded if machine.reading.to_json() else None}
+    packing.write(file, content, {**companions, **alphabet})
 
 
 def _beside(file: str, extension: str) -> str | None:

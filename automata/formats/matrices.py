@@ -36,7 +36,9 @@ def to_machine(given: Matrices, weights: str | Semiring) -> Machine:
                 shape = ", ".join([*stack, str(size), str(size)])
                 raise InputError(f"{symbol!r} needs an array of shape ({shape}), not {array.shape}")
             kept = array != 0 if ring.is_zero(ring(0)) else np.ones(array.shape, bool)
-            for (*top, p, q), weight in zip(np.argwhere(kept).tolist(), array[kept].tolist(), strict=True):
+            for (*top, p, q), weight in zip(
+                np.argwhere(kept).tolist(), array[kept].tolist(), strict=True
+            ):
                 yield p, symbol, q, weight, *top
 
     arcs = [*moves(given.internals), *moves(given.calls, "k"), *moves(given.returns, "k")]
@@ -45,11 +47,13 @@ def to_machine(given: Matrices, weights: str | Semiring) -> Machine:
     return Machine(alphabet, *vectors, arcs, weights=ring, states=range(size))
 
 
-def from_machine(machine: Machine, dtype: DTypeLike) -> Matrices:
+def from_machine(machine: Machine, dtype: DTypeLike | None) -> Matrices:
     ring, alphabet, size = machine.semiring, machine.alphabet, len(machine.states)
     dtype = dtype or (bool if ring.is_boolean else float if ring.has_logarithm else object)
     depth, tops = len(machine.stack_symbols), machine.transitions.numbers[1]
-    shapes = {s: (depth, size, size) if alphabet.kind(s) else (size, size) for s in alphabet.symbols}
+    shapes = {
+        s: (depth, size, size) if alphabet.kind(s) else (size, size) for s in alphabet.symbols
+    }
     entries = sum(int(np.prod(shape)) for shape in shapes.values())
     Budget(4 * STEPS_PER_UNIT * DEFAULT_BUDGET, "writing full matrices", "entries").spend(entries)
 

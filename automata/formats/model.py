@@ -49,7 +49,9 @@ def from_document(document: dict[str, Any]) -> FittedModel:
             counts[key] = count
     with errors_in("closing"):
         closing = RATIONAL(file.closing)
-    return FittedModel(counts, file.registers.slots, file.registers.policy, closing, file.reading.restore())
+    return FittedModel(
+        counts, file.registers.slots, file.registers.policy, closing, file.reading.restore()
+    )
 
 
 def to_document(model: FittedModel) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import msgspec
 
+from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
 from onps.automata.formats.documents import StoredReading, validate
-from onps.automata.core.machine import Machine
 from onps.automata.weights import Weight, semiring
 from onps.automata.weights.expression import MAX_DIGITS
 from onps.automata.words import Alphabet, Kind

@@ -9,12 +9,12 @@ import struct
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
 from onps.automata.extras import import_extra
 from onps.automata.formats import acceptors
 from onps.automata.formats.acceptors import Acceptor, Arc
 from onps.automata.formats.foreign import pick_side
-from onps.automata.core.machine import Machine
 
 _MAGIC = struct.pack("<I", 0x7EB2FDD6)
 _VECTOR = _MAGIC + struct.pack("<I", 6) + b"vector"

@@ -2,13 +2,13 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
+from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.errors import InputError, errors_in
 from onps.automata.files import PathLike
-from onps.automata.formats import model, native, packing
-from onps.automata.fitted import FittedModel
+from onps.automata.formats import native, packing
 from onps.automata.formats.documents import format_document, parse_document
-from onps.automata.core.machine import Machine, takes_machines
 
 FORMATS = {
     "onps": (".json",),
@@ -74,12 +74,13 @@ def load(
 def save(machine: Machine, path: PathLike, format: str | None = None) -> None:
     """Write a machine, atomically, in the `format` that its extension names: onps, att or fst.
 
-    AT&T text comes with `FILE.syms`, and a VPA in either OpenFst format with `FILE.pairs`.
+    AT&T text comes with `FILE.syms`, a VPA in either OpenFst format with `FILE.pairs`, and a
+    machine that records a reading with `FILE.alphabet`.
     """
     file = os.fspath(path)
     kind = _format_of(file, format)
     if kind == "onps":
-        document = model.to_document(machine) if isinstance(machine, FittedModel) else native.to_document(machine)
+        document = _to_document(machine)
         packing.write(file, format_document(document).encode())
     elif kind in ("att", "fst"):
         from onps.automata.formats import companions
@@ -111,4 +112,18 @@ def _from_json(text: str) -> Machine:
     if text.lstrip()[:1].isdecimal():
         raise InputError("not a JSON object; for AT&T text, give --machine-format att")
     document = parse_document(text)
-    return (model if document.get("format") == model.FORMAT else native).from_document(document)
+    if document.get("format") != "onps-model":
+        return native.from_document(document)
+    from onps.automata.formats import model
+
+    return model.from_document(document)
+
+
+def _to_document(machine: Machine) -> dict[str, Any]:
+    if type(machine) is not Machine:
+        from onps.automata.fitted import FittedModel
+        from onps.automata.formats import model
+
+        if isinstance(machine, FittedModel):
+            return model.to_document(machine)
+    return native.to_document(machine)

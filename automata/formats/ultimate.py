@@ -12,9 +12,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError, errors_in
 from onps.automata.files import NOT_UTF8
-from onps.automata.core.machine import Machine
 from onps.automata.weights import BOOLEAN
 from onps.automata.words import Alphabet, Kind, spell
 

@@ -24,13 +24,13 @@ from flint import arb, ctx, fmpq
 
 from onps.automata.budget import Budget
 from onps.automata.errors import LimitError
-from onps.automata.inside.algebraic import NumberField, Imprecise, Number, ball
+from onps.automata.inside.algebraic import Imprecise, Number, NumberField, ball
 from onps.automata.inside.elimination import Rows, solve_linear
 from onps.automata.inside.floating import FLOAT_BITS, FloatSystem, balls, invert, on_balls
 from onps.automata.inside.fold import Fold, Resolve, Vector
-from onps.automata.inside.rules import ABSENT
 from onps.automata.inside.quadratic import Term, cost, jacobian, residual, stretch
 from onps.automata.inside.recognition import algebraics, fractions
+from onps.automata.inside.rules import ABSENT
 from onps.automata.linear.resolvent import Floats, NotFound, Solver
 
 _SMALL = 24  # with more variables than this, a search in floats comes first
@@ -53,7 +53,7 @@ class Effort(NamedTuple):
 class Component:
     """One system. Its weights are exact, or balls where they hold an earlier solution.
 
-    An irrational solution is sought exactly only at a critical point, or if it is to be `algebraic`.
+    An irrational solution is sought exactly only at a critical point, or with `algebraic`.
     """
 
     def __init__(self, size: int, terms: list[Term], effort: Effort, algebraic: bool) -> None:

@@ -17,8 +17,8 @@ from flint import arb, ctx
 
 from onps.automata.budget import Budget
 from onps.automata.inside.elimination import Rows
-from onps.automata.inside.rules import ABSENT
 from onps.automata.inside.quadratic import Term, cost, jacobian, residual, stretch
+from onps.automata.inside.rules import ABSENT
 from onps.automata.linear.resolvent import NotFound
 
 Vector = list[arb]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from flint import arb, ctx, fmpq, fmpz, fmpz_mat
 
 from onps.automata.budget import Budget
-from onps.automata.inside.algebraic import MAX_DEGREE, NumberField, Imprecise, Number, ball
+from onps.automata.inside.algebraic import MAX_DEGREE, Imprecise, Number, NumberField, ball
 
 _CHANCE_BITS = 24  # a relation must be this much shorter than chance would make it
 _LEAST_HEIGHT = 8  # no relation is sought among so many numbers that each has fewer bits

@@ -7,6 +7,7 @@ START = 0
 ABSENT = -1
 """In the place of a variable that a rule does not have. Tables of values end in a 1 for it."""
 
+
 class Rule(NamedTuple):
     """A right-hand side: `before`, `left`, `right`, `after`. With one variable, it is `left`."""
 
@@ -19,4 +20,3 @@ class Rule(NamedTuple):
 
 Rules = list[list[Rule]]
 """The right-hand sides of each variable."""
-

@@ -25,11 +25,18 @@ from scipy.sparse.csgraph import connected_components
 
 from onps.automata.budget import Budget
 from onps.automata.errors import LimitError, UndecidedError
-from onps.automata.inside.algebraic import MAX_DEGREE, Algebraic, NumberField, Imprecise, Number, ball
+from onps.automata.inside.algebraic import (
+    MAX_DEGREE,
+    Algebraic,
+    Imprecise,
+    Number,
+    NumberField,
+    ball,
+)
 from onps.automata.inside.component import Component, Diverges, Effort, are_exact
-from onps.automata.inside.rules import ABSENT, START, Rule, Rules
 from onps.automata.inside.quadratic import Term
 from onps.automata.inside.recognition import fractions
+from onps.automata.inside.rules import ABSENT, START, Rule, Rules
 
 MAX_PRECISION = 8_192
 """The most bits to which balls are taken before the question is left undecided."""

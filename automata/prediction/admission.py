@@ -13,8 +13,9 @@ def require_positive(machine: Machine) -> None:
     if machine.is_positive:
         return
     ring = machine.semiring
-    hint = "give the parameters values first" if "parameters" in ring.header else ""
-    ring.require("prediction", "is_real", "is_positive", hint=hint)
+    refusal = f"prediction needs non-negative numbers, and {ring.name} weights have no order"
+    hint = "; give the parameters values first" * ("parameters" in ring.header)
+    ring.require(refusal + hint, "is_real", "is_positive")
     places = chain(
         ((f"the initial weight of {state!r}", w) for state, w in machine.initial.items()),
         ((f"the final weight of {state!r}", w) for state, w in machine.final.items()),
@@ -36,7 +37,7 @@ def grammar_of_words(machine: Machine, budget: int) -> Grammar:
             f"{ring.name} weights keep the best run and add none (is_idempotent), so they give no "
             "distribution; the allowed symbols and the best run are defined"
         )
-    ring.require("a distribution", "is_real")
+    ring.require("a distribution needs weights that are numbers", "is_real")
     if ring.is_boolean and not machine.is_deterministic:
         machine = determinise(machine, budget=budget)
     return machine.inside_grammar(budget)

@@ -31,7 +31,11 @@ class BestRun(NamedTuple):
 
     def __repr__(self) -> str:
         word = show(self.word[:40]) + " …" * (len(self.word) > 40)
-        size = f"weight {self.weight}" if self.log_weight is None else f"log weight {self.log_weight:.6g}"
+        size = (
+            f"weight {self.weight}"
+            if self.log_weight is None
+            else f"log weight {self.log_weight:.6g}"
+        )
         return f"<BestRun: {word}; {size}>"
 
 
@@ -43,7 +47,7 @@ def best_run(
     max_length: int = MAX_LENGTH,
     budget: int = DEFAULT_BUDGET,
 ) -> BestRun | None:
-    """The run of greatest weight, or the best in an ordered semiring; None if there is no accepting run.
+    """The accepting run of greatest weight, or the best in an ordered semiring; or else None.
 
     With a `word`, this is Viterbi's algorithm with a matrix for each open frame, at the cost of
     weighing the word. Without, it ranges over all words, and raises `InputError` if their runs
@@ -61,7 +65,7 @@ def best_run(
     """
     require_positive(machine)
     ring = machine.semiring
-    ring.require("the best run", "is_real", "is_ordered")
+    ring.require("runs cannot be compared", "is_real", "is_ordered")
     if word is None:
         chosen = best_rules(machine.inside_grammar(budget, greatest=True).rules, ring, budget)
         if not chosen:

@@ -67,7 +67,13 @@ def grammar_of(machine: Machine, budget: int) -> Grammar:
     numbers = Numbering([START])
     rules = [
         [
-            Rule(w, left if left == ABSENT else numbers[left], right if right == ABSENT else numbers[right], a, b)
+            Rule(
+                w,
+                left if left == ABSENT else numbers[left],
+                right if right == ABSENT else numbers[right],
+                a,
+                b,
+            )
             for w, left, right, a, b in search.rules[old]
         ]
         for old in numbers.things  # which grows as their children are numbered
@@ -154,7 +160,9 @@ class _Saturation:
     def _rest(self, variable: int, state: str, way: int) -> None:
         self.rests_from[state].append((way, variable))
         for move in self.internals_into.get(state, ()):
-            self._add(("rest", move.source, way), self.weigh(move.weight), variable, before=move.symbol)
+            self._add(
+                ("rest", move.source, way), self.weigh(move.weight), variable, before=move.symbol
+            )
         for source, block in self.blocks_into.get(state, ()):
             self._add(("rest", source, way), self.one, block, variable)
         pushed, popped = self.calls_into.get(state, {}), self.exits[way]

@@ -14,8 +14,8 @@ from flint import arb
 
 from onps.automata.budget import Budget
 from onps.automata.inside.rules import ABSENT, START, Rule, Rules
-from onps.automata.prediction.grammar import derive
 from onps.automata.linear.resolvent import Floats, Indices
+from onps.automata.prediction.grammar import derive
 from onps.automata.words import Word
 
 CELLS_PER_BUDGET = 25

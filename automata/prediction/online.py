@@ -1,18 +1,17 @@
 """Reading a prefix symbol by symbol, and asking what can follow it."""
 
-from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, NamedTuple, Self
 
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.automata.errors import InputError
 from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.errors import InputError
+from onps.automata.inside.rules import START
 from onps.automata.prediction.admission import grammar_of_words, require_positive
 from onps.automata.prediction.cursor import Prefixes
-from onps.automata.inside.rules import START
-from onps.automata.words import Text
 from onps.automata.prediction.total import finite_inside
 from onps.automata.prediction.wide import ZERO, log, wide_arithmetic
+from onps.automata.words import Text
 
 
 class Prediction(NamedTuple):

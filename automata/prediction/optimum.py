@@ -1,7 +1,6 @@
 """The heaviest derivation of a grammar."""
 
 import heapq
-import operator
 from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 from itertools import count
@@ -33,7 +32,7 @@ def best_rules(rules: Rules, ring: Semiring, budget: int) -> dict[int, Rule]:
     with wide_arithmetic():
         search = _Optimum(rules, *((WIDE, wide) if ring.is_real and not gains else (exact, exact)))
         if gains:
-            ring.require("the best run, where a weight is better than one,", "has_logarithm")
+            ring.require("a weight better than one may gain without end", "has_logarithm")
             bits = Budget(budget * EXACT_BITS_PER_BUDGET, "finding the best run", "bits")
             for members in strong_components(rules):
                 search.relax(members, bits)

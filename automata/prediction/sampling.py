@@ -9,11 +9,11 @@ from functools import cache
 from itertools import accumulate
 
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.automata.errors import InputError, LimitError
 from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.errors import InputError, LimitError
+from onps.automata.inside.rules import Rule, Rules
 from onps.automata.prediction.admission import grammar_of_words
 from onps.automata.prediction.grammar import MAX_LENGTH, derive
-from onps.automata.inside.rules import Rule, Rules
 from onps.automata.prediction.lengths import LengthTable
 from onps.automata.prediction.total import finite_inside
 from onps.automata.prediction.wide import ONE, wide, wide_arithmetic

@@ -14,9 +14,8 @@ from math import prod
 from flint import arb, arb_mat, fmpq, fmpz_mat
 
 from onps.automata.budget import Budget
-from onps.automata.core.machine import Machine
-from onps.automata.prediction.grammar import END, Grammar, rule_weight
 from onps.automata.inside.recognition import fractions
+from onps.automata.prediction.grammar import END, Grammar, rule_weight
 from onps.automata.words import Kind
 
 _STEPS = 192  # at a critical point each gains one bit
@@ -42,7 +41,9 @@ def frame_endings(grammar: Grammar, operations: Budget) -> list[dict[int, fmpq]]
             powers[state[source]] -= 1
             if top is not None:
                 powers[stack[top]] = -1 if pops else 1
-            leaving[source][top if pops else None].append((rule_weight(machine.semiring, weight), powers))
+            leaving[source][top if pops else None].append(
+                (rule_weight(machine.semiring, weight), powers)
+            )
     rows = [(by_top.pop(None, []), list(by_top.values()) or [[]]) for by_top in leaving.values()]
     for h in _scales(rows, len(state) + len(stack), operations):
         if all(_total(stay, h) + max(_total(pop, h) for pop in pops) <= 1 for stay, pops in rows):

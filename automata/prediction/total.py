@@ -9,15 +9,14 @@ from functools import partial
 from flint import fmpq
 
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.automata.errors import InputError
 from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.errors import InputError
+from onps.automata.inside.rules import START
+from onps.automata.inside.solver import inside_weights
 from onps.automata.prediction.admission import grammar_of_words
 from onps.automata.prediction.grammar import Grammar
 from onps.automata.prediction.stochastic import frame_endings
-from onps.automata.inside.rules import START
-from onps.automata.inside.solver import inside_weights
 from onps.automata.prediction.wide import log, wide, wide_arithmetic
-from onps.automata.weights import FLOAT
 from onps.automata.weights.base import exact_number
 
 

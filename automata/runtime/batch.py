@@ -109,8 +109,12 @@ class Encoder(dict[str, int]):
         return self.unknown(symbol)
 
     def split(self, word: Text) -> Iterable[str] | bytes:
-        """Text as its symbols. Where all have one character it stays whole, to be encoded in bulk."""
-        return word if self.by_character and isinstance(word, str | bytes) else self.alphabet.split(word)
+        """Text as its symbols. If all have one character it stays whole, to be encoded in bulk."""
+        return (
+            word
+            if self.by_character and isinstance(word, str | bytes)
+            else self.alphabet.split(word)
+        )
 
     def encode(self, words: Sequence[Any]) -> NDArray[np.unsignedinteger]:
         """The codes of words that are `split`, end to end. No bytecode runs for a known symbol."""

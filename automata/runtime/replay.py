@@ -82,7 +82,10 @@ class Replay:
     def _growth(self) -> float:
         """About the most bits that a step adds to an exact weight."""
         arcs, steps = self.arcs, len(self.machine.transitions)
-        ratios = (weight.as_integer_ratio() for weight in arcs.numbers[: len(self.machine.transitions.weights)])
+        ratios = (
+            weight.as_integer_ratio()
+            for weight in arcs.numbers[: len(self.machine.transitions.weights)]
+        )
         height = max((abs(top) * bottom for top, bottom in ratios), default=1)
         _, fan_out = np.unique(
             (arcs.labels * arcs.states + arcs.source)[:steps], return_counts=True

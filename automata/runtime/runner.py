@@ -51,7 +51,9 @@ class Runner(ABC):
         """The sign of each word's weight, as -1, 0 or 1, and its log weight."""
         if not isinstance(batch, Batch):
             batch = self.encode(batch)
-        if batch.alphabet is not self.alphabet and _coding(batch.alphabet) != _coding(self.alphabet):
+        if batch.alphabet is not self.alphabet and _coding(batch.alphabet) != _coding(
+            self.alphabet
+        ):
             raise InputError("this batch was encoded for another alphabet; encode the words again")
         return self._evaluate(batch)
 

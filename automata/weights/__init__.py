@@ -2,9 +2,10 @@
 
 from onps.automata.weights.base import Field, Semiring, Weight
 from onps.automata.weights.declaration import semiring
-from onps.automata.weights.finite import ExtensionField, FiniteField, PrimeField
-from onps.automata.weights.real import BOOLEAN, FLOAT, LOG, RATIONAL, TROPICAL, VITERBI
 from onps.automata.weights.expectation import EXPECTATION
+from onps.automata.weights.finite import ExtensionField, FiniteField, PrimeField
+from onps.automata.weights.laws import check_laws
+from onps.automata.weights.real import BOOLEAN, FLOAT, LOG, RATIONAL, TROPICAL, VITERBI
 from onps.automata.weights.symbolic import RationalFunctions
 
 __all__ = [
@@ -22,5 +23,6 @@ __all__ = [
     "RationalFunctions",
     "Semiring",
     "Weight",
+    "check_laws",
     "semiring",
 ]

@@ -72,23 +72,21 @@ class Semiring(ABC, Generic[W]):
         """No sum or product of non-zero weights is zero, so that runs never cancel."""
         return self.is_ordered and self.has_logarithm
 
-    def require(self, task: str, *properties: str, hint: str = "") -> None:
-        """Refuse the task unless the semiring has one of these properties."""
+    def require(self, refusal: str, *properties: str) -> None:
+        """Unless the semiring has one of these properties, give this refusal and their names."""
         if not any(getattr(self, name) for name in properties):
-            raise InputError(
-                f"{task} needs a semiring that declares {' or '.join(properties)}, and "
-                f"{self.name} weights do not{hint and '; '}{hint}"
-            )
+            missing = " or ".join(properties)
+            raise InputError(f"{refusal} (the {self.name} semiring does not declare {missing})")
 
     @property
     def has_floats(self) -> bool:
         """Whether weights behave as floating-point numbers do, under + or under max."""
         return self.has_logarithm and (self.is_ordered if self.is_idempotent else self.is_real)
 
-    def require_floats(self, task: str, hint: str = "") -> None:
-        """Refuse the task unless the semiring `has_floats`, and name the property that it lacks."""
-        self.require(task, "has_logarithm", hint=hint)
-        self.require(task, "is_ordered" if self.is_idempotent else "is_real", hint=hint)
+    def require_floats(self, refusal: str) -> None:
+        """The same unless the semiring `has_floats`, with the property that it lacks."""
+        self.require(refusal, "has_logarithm")
+        self.require(refusal, "is_ordered" if self.is_idempotent else "is_real")
 
     @abstractmethod
     def __call__(self, value: object) -> W:
@@ -130,7 +128,11 @@ class Semiring(ABC, Generic[W]):
 
     def order(self, value: W) -> Any:
         """In an ordered semiring: a key that sorts the best weight first."""
-        return cmp_to_key(lambda a, b: 0 if a == b else -1 if self.add(a, b) == a else 1)(value)
+
+        def compare(left: W, right: W) -> int:
+            return 0 if left == right else -1 if self.add(left, right) == left else 1
+
+        return cmp_to_key(compare)(value)
 
     def number(self, value: W) -> Fraction | float:
         """In a real semiring: the number that a weight stands for. A float is its binary value."""
@@ -142,7 +144,7 @@ class Semiring(ABC, Generic[W]):
 
     def signed_log(self, value: W) -> tuple[int, float]:
         """The sign of a weight and the natural log of its absolute value."""
-        self.require("a logarithm", "is_real", hint="ask for the exact weight")
+        self.require(f"{self.name} weights have no logarithm; ask for the exact weight", "is_real")
         top, bottom = map(int, self.number(value).as_integer_ratio())
         if not top:
             return 0, -math.inf

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from onps.automata.errors import InputError
 from onps.automata.weights.base import Semiring
+from onps.automata.weights.expectation import EXPECTATION
 from onps.automata.weights.finite import ExtensionField, PrimeField
 from onps.automata.weights.real import BOOLEAN, FLOAT, LOG, RATIONAL, TROPICAL, VITERBI
-from onps.automata.weights.expectation import EXPECTATION
 from onps.automata.weights.symbolic import RationalFunctions
 
 _PLAIN: dict[str, Semiring] = {

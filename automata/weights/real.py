@@ -219,6 +219,11 @@ class Log(_Costs):
         least, most = sorted((left, right))
         return least if most == math.inf else least - math.log1p(math.exp(least - most))
 
+    def multiply(self, left: float, right: float) -> float:
+        if math.isinf(left + right) and math.inf not in (left, right):
+            self.number(max(left, right, key=abs))  # refuses a cost so large that the sum overflows
+        return left + right
+
     def star(self, value: float) -> float | None:
         return math.log(-math.expm1(-value)) if value > 0 else None
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.errors import LimitError
 from onps.cli.answers import FieldOption, load_over, write_certificate
 from onps.cli.options import (
     UNDECIDED,
@@ -14,7 +16,6 @@ from onps.cli.options import (
     Json,
     MachineFormat,
     MachinePath,
-    budget_or_default,
 )
 from onps.cli.output import beside, emit, say, warn
 
@@ -35,23 +36,22 @@ def rank(
     certificate: CertificatePath = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
-    budget: BudgetOption = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
     json: Json = False,
 ) -> None:
     """Compute the exact rank of a machine's Hankel matrix."""
-    from onps.automata import LimitError, algebra
+    from onps.automata import algebra
 
-    limit = budget_or_default(budget)
-    machine = load_over(path, machine_format, semiring, field, limit)
+    machine = load_over(path, machine_format, semiring, field, budget)
     record: dict[str, Any] = {"kind": kind, "length": length, "field": machine.semiring.name}
     try:
-        found = algebra.rank(machine, kind, length, budget=limit)
+        found = algebra.rank(machine, kind, length, budget=budget)
     except LimitError as error:
         if kind != "flat" or length is not None or machine.is_wfa:
             raise
         warn(f"onps: {error}; these are lower bounds")
         bounds = []
-        for size, value in algebra.lower_bounds(machine, budget=limit):
+        for size, value in algebra.lower_bounds(machine, budget=budget):
             bounds.append({"length": size, "rank": value})
             if not json:
                 say(f"flat rank at least {value}, from words up to length {size}")

@@ -14,12 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onps.automata.errors import InputError
-from onps.automata.words import UNKNOWN
-from onps.automata.words import Kind, escape, spell
+from onps.automata.words import UNKNOWN, Kind, escape, spell
 from onps.empirical.readers.corpora import SENTENCE_END
 from onps.formal.events import Event, EventKind
 from onps.formal.registers import Code
-from onps.formal.registers.compiled import CODES, NAME, CompiledCanonicalizer
+from onps.formal.registers.chunks import Chunk, Vocabulary
+from onps.formal.registers.compiled import CODES, ChunkCanonicalizer
 
 MAX_FRAME_LABELS = 64
 MAX_TYPES = 16
@@ -138,13 +138,13 @@ class Targets:
         """The stream of these events, with fewer registers if `slots` says so. Pins are ignored."""
         if slots is not None and slots > self.slots:
             raise InputError(f"the targets have {self.slots} slots, so {slots} are too many")
-        numbers: dict[tuple[EventKind, str, str], int] = {}
-        codes = np.array([numbers.setdefault(event[:3], len(numbers)) for event in events], int)
-        table = np.array([self._entry(Event(*key)) for key in numbers], np.int32).reshape(-1, 2)
+        vocabulary = Vocabulary()
+        codes = np.array([vocabulary[event[:3]] for event in events], np.int32)
+        table = np.array([*map(self._entry, vocabulary.events)], np.int32).reshape(-1, 2)
         symbols, words = table[codes].T.copy()
         names = np.flatnonzero(symbols >= self.first_name)
-        registers = CompiledCanonicalizer(self.slots if slots is None else slots)
-        found, where = registers.feed(np.full(len(names), NAME, np.int8), codes[names])
+        registers = ChunkCanonicalizer(self.slots if slots is None else slots, "lru")
+        found, where = registers.feed(Chunk(codes[names], names, vocabulary))
         held = found == CODES.index(Code.EQ)
         symbols[names[held]] = self.first_repeat + np.array(_ranks(where.tolist()), int)[held]
         places = np.full(len(codes), -1, np.int32)

@@ -1,10 +1,8 @@
 """Documents: nested words that flow as chunks of small integers, and read as plain events."""
 
-from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,52 +10,16 @@ from numpy.typing import NDArray
 from onps.automata.errors import InputError
 from onps.empirical.readers.source import Source
 from onps.formal.events import Event, EventKind
+from onps.formal.registers.chunks import (
+    CHUNK_EVENTS as CHUNK_EVENTS,
+    VOCABULARY_SIZE as VOCABULARY_SIZE,
+    Chunk as Chunk,
+    Vocabulary as Vocabulary,
+    pack,
+)
 
 MAX_DEPTH = 10_000_000
 """The most frames that a document may have open at once."""
-
-CHUNK_EVENTS = 1 << 15
-
-VOCABULARY_SIZE = 1 << 15
-"""Past this many entries a reader starts a new vocabulary, so that fresh labels do not pile up."""
-
-
-class Vocabulary(dict[Any, int]):
-    """Numbers the events as they are met. It only grows, so what is derived from it stays true.
-
-    A key is an event without its line, or the first five fields of one as a tuple.
-    """
-
-    def __init__(self) -> None:
-        self.events: list[Event] = []
-        self.written: list[str] | None = None
-        """In the `words` format, each entry as it stood in the file."""
-
-    def event(self, key: Any) -> Event:
-        return Event(*key)
-
-    def __missing__(self, key: Any) -> int:
-        self.events.append(self.event(key))
-        code = self[key] = len(self.events) - 1
-        return code
-
-    @property
-    def is_full(self) -> bool:
-        return len(self.events) > VOCABULARY_SIZE
-
-
-class Chunk(NamedTuple):
-    """A stretch of a document. Event i is `vocabulary.events[codes[i]]`, on line `lines[i]`."""
-
-    codes: NDArray[np.int32]
-    lines: NDArray[np.int64]
-    vocabulary: Vocabulary
-
-    def events(self) -> Iterator[Event]:
-        table = self.vocabulary.events
-        for code, line in zip(self.codes.tolist(), self.lines.tolist(), strict=True):
-            kind, label, type_, pin, attributes, _ = table[code]
-            yield Event(kind, label, type_, pin, attributes, line)
 
 
 class Document:
@@ -85,6 +47,7 @@ class Document:
         self._chunks: Iterable[Chunk] | None = chunks
         self.path: str = source.path
         self.format: str = source.format
+        self.chars: bool = source.chars
         self.line = line
         """The line of its file on which it starts."""
         self.name = source.path if name is None else name
@@ -103,7 +66,7 @@ class Document:
     ) -> "Document":
         """The document with these events. Their nesting is checked as they are read."""
         source = source or Source("<events>", "events")
-        return cls(_pack(_matched(events, source)), source, line=line, name=name, notes=notes)
+        return cls(pack(_matched(events, source)), source, line=line, name=name, notes=notes)
 
     def chunks(self) -> Iterator[Chunk]:
         """The events in bulk, with no Python object for each."""
@@ -183,13 +146,3 @@ def _matched(events: Iterable[Event], source: Source) -> Iterator[Event]:
         yield event
     if frames:
         raise source.error(frames[-1].line, f"the call {frames[-1].label!r} never returns")
-
-
-def _pack(events: Iterator[Event]) -> Iterator[Chunk]:
-    vocabulary = Vocabulary()
-    while batch := list(islice(events, CHUNK_EVENTS)):
-        if vocabulary.is_full:
-            vocabulary = Vocabulary()
-        codes = array("I", [vocabulary[event[:5]] for event in batch])
-        lines = array("Q", [event.line for event in batch])
-        yield Chunk(np.frombuffer(codes, np.int32), np.frombuffer(lines, np.int64), vocabulary)

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from onps.automata.errors import InputError, LimitError
-from onps.automata.files import NOT_UTF8 as NOT_UTF8
-from onps.automata.files import open_input
+from onps.automata.files import NOT_UTF8 as NOT_UTF8, open_input
 
 BLOCK_BYTES = 1 << 18
 """How much of a file a streaming reader takes at a time."""
@@ -39,10 +38,6 @@ class Source:
     def file(self) -> Path:
         """The path to use for finding the files beside this one."""
         return Path(self.location or self.path)
-
-    def is_at(self, path: str) -> bool:
-        """Whether writing to this path would replace the file."""
-        return "-" not in (path, self.path) and Path(path).is_file() and self.file.samefile(path)
 
     def open(self) -> AbstractContextManager[BinaryIO]:
         if self.data is not None:

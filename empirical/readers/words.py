@@ -4,33 +4,12 @@ from array import array
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
-from urllib.parse import unquote
 
 import numpy as np
 
-from onps.automata.words import kind_of
-from onps.automata.words import EMPTY_WORD, PREFIXES, Kind
+from onps.automata.words import EMPTY_WORD
 from onps.empirical.readers.document import Chunk, Document, Vocabulary
 from onps.empirical.readers.source import BLOCK_BYTES, Source
-from onps.formal.events import Event, EventKind
-
-_KINDS = {Kind.CALL: EventKind.CALL, Kind.RETURN: EventKind.RETURN, Kind.INTERNAL: EventKind.SYMBOL}
-
-
-class _Symbols(Vocabulary):
-    """`<L`, `>L` and `.L` are the call, return and symbol L. Anything else is its own label."""
-
-    written: list[str]
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.written = []
-
-    def event(self, key: str) -> Event:
-        self.written.append(key)
-        kind = kind_of(key)
-        is_spelled = len(key) > 1 and key[0] == PREFIXES[kind]
-        return Event(_KINDS[kind], unquote(key[1:]) if is_spelled else key)
 
 
 def read_words(source: Source) -> Iterator[Document]:
@@ -43,10 +22,10 @@ def read_words(source: Source) -> Iterator[Document]:
 
 
 def _chunks(source: Source) -> Iterator[tuple[int, Chunk]]:
-    vocabulary = _Symbols()
-    for line, symbols in _stretches(source):
+    vocabulary = Vocabulary()
+    for line, symbols in _blocks(source):
         if vocabulary.is_full:
-            vocabulary = _Symbols()
+            vocabulary = Vocabulary()
         codes = np.frombuffer(array("I", [*map(vocabulary.__getitem__, symbols)]), np.int32)
         yield (
             line,
@@ -54,7 +33,7 @@ def _chunks(source: Source) -> Iterator[tuple[int, Chunk]]:
         )
 
 
-def _stretches(source: Source) -> Iterator[tuple[int, list[str]]]:
+def _blocks(source: Source) -> Iterator[tuple[int, list[str]]]:
     """The symbols of each line, a block at a time."""
     line, held, begun = source.first_line, "", False
     with source.text() as stream:

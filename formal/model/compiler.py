@@ -6,13 +6,16 @@ A state is a `View`, which is an orbit of the ONPS's states less the stack, and 
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.core.automaton import Move
+from onps.automata.core.construction import Construction
 from onps.automata.core.machine import Machine
-from onps.automata.constructions.products import Construction
+from onps.automata.core.naming import Numbering
+from onps.automata.reading import DocumentReading
 from onps.automata.weights import RATIONAL
 from onps.automata.words import Alphabet, Kind, spell
 from onps.formal.model.declaration import ONPS
@@ -40,7 +43,7 @@ class Compilation:
     """A compiled ONPS. Run `machine` on the canonical trace of a history."""
 
     machine: Machine
-    views: Mapping[str, View]
+    views: Mapping[str, View] = field(repr=False)
     """What each state of the machine stands for."""
     bounds: StateBounds
 
@@ -51,11 +54,9 @@ def compile_onps(model: ONPS, budget: int = DEFAULT_BUDGET) -> Compilation:
     The rule is asked once for each reachable state and symbol, and for each caller that can be
     on top there. The budget counts states, transitions and the pairs of states that are searched.
     """
-    meter = Budget(budget, "compiling the ONPS")
-    alphabet = _alphabet(model, meter)
-    compiler = _Compiler(model, meter)
-    machine = compiler.build(alphabet, RATIONAL)
-    views = {str(number): view for number, view in enumerate(compiler.views)}
+    automaton = _NameFree(model, Budget(budget, "compiling the ONPS"))
+    machine = automaton.build()
+    views = {str(number): view for number, view in enumerate(automaton.views)}
     return Compilation(machine, views, state_bounds(model))
 
 
@@ -83,41 +84,42 @@ def _alphabet(model: ONPS, meter: Budget) -> Alphabet:
         for attributes in model.attributes
         for pin in (False, True)[: 1 + model.pins]
     )
+    rule = discipline(model.policy)
+    policy = next((name for name in POLICIES if POLICIES[name] is rule), type(rule).__qualname__)
     return Alphabet(
         (spell(Kind.CALL, label) for label in model.labels),
         (spell(Kind.RETURN, label) for label in model.labels),
         [*(spell(Kind.INTERNAL, label) for label in model.symbols), *names],
+        reading=DocumentReading(slots=model.slots, policy=policy),
     )
 
 
-class _Compiler(Construction):
-    """Views and callers are numbered as they are met, so that the search hashes integers."""
+class _NameFree(Construction):
+    """An ONPS as an automaton on canonical symbols, made on demand.
+
+    Views and callers are numbered as they are met, so that algorithms hash integers.
+    """
 
     def __init__(self, model: ONPS, meter: Budget) -> None:
-        super().__init__(meter)
-        self.model = model
-        self.views = [model.initial]
-        self.callers: list[Caller] = []
-        self._numbers: dict[View | Caller, int] = {model.initial: 0}
+        super().__init__(_alphabet(model, meter), RATIONAL, meter)
+        self.model, self.views, self.callers = (
+            model,
+            Numbering([model.initial]),
+            Numbering[Caller](),
+        )
 
-    def initial(self) -> list[tuple[int, int]]:
-        return [(0, 1)]
+    def starts(self) -> list[tuple[int, Fraction]]:
+        return [(0, RATIONAL.one)]
 
-    def final(self, state: int) -> Fraction:
-        return RATIONAL(self.model.final(self.views[state]))
+    def ending(self, state: int) -> Fraction | None:
+        return RATIONAL(self.model.final(self.views.things[state])) or None
 
-    def make(self, state: int, top: Any) -> Iterator[tuple[int, str, int, Fraction, int | None]]:
-        view = self.views[state]
+    def make(self, state: int, top: int | None) -> Iterator[Move]:
+        view = self.views.things[state]
         if top is None:
             moves = self.model.onward_moves(view)
         else:
-            moves = filter(None, [self.model.return_move(view, self.callers[top])])
+            moves = filter(None, [self.model.return_move(view, self.callers.things[top])])
         for symbol, weight, target, pushed in moves:
-            stack = top if pushed is None else self._number(pushed, self.callers)
-            yield state, str(symbol), self._number(target, self.views), weight, stack
-
-    def _number(self, thing: View | Caller, known: list[Any]) -> int:
-        if (number := self._numbers.get(thing)) is None:
-            number = self._numbers[thing] = len(known)
-            known.append(thing)
-        return number
+            stack = top if pushed is None else self.callers[pushed]
+            yield state, str(symbol), self.views[target], weight, stack

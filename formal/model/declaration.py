@@ -41,7 +41,7 @@ class Step(NamedTuple):
     coordinate: Hashable = _Unchanged.UNCHANGED
 
 
-class Move(NamedTuple):
+class RuleMove(NamedTuple):
     """One step that the rule allows, with what it pushes if it is a call."""
 
     symbol: CanonicalSymbol
@@ -148,7 +148,7 @@ class ONPS:
 
         return compile_onps(self, budget)
 
-    def onward_moves(self, view: View) -> Iterator[Move]:
+    def onward_moves(self, view: View) -> Iterator[RuleMove]:
         """The calls and the internal steps that the rule allows, names up to renaming."""
         plain = [
             *(CanonicalSymbol(Code.CALL, label=label) for label in self._opened),
@@ -159,7 +159,7 @@ class ONPS:
         names = name_moves(view.registers, self.policy, self.types, self.attributes, pins)
         yield from filter(None, (self.move(view, symbol, after) for _, symbol, after in names))
 
-    def return_move(self, view: View, caller: Caller) -> Move | None:
+    def return_move(self, view: View, caller: Caller) -> RuleMove | None:
         """The return that pops `caller`, if the rule allows it."""
         return self.move(
             view._replace(caller=caller), CanonicalSymbol(Code.RETURN, label=caller.label)
@@ -167,7 +167,7 @@ class ONPS:
 
     def move(
         self, view: View, symbol: CanonicalSymbol, registers: Registers | None = None
-    ) -> Move | None:
+    ) -> RuleMove | None:
         """The step on a symbol. A name comes with the name-free `registers` that it leaves."""
         step = self.rule(view, symbol)
         if step is not None and not isinstance(step, Step):
@@ -187,7 +187,9 @@ class ONPS:
             frame = frame._replace(pointers=frame.pointers | {symbol.slot})
         control = _chosen(step.control, view.control, self.controls, "controls")
         coordinate = _chosen(step.coordinate, view.coordinate, self.coordinates, "coordinates")
-        return Move(symbol, weight, View(control, coordinate, registers.anonymous(), frame), pushed)
+        return RuleMove(
+            symbol, weight, View(control, coordinate, registers.anonymous(), frame), pushed
+        )
 
     def __repr__(self) -> str:
         return (

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from onps.automata.core.forward import product_of_powers
 from onps.automata.errors import InputError
 from onps.automata.weights import RATIONAL
-from onps.automata.weights.real import product_of_powers
 from onps.formal.events import Event, EventKind
-from onps.formal.model.declaration import ONPS, Move
+from onps.formal.model.declaration import ONPS, RuleMove
 from onps.formal.model.views import Caller
 from onps.formal.registers import (
     CanonicalSymbol,
@@ -70,7 +70,7 @@ class Run:
             self.stack.pop()
         return Reading(move.symbol, move.weight)
 
-    def _move(self, event: Event, where: str) -> tuple[Move | None, Registers]:
+    def _move(self, event: Event, where: str) -> tuple[RuleMove | None, Registers]:
         """The step, and the registers with their real names after it."""
         model, before = self.model, self._registers
         ops, rules = Values(model.slots), discipline(model.policy)
@@ -136,4 +136,5 @@ def history_weight(model: ONPS, history: Iterable[Event]) -> Fraction:
         uses = Counter(run.step(event).weight for event in history)
     except ForbiddenEventError:
         return Fraction(0)
-    return product_of_powers([*uses.items(), (run.final_weight(), 1)])
+    uses[run.final_weight()] += 1
+    return RATIONAL.lower(product_of_powers(RATIONAL, uses))

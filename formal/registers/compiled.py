@@ -1,7 +1,7 @@
 """The canonicalizer in native code, over integer arrays or over chunks of events."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import count, filterfalse
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +10,7 @@ from onps.automata.errors import InputError, LimitError
 from onps.formal.events import Event, EventKind
 from onps.formal.registers import kernel
 from onps.formal.registers.canonicalizer import bad_return, place
+from onps.formal.registers.chunks import Chunk, Derived, Vocabulary, pack
 from onps.formal.registers.kernel import CALL, NAME, PINNED_NAME, RETURN, SYMBOL
 from onps.formal.registers.step import check_slots
 from onps.formal.registers.symbols import CanonicalSymbol, Code
@@ -38,7 +39,6 @@ _KINDS = {
     EventKind.SYMBOL: SYMBOL,
     EventKind.NAME: NAME,
 }
-_CHUNK = 1 << 14
 
 
 class CompiledCanonicalizer:
@@ -97,15 +97,6 @@ class CompiledCanonicalizer:
         kinds, labels = _integers(kinds, np.int8, "kinds"), _integers(labels, np.int32, "labels")
         if len(kinds) != len(labels):
             raise InputError(f"there are {len(kinds)} kinds and {len(labels)} labels")
-        codes, slots = self._feed(kinds, labels)
-        if (stop := len(codes)) < len(kinds):
-            raise bad_return(int(labels[stop]), self._open_label(), f"event {stop}: ")
-        return codes, slots
-
-    def _feed(
-        self, kinds: NDArray[np.integer], labels: NDArray[np.integer]
-    ) -> tuple[NDArray[np.int8], NDArray[np.int16]]:
-        """The output up to the first bad return."""
         codes, slots = np.empty(len(kinds), np.int8), np.empty(len(kinds), np.int16)
         done = 0
         while True:
@@ -119,8 +110,11 @@ class CompiledCanonicalizer:
                 self._admit(int(labels[done]), f"event {done}: ")
             elif cause == kernel.BAD_KIND:
                 raise InputError(f"event {done}: {kinds[done]} is not a kind of event")
+            elif cause == kernel.BAD_RETURN:
+                opened = int(self._stack[self.depth - 1, 0]) if self.depth else None
+                raise bad_return(int(labels[done]), opened, f"event {done}: ")
             else:
-                return codes[:done], slots[:done]
+                return codes, slots
 
     def _admit(self, name: int, where: str) -> None:
         if name < 0:
@@ -131,16 +125,43 @@ class CompiledCanonicalizer:
         wider[: len(self._where)] = self._where
         self._where = wider
 
-    def _open_label(self) -> int | None:
-        return int(self._stack[self.depth - 1, 0]) if self.depth else None
 
-    def _renumber(self, numbers: dict[Hashable, int]) -> dict[Hashable, int]:
-        """Number the held names from 0 and forget the others, so that memory stays O(B)."""
-        names = list(numbers)
-        held = [names[number] for number in self.names if number >= 0]
-        self._cells["name"][1 : len(held) + 1] = np.arange(len(held))
-        self._where[: len(held)] = np.arange(1, len(held) + 1)
-        return {name: number for number, name in enumerate(held)}
+class ChunkCanonicalizer:
+    """Drives the compiled canonicalizer over the chunks of a history whose frames are matched.
+
+    It may join the history `depth` frames deep, if no name came before. Its memory does not grow
+    with the names that have passed.
+    """
+
+    def __init__(self, slots: int, policy: str, depth: int = 0) -> None:
+        self._registers = CompiledCanonicalizer(slots, policy)
+        self._registers.feed(np.full(depth, CALL, np.int8), np.zeros(depth, np.int32))
+        self._vocabulary: Vocabulary | None = None
+        self._names: dict[tuple[str, str], int] = {}
+        self._kinds, self._labels = Derived(np.int8), Derived()
+
+    def feed(self, chunk: Chunk) -> tuple[NDArray[np.int8], NDArray[np.int16]]:
+        """Each event's code, as an index into `CODES`, and its slot or -1."""
+        if chunk.vocabulary is not self._vocabulary:
+            # Forget the names that no slot holds, and reuse their numbers.
+            held = set(self._registers.names)
+            self._vocabulary, self._free = chunk.vocabulary, filterfalse(held.__contains__, count())
+            self._names = {name: number for name, number in self._names.items() if number in held}
+        events = chunk.vocabulary.events
+        kinds, labels = self._kinds.of(event_kind, events), self._labels.of(self._label, events)
+        return self._registers.feed(kinds.take(chunk.codes), labels.take(chunk.codes))
+
+    def _label(self, event: Event) -> int:
+        if event.kind != EventKind.NAME:
+            return 0
+        if (name := (event.type, event.label)) not in self._names:
+            self._names[name] = next(self._free)
+        return self._names[name]
+
+
+def event_kind(event: Event) -> int:
+    """The kind of an event, as `feed` takes it."""
+    return PINNED_NAME if event.pin and event.kind == EventKind.NAME else _KINDS[event.kind]
 
 
 def canonicalize(
@@ -152,42 +173,28 @@ def canonicalize(
     >>> print(*canonicalize([name(who, "person") for who in ("Maya", "Ravi", "Maya")], 8))
     new0:person new1:person eq0:person
     """
-    return _trace(CompiledCanonicalizer(slots, policy), iter(events), source)
+    return _trace(ChunkCanonicalizer(slots, policy), pack(_matched(events, source)))
 
 
-def _trace(
-    machine: CompiledCanonicalizer, events: Iterator[Event], source: str
-) -> Iterator[CanonicalSymbol]:
-    names: dict[Hashable, int] = {}
-    frames: dict[Hashable, int] = {}
-    while chunk := list(islice(events, _CHUNK)):
-        codes, slots = machine._feed(*_encode(chunk, names, frames))
-        for event, code, slot in zip(chunk, codes.tolist(), slots.tolist(), strict=False):
+def _trace(registers: ChunkCanonicalizer, chunks: Iterator[Chunk]) -> Iterator[CanonicalSymbol]:
+    for chunk in chunks:
+        events = map(chunk.vocabulary.events.__getitem__, chunk.codes.tolist())
+        codes, slots = (column.tolist() for column in registers.feed(chunk))
+        for event, code, slot in zip(events, codes, slots, strict=True):
             if code < NAME:
                 yield CanonicalSymbol(CODES[code], label=event.label)
             else:
                 yield CanonicalSymbol(CODES[code], slot, event.type, event.attributes, event.pin)
-        if len(codes) < len(chunk):
-            event, opened = chunk[len(codes)], machine._open_label()
-            label = None if opened is None else list(frames)[opened]
-            raise bad_return(event.label, label, place(source, event.line))
-        names = machine._renumber(names)
 
 
-def _encode(
-    events: Sequence[Event], names: dict[Hashable, int], frames: dict[Hashable, int]
-) -> tuple[NDArray[np.int8], NDArray[np.int32]]:
-    kinds, labels = [], []
+def _matched(events: Iterable[Event], source: str) -> Iterator[Event]:
+    frames: list[str] = []
     for event in events:
-        kind, label = _KINDS[event.kind], 0
-        if kind == NAME:
-            kind = PINNED_NAME if event.pin else NAME
-            label = names.setdefault((event.type, event.label), len(names))
-        elif kind != SYMBOL:
-            label = frames.setdefault(event.label, len(frames))
-        kinds.append(kind)
-        labels.append(label)
-    return np.array(kinds, np.int8), np.array(labels, np.int32)
+        if (kind := _KINDS[event.kind]) == CALL:
+            frames.append(event.label)
+        elif kind == RETURN and (opened := frames.pop() if frames else None) != event.label:
+            raise bad_return(event.label, opened, place(source, event.line))
+        yield event
 
 
 def _integers(given: ArrayLike, dtype: type[np.integer], what: str) -> NDArray[np.integer]:

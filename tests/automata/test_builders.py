@@ -1,8 +1,7 @@
 from itertools import accumulate
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import InputError, LimitError, cut, dyck
 from onps.automata.strategies import machines, nested_words

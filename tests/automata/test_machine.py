@@ -3,8 +3,7 @@ import pickle
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import Alphabet, InputError, LimitError, Machine, dyck, semiring
 from onps.automata.strategies import NESTED, machines, nested_words, words
@@ -145,7 +144,7 @@ def test_operators_on_languages():
 
 
 def test_too_many_states(monkeypatch):
-    monkeypatch.setattr("onps.automata.intake.MAX_STATES", 3)
+    monkeypatch.setattr("onps.automata.core.transitions.MAX_STATES", 3)
     assert len(Machine(AB, {}, {}, [], states=range(3)).states) == 3
     with pytest.raises(LimitError, match="limit of 3 states"):
         Machine(AB, {}, {}, [], states=range(10**12))

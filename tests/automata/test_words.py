@@ -1,8 +1,7 @@
 from urllib.parse import unquote
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import Alphabet, InputError
 from onps.automata.words import escape

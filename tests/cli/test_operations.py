@@ -2,8 +2,7 @@
 
 import pytest
 
-from onps.automata import Alphabet, Machine, dyck, load, save
-from onps.automata import operations as ops
+from onps.automata import Alphabet, Machine, dyck, load, operations as ops, save
 from onps.automata.programs import Program
 
 

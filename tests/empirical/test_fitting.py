@@ -4,18 +4,17 @@ import tracemalloc
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import InputError, LimitError
 from onps.automata.words import show
 from onps.empirical import fitting
 from onps.empirical.fitting import fit
-from onps.empirical.readers import Document, document, sources
+from onps.empirical.readers import Document, sources
 from onps.empirical.scoring import score
 from onps.empirical.spelling import Speller
 from onps.formal.events import call, name, return_
-from onps.formal.registers import POLICIES, canonicalize
+from onps.formal.registers import POLICIES, canonicalize, chunks
 from support.counting import corpora, count_triples
 from support.reading import documents, small_pieces
 
@@ -58,8 +57,8 @@ def test_names_are_spelled_as_the_canonicalizer_spells_them(history, slots, poli
 
 
 def test_memory_does_not_grow_with_names_that_never_repeat(monkeypatch):
-    monkeypatch.setattr(document, "CHUNK_EVENTS", 500)
-    monkeypatch.setattr(document, "VOCABULARY_SIZE", 500)
+    monkeypatch.setattr(chunks, "CHUNK_EVENTS", 500)
+    monkeypatch.setattr(chunks, "VOCABULARY_SIZE", 500)
 
     def peak(count):
         tracemalloc.start()

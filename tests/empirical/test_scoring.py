@@ -1,8 +1,7 @@
 import math
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import InputError, LimitError, dyck
 from onps.automata.fitted import FittedModel
@@ -76,7 +75,7 @@ def test_a_model_keeps_its_registers():
     assert result.weight == str(
         model.weight(["new0:id", ".=", "new0:id", ".+", "new0:id", ".newline"])
     )
-    with pytest.raises(InputError, match="fitted with 1 slots"):
+    with pytest.raises(InputError, match="with slots 1, not 2"):
         score(model, [], slots=2)
 
 

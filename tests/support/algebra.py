@@ -9,7 +9,7 @@ from flint import fmpq_mat
 from hypothesis import strategies as st
 
 from onps.automata import Alphabet, Machine, semiring
-from onps.automata.algebra.views import System
+from onps.automata.algebra import views
 from onps.automata.strategies import FLAT, machines
 
 SMALL = Alphabet(calls=["c"], returns=["r"], internals=["a"])
@@ -39,7 +39,7 @@ def over_fields(alphabets=(SMALL, FLAT), fields=("rational", "rational", *_VALUE
 @contextmanager
 def engine(dense):
     """Force the dense engines where the field has them, or the sparse one."""
-    with patch.object(System, "is_dense", dense):
+    with patch.object(views, "is_dense", lambda *_: dense):
         yield
 
 

@@ -3,8 +3,9 @@
 from contextlib import contextmanager
 from unittest import mock
 
-from onps.empirical.readers import Source, document, read_source, source, words, xml_tags
+from onps.empirical.readers import Source, read_source, source, words, xml_tags
 from onps.empirical.spelling import Speller
+from onps.formal.registers import chunks
 
 
 def documents(format, content, **options):
@@ -26,8 +27,8 @@ def small_pieces(size):
     with (
         mock.patch.object(source, "BLOCK_BYTES", size),
         mock.patch.object(words, "BLOCK_BYTES", size),
-        mock.patch.object(document, "CHUNK_EVENTS", size),
-        mock.patch.object(document, "VOCABULARY_SIZE", 2),
+        mock.patch.object(chunks, "CHUNK_EVENTS", size),
+        mock.patch.object(chunks, "VOCABULARY_SIZE", 2),
         mock.patch.object(xml_tags, "CHUNK_EVENTS", size),
         mock.patch.object(xml_tags, "VOCABULARY_SIZE", 2),
     ):

@@ -2,8 +2,7 @@
 
 from functools import reduce
 
-from onps.automata import Kind
-from onps.automata import operations as ops
+from onps.automata import Kind, operations as ops
 from onps.automata.formats.ultimate import CLOSE, definitions, nested_word_automaton, tokens
 from onps.automata.words import spell
 

@@ -3,8 +3,7 @@ from math import comb, factorial
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import Alphabet, InputError, LimitError, dyck, semiring
 from onps.automata.algebra import hankel_block

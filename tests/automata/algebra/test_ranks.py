@@ -2,13 +2,12 @@ import math
 from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from onps.automata import Alphabet, InputError, LimitError, Machine, cut, dyck, semiring
 from onps.automata.algebra import Drop, hankel_block, lower_bounds, rank
 from onps.automata.algebra.scalars import random_image
-from onps.automata.algebra.views import System, work
+from onps.automata.algebra.views import is_dense
 from onps.automata.checker import check
 from onps.automata.operations import add, scale
 from support.algebra import SMALL, SYMBOLIC, engine, in_random_basis, over_fields, tower, unary
@@ -193,5 +192,5 @@ def test_configurations_of_a_branching_machine_stay_sparse():
         (i, x, j, 1 + i * j, top) for i in (0, 1) for j in (0, 1) for x in "cr" for top in "gh"
     ]
     machine = Machine(SMALL, {0: 1}, {1: 1}, moves)
-    system = System.of(machine)
-    assert system.is_dense and not system.unfolded(8, 8, work(10**6, "unfolding"))[0].is_dense
+    proof = rank(machine, length=5)._proof
+    assert is_dense(machine, 10**6) and not proof.found.view.dense

@@ -1,8 +1,7 @@
 from math import factorial
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import Alphabet, InputError, Machine, UndecidedError, dyck
 from onps.automata.algebra import equivalent, hankel_block, rank, realise, reduce

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import InputError, LimitError, load, save
 from onps.automata.fitted import FittedModel, State
@@ -157,7 +156,7 @@ def context(frame, previous, following):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 1"),
+        ({"version": 3}, "version 2"),
         ({"closeing": "0"}, "closeing"),
         ({"closing": "3/4"}, "closing"),
         ({"closing": "1/0"}, "closing"),

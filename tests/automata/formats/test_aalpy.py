@@ -1,11 +1,9 @@
 import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from onps.automata import InputError, dyck
-from onps.automata import operations as ops
+from onps.automata import InputError, dyck, operations as ops
 from onps.automata.formats import from_aalpy, to_aalpy
 from onps.automata.formats.aalpy import read_dot
 from onps.automata.strategies import FLAT, NESTED, machines

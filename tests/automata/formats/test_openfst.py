@@ -4,11 +4,9 @@ import struct
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from onps.automata import Alphabet, InputError, Machine, dyck, load, save
-from onps.automata import operations as ops
+from onps.automata import Alphabet, InputError, Machine, dyck, load, operations as ops, save
 from onps.automata.formats import from_pynini, to_pynini
 from onps.automata.formats.openfst import read_binary
 from onps.automata.strategies import FLAT, machines

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 
 from onps.automata import InputError, dyck, load, save, semiring
-from onps.automata.fitted import FittedModel, storage
+from onps.automata.fitted import FittedModel
+from onps.automata.formats import model as storage
 from support.counting import corpora, count_triples
 
 jsonschema = pytest.importorskip("jsonschema")

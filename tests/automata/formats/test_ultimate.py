@@ -1,11 +1,9 @@
 from collections import Counter
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from onps.automata import InputError, LimitError, load
-from onps.automata import operations as ops
+from onps.automata import InputError, LimitError, load, operations as ops
 from onps.automata.formats.ultimate import definitions, read_ats
 from support.ultimate import verdicts
 

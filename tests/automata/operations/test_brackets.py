@@ -1,8 +1,7 @@
 """A WFA that reads a VPA's calls and returns as ordinary symbols."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from onps.automata import Alphabet, InputError, Machine, cut, dyck
 from onps.automata.algebra import equivalent

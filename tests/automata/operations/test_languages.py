@@ -1,9 +1,7 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from onps.automata import Alphabet, InputError, LimitError, Machine, dyck, load
-from onps.automata import operations as ops
+from onps.automata import Alphabet, InputError, LimitError, Machine, dyck, load, operations as ops
 from onps.automata.strategies import FLAT, machines
 from support.oracles import brute_force_weight
 

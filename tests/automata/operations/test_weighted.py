@@ -4,11 +4,18 @@ from fractions import Fraction
 from functools import cache
 
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import assume, given, strategies as st
 
-from onps.automata import Alphabet, InputError, LimitError, Machine, cut, dyck, semiring
-from onps.automata import operations as ops
+from onps.automata import (
+    Alphabet,
+    InputError,
+    LimitError,
+    Machine,
+    cut,
+    dyck,
+    operations as ops,
+    semiring,
+)
 from onps.automata.strategies import FLAT, machines
 from support.oracles import brute_force_weight
 
@@ -113,10 +120,10 @@ def test_a_symbolic_star_is_the_geometric_series():
 
 @pytest.mark.parametrize("operation", [ops.add, ops.product, ops.concatenate])
 def test_machines_that_do_not_fit_together_are_refused(operation):
-    with pytest.raises(InputError, match="rational weights and the other boolean"):
-        operation(dyck(1), dyck(1, weights="boolean"))
+    with pytest.raises(InputError, match="rational weights and the other float"):
+        operation(dyck(1), dyck(1, weights="float"))
     with pytest.raises(InputError, match="'c1' is of kind"):
-        operation(dyck(1), dyck(1, depth=1))
+        operation(dyck(1), ops.reverse(dyck(1)))
 
 
 def test_a_float_product_never_rounds_to_zero():

@@ -3,13 +3,12 @@ from collections import Counter
 from fractions import Fraction
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from onps.automata import Alphabet, LimitError
 from onps.automata.fitted import FittedModel
+from onps.automata.fitted.grammar import CompactGrammar
 from onps.automata.prediction import Mask, Predictor, best_run, mass, sample
-from onps.automata.prediction.compact import CompactGrammar
 from onps.automata.strategies import nested_words
 from support.distributions import fit_of
 

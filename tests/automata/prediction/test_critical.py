@@ -11,17 +11,16 @@ from flint import arb, ctx, fmpq
 
 from onps.automata import LimitError, Machine, UndecidedError
 from onps.automata.budget import Budget
+from onps.automata.inside import component, recognition, solver as inside
+from onps.automata.inside.algebraic import Imprecise, NumberField, ball
+from onps.automata.inside.fold import Fold
+from onps.automata.inside.rules import ABSENT
 from onps.automata.prediction import (
     Predictor,
-    component,
-    inside,
     mass,
-    recognition,
     sample,
 )
-from onps.automata.inside.algebraic import NumberField, Imprecise, ball
-from onps.automata.inside.fold import Fold
-from onps.automata.prediction.grammar import ABSENT, exact
+from onps.automata.weights.real import to_flint as exact
 from support.critical import backwards, dense_walk, solving
 
 QUARTIC = "(x**4 + 4*x**3 + 2*x**2 + 1) / 4"  # x + (x² + 2x − 1)² / 4

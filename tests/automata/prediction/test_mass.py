@@ -6,12 +6,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import Alphabet, InputError, LimitError, Machine, cut, dyck, load
-from onps.automata.prediction import Mask, Predictor, best_run, mass, sample
 from onps.automata.inside.floating import FloatSystem
+from onps.automata.prediction import Mask, Predictor, best_run, mass, sample
 from onps.automata.strategies import FLAT, machines
 from onps.automata.weights import RationalFunctions
 from support.distributions import (

@@ -2,8 +2,7 @@ import math
 import pickle
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import Alphabet, InputError, Machine, dyck
 from onps.automata.prediction import Mask, Predictor

@@ -7,8 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import Alphabet, InputError, LimitError, Machine, dyck
 from onps.automata.runtime.floating import DenseEngine, NestedEngine, SparseEngine, nested

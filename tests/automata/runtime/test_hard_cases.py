@@ -5,8 +5,7 @@ import tracemalloc
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import Alphabet, LimitError, Machine, dyck
 from onps.automata.runtime import replay

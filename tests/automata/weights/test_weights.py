@@ -3,8 +3,7 @@ from fractions import Fraction
 
 import pytest
 import sympy
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import InputError, LimitError, OnpsError, semiring
 from onps.automata.weights import BOOLEAN, FLOAT, RATIONAL, TROPICAL

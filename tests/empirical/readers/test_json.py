@@ -1,12 +1,10 @@
 import json
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from onps.automata import InputError, LimitError
-from onps.empirical.readers import json as reader
-from onps.empirical.readers import read, source
+from onps.empirical.readers import json as reader, read, source
 from support.reading import documents, lines, small_pieces, spelled
 
 keys = st.text('ab"\\\n é😀', max_size=3)

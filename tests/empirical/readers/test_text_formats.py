@@ -1,8 +1,7 @@
 """Words, events and Python source."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import InputError, LimitError
 from onps.empirical.readers import document, source

@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import InputError, Kind, LimitError
 from onps.formal.events import call, name, return_, symbol

@@ -3,12 +3,11 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.automata import InputError, LimitError
 from onps.formal.events import call, name, return_
-from onps.formal.registers import POLICIES, Canonicalizer, canonicalize, compiled, kernel
+from onps.formal.registers import POLICIES, Canonicalizer, canonicalize, chunks, compiled, kernel
 from onps.formal.registers.compiled import (
     CALL,
     CODES,
@@ -28,7 +27,8 @@ SIZES = st.sampled_from([0, 1, 2, 3, 4, 8, 15, 16])
 @pytest.mark.parametrize("packed", [kernel.PACKED_SLOTS, -1], ids=["packed", "linked"])
 @given(histories(), SIZES, st.sampled_from([1, 7, 1000]))
 def test_the_twin_gives_the_trace_of_the_step(policy, packed, history, size, chunk):
-    with patch.object(compiled, "_CHUNK", chunk), patch.object(kernel, "PACKED_SLOTS", packed):
+    sizes = patch.multiple(chunks, CHUNK_EVENTS=chunk, VOCABULARY_SIZE=chunk)
+    with sizes, patch.object(kernel, "PACKED_SLOTS", packed):
         trace = list(compiled.canonicalize(history, size, policy))
     assert trace == list(canonicalize(history, size, policy))
 
@@ -38,8 +38,9 @@ def test_the_twin_gives_the_trace_of_the_step(policy, packed, history, size, chu
 def test_the_twin_has_the_state_of_the_step_across_a_pickle(policy, history, size, cut):
     plain, numbers = Canonicalizer(size, policy), {}
     expected = [plain.step(event)[:2] for event in history]
-    kinds, labels = compiled._encode(history, numbers, {})
-    labels = labels * 900  # so that the table of names must grow
+    kinds = np.array([compiled.event_kind(event) for event in history], np.int8)
+    keys = [numbers.setdefault((event.type, event.label), len(numbers)) for event in history]
+    labels = np.array(keys, np.int32) * 900  # so that the table of names must grow
     twin = CompiledCanonicalizer(size, policy)
     head = twin.feed(kinds[:cut], labels[:cut])
     twin = pickle.loads(pickle.dumps(twin))

@@ -4,8 +4,7 @@ from fractions import Fraction
 from functools import partial
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from onps.formal.information import log
 from onps.formal.information.formulas import Formulas

@@ -1,8 +1,7 @@
 import contextlib
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from onps.automata import InputError, LimitError
 from onps.proofs.shannon import decide, parse

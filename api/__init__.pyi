@@ -1,0 +1,40 @@
+from .automata import (
+    Alphabet as Alphabet,
+    InputError as InputError,
+    LimitError as LimitError,
+    Machine as Machine,
+    OnpsError as OnpsError,
+    UndecidedError as UndecidedError,
+    cut as cut,
+    dyck as dyck,
+    load as load,
+    operations as operations,
+    save as save,
+    semiring as semiring,
+)
+from .automata.algebra import (
+    equivalent as equivalent,
+    hankel_block as hankel_block,
+    rank as rank,
+    realise as realise,
+    reduce as reduce,
+)
+from .automata.checker import check as check
+from .automata.drawing import draw as draw
+from .automata.prediction import (
+    Mask as Mask,
+    Predictor as Predictor,
+    best_run as best_run,
+    mass as mass,
+    sample as sample,
+)
+from .automata.weights import Field as Field, Semiring as Semiring, check_laws as check_laws
+from .empirical.fitting import fit as fit
+from .empirical.profile import profile as profile
+from .empirical.readers import Document as Document, read as read
+from .empirical.scoring import score as score
+from .formal.events import Event as Event
+from .formal.model import ONPS as ONPS, Step as Step
+from .formal.registers import Discipline as Discipline, canonicalize as canonicalize
+from .proofs.names import prove_discipline as prove_discipline
+from .proofs.runner import verify as verify

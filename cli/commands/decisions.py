@@ -1,0 +1,149 @@
+"""The commands that answer yes or no: `equiv`, `subset`, `empty` and `check`."""
+
+from typing import Annotated
+
+import typer
+
+import onps
+from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.errors import InputError, LimitError
+from onps.automata.programs import MAX_WORD_LENGTH, Program
+from onps.automata.words import show
+from onps.cli.answers import FieldOption, load_over, write_certificate
+from onps.cli.options import (
+    NO,
+    BudgetOption,
+    CertificatePath,
+    CostSemiring,
+    Json,
+    MachineFormat,
+    MachinePath,
+)
+from onps.cli.output import beside, emit, say
+
+app = typer.Typer()
+
+
+@app.command()
+def equiv(
+    first: Annotated[str, typer.Argument(metavar="A", help="A machine or model file.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="Another.")],
+    field: FieldOption = None,
+    certificate: CertificatePath = None,
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """Decide whether two machines give every word the same weight."""
+    left, right = (load_over(p, machine_format, semiring, field, budget) for p in (first, second))
+    answer = onps.equivalent(left, right, budget=budget)
+    write_certificate(certificate, answer)
+    program, witness = answer.program, answer.witness
+    rules = program.to_json() if program is not None and witness is None else None
+    with beside(certificate):
+        if json:
+            emit({"equivalent": answer.equivalent, "witness": witness, "program": rules})
+        elif witness is not None:
+            say(f"not equivalent; they differ on: {show(witness)}")
+        elif program is not None:
+            long = f"a word too long to print: {program!r} (see --json)"
+            say(f"not equivalent; they differ on {long}")
+        else:
+            say("equivalent")
+    if not answer:
+        raise typer.Exit(NO)
+
+
+@app.command()
+def subset(
+    first: Annotated[str, typer.Argument(metavar="A", help="The machine that may be included.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="The machine that may include it.")],
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """Decide whether B accepts every word that A does.
+
+    If not, print a shortest exception. A weighted machine accepts its words of non-zero weight.
+    """
+    left, right = (
+        onps.load(path, machine_format, semiring).expand(budget) for path in (first, second)
+    )
+    witness = onps.operations.inclusion_witness(left, right, budget=budget)
+    _answer("subset", witness, "subset", "not a subset; a shortest word of A and not of B:", json)
+
+
+@app.command()
+def empty(
+    path: MachinePath,
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """Decide whether every word weighs zero.
+
+    If not, print a word that does not. It is a shortest one, unless the weights of runs cancel.
+    """
+    machine = onps.load(path, machine_format, semiring).expand(budget)
+    witness = onps.operations.nonzero_word(machine, budget=budget)
+    _answer("empty", witness, "empty", "not empty; it has the word:", json)
+
+
+@app.command()
+def check(
+    path: Annotated[str, typer.Argument(metavar="CERTIFICATE", help="A certificate file.")],
+    about: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MACHINE", help="Also require that it is about this machine."),
+    ] = None,
+    field: FieldOption = None,
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """Verify a certificate, and print what it establishes."""
+    from onps.automata import checker
+    from onps.automata.files import read_text
+
+    try:
+        certificate = checker.parse(read_text(path))
+        statement = checker.check(certificate)
+        for name in about or ():
+            from onps.automata.algebra import is_about
+
+            machine = load_over(name, machine_format, semiring, field, budget)
+            checker.require(is_about(certificate, machine), f"it is not about {name}")
+    except checker.Unreadable as error:
+        raise InputError(f"{path}: {error}") from None
+    except checker.TooLarge as error:
+        raise LimitError(f"{path}: {error}") from None
+    except checker.Rejected as error:
+        if json:
+            emit({"valid": False, "statement": None, "reason": str(error)})
+        else:
+            say(f"invalid: {error}")
+        raise typer.Exit(NO) from None
+    if json:
+        emit({"valid": True, "statement": statement})
+    else:
+        say("\n".join(f"valid: {line}" for line in statement.splitlines()))
+
+
+def _answer(key: str, witness: Program | None, yes: str, no: str, json: bool) -> None:
+    """Say `yes`, or say `no` with the witness and exit. A long witness is left as its program."""
+    if witness is None:
+        emit({key: True, "witness": None}) if json else say(yes)
+        return
+    word = witness.word() if witness.length <= MAX_WORD_LENGTH else None
+    if json:
+        # Readers of JSON refuse, or round, an integer of thousands of digits.
+        length = witness.length if witness.length.bit_length() <= 1000 else None
+        emit({key: False, "witness": word, "length": length, "program": witness.to_json()})
+    else:
+        say(no)
+        say(f"{witness!r}, too long to print; --json has the rules" if word is None else show(word))
+    raise typer.Exit(NO)

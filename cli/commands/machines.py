@@ -1,0 +1,110 @@
+"""The commands that write machines: `dyck`, `convert`, `reduce` and `draw`."""
+
+from typing import Annotated
+
+import typer
+
+import onps
+from onps.automata.budget import DEFAULT_BUDGET
+from onps.cli.answers import FieldOption, load_over
+from onps.cli.options import (
+    BudgetOption,
+    CostSemiring,
+    Json,
+    MachineFormat,
+    MachinePath,
+    Output,
+)
+from onps.cli.output import beside, emit, report_written, say
+
+app = typer.Typer()
+
+
+@app.command()
+def dyck(
+    pairs: Annotated[int, typer.Argument(metavar="M", help="The number of bracket pairs.")],
+    output: Output,
+    depth: Annotated[int | None, typer.Option(help="Cut at this depth, giving a WFA.")] = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """Write the Dyck machine over c1..cM and r1..rM."""
+    machine = onps.dyck(pairs, depth, budget=budget)
+    onps.save(machine, output)
+    report_written(machine, output, json)
+
+
+@app.command()
+def convert(
+    path: MachinePath,
+    output: Output,
+    to: Annotated[
+        str | None,
+        typer.Option(help="The format to write, if not the extension's: onps, att, fst."),
+    ] = None,
+    weights: Annotated[
+        str | None, typer.Option(help="Read each weight in this semiring, such as rational.")
+    ] = None,
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """Write a machine in another format.
+
+    A fitted model is written out arc by arc.
+    """
+    machine = onps.load(path, machine_format, semiring).expand(budget)
+    if weights is not None:
+        machine = (
+            onps.operations.support(machine, budget=budget)
+            if weights == "boolean"
+            else machine.over(weights)
+        )
+    onps.save(machine, output, to)
+    report_written(machine, output, json)
+
+
+@app.command()
+def reduce(
+    path: MachinePath,
+    output: Output,
+    field: FieldOption = None,
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """Write an equivalent machine with few states.
+
+    For a WFA they are the fewest possible.
+    """
+    machine = load_over(path, machine_format, semiring, field, budget)
+    found = onps.reduce(machine, budget=budget)
+    onps.save(found.machine, output)
+    verdict = "which is the fewest possible"
+    if not found.is_minimal:
+        verdict = f"and the fewest possible is between {found.at_least} and {found.states}"
+    with beside(output):
+        if json:
+            emit({"states": found.states, "at_least": found.at_least, "minimal": found.is_minimal})
+        else:
+            say(f"states: from {len(machine.states)} to {found.states}, {verdict}")
+
+
+@app.command()
+def draw(
+    path: MachinePath,
+    output: Output,
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """Draw a machine as a .svg, .png, .pdf or .dot file.
+
+    All but .dot need Graphviz.
+    """
+    machine = onps.load(path, machine_format, semiring).expand(budget)
+    onps.draw(machine, output)
+    report_written(machine, output, json)
