@@ -61,7 +61,9 @@ def run_study(
     if final and Path(output).exists() and descriptor(output) is None:
         raise InputError(f"{output}: the final test has been opened; a replay needs another output")
     for name, folder in (*data.items(), *unseen.items()):
-        protect((source.path for source in sources(folder, corpora[name].encoder)), [output])
+        files = [source.file for source in sources(folder, corpora[name].encoder)]
+        litbank_texts = [file.with_suffix(".txt") for file in files if file.suffix == ".ann"]
+        protect(files + litbank_texts, [output])
     cache = Cache(Path(study, "cache"), report)
     measured = {}
     for name in (name for name in corpora if name in (unseen or data)):

@@ -102,6 +102,7 @@ def test_a_fitted_study_runs_on_unseen_documents(onps, study, texts, tmp_path):
     [("tales", "NAME=FOLDER"), ("other=.", "no 'other' among"), ("tales={}", "has 0 of the 18")],
 )
 def test_bad_data_options(onps, study, tmp_path, data, cause):
+    (tmp_path / "stray.txt").write_text("Not of this corpus.")
     result = onps("study", "run", study, "--data", data.format(tmp_path), *OPTIONS)
     assert result.status == 2
     assert cause in result.err
