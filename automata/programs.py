@@ -13,7 +13,7 @@ __all__ = ["Program"]
 MAX_WORD_LENGTH = 100_000
 """The longest word that `Program.word` writes out, unless it is given another limit."""
 
-Rule = tuple[()] | tuple[str] | tuple[int, int] | tuple[str, int, str]
+ProgramRule = tuple[()] | tuple[str] | tuple[int, int] | tuple[str, int, str]
 """The empty word, an internal symbol, two earlier rules in a row, or `(call, rule, return)`."""
 
 _SHAPES = {(), (str,), (int, int), (str, int, str)}
@@ -35,7 +35,7 @@ class Program:
     [['x'], [0, 0], ['(', 1, ')'], [2, 2]]
     """
 
-    rules: tuple[Rule, ...]
+    rules: tuple[ProgramRule, ...]
 
     def __init__(self, rules: Iterable[Sequence[str | int]]) -> None:
         checked = tuple(_check(position, rule) for position, rule in enumerate(rules))
@@ -49,7 +49,7 @@ class Program:
         symbols = tuple(word)
         if not alphabet.is_well_matched(symbols):
             raise InputError("only a well-matched word has a program")
-        rules: list[Rule] = [()]
+        rules: list[ProgramRule] = [()]
         frames: list[tuple[int, str]] = []
         current = 0
         for symbol in symbols:

@@ -59,7 +59,8 @@ def as_inputs(
     if not (isinstance(items, list | tuple) and all(_kind(x) in ("file", "input") for x in items)):
         return found
     listed = list(found)  # so that a missing file is met at once, and progress has a total
-    protect(source.path for source in listed if isinstance(source, Source))
+    paths = [source.path for source in listed if isinstance(source, Source)]
+    protect(paths + [path.removesuffix("ann") + "txt" for path in paths if path.endswith(".ann")])
     return listed
 
 

@@ -49,8 +49,10 @@ def dependencies(layer):
         # A Machine's methods hand it on to the packages above, which they import on use.
         only_at_load = place == Path("core/machine.py")
         for name in imports(path, only_at_load):
-            if name[:2] == ["onps", layer] and not (only_at_load and len(name) == 2):
-                assert name[2:3] and name[2] in parts, f"{place} goes through onps.{layer} itself"
+            if name == ["onps", layer] and not only_at_load:
+                assert not re.search(rf"(?<![\w.]){layer}\.\w", path.read_text("utf-8")), place
+            elif name[:2] == ["onps", layer] and name[2:]:
+                assert name[2] in parts, f"{place} goes through onps.{layer} itself"
                 graph[Path(place.parts[0]).stem].add(name[2])
     return {part: needed - {part} for part, needed in graph.items()}
 
@@ -65,7 +67,7 @@ def test_sub_packages_form_no_circle(layer):
 def test_no_algorithm_asks_which_semiring_it_has():
     """It asks for a property, which a user's semiring can declare too."""
     named = r"(BOOLEAN|TROPICAL|RATIONAL|FLOAT|VITERBI)\b"
-    comparison = re.compile(rf"(==|!=| is| in) \(?{named}")
+    comparison = re.compile(rf"(==|!=| is| is not|if [\w.]+ (not )?in) \(?{named}")
     files = [path for layer in BELOW for path in (ROOT / layer).rglob("*.py")]
     assert [path.name for path in files if comparison.search(path.read_text("utf-8"))] == []
 

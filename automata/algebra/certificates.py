@@ -10,16 +10,16 @@ from onps.automata.algebra.closure import Closure
 from onps.automata.algebra.engine import Cell, Entries, Rows
 from onps.automata.algebra.matrices import exact_field, to_polynomials
 from onps.automata.algebra.scalars import Image, Quotient, Scalar, random_image, scalars_of
-from onps.automata.algebra.spans import Hankel, Rule, Summaries, prune
+from onps.automata.algebra.spans import Hankel, Summaries, WordRule, prune
 from onps.automata.core.machine import Machine
 from onps.automata.formats.native import to_document
 from onps.automata.weights import RationalFunctions, Weight
 
-Document = dict[str, Any]
+Json = dict[str, Any]
 _Key = Callable[[Cell], list[Any]]
 
 
-def is_about(certificate: Document, machine: Machine) -> bool:
+def is_about(certificate: Json, machine: Machine) -> bool:
     """Whether a valid certificate holds this very machine: its names, order, weights and field."""
     document = _Writer(machine).machine(machine)
     # Version 1 recorded no reading. Only a proof of equality can turn on one.
@@ -32,9 +32,9 @@ def is_about(certificate: Document, machine: Machine) -> bool:
     return False
 
 
-def finite_rank(machine: Machine, kind: str, length: int | None, proof: Finite) -> Document:
+def finite_rank(machine: Machine, kind: str, length: int | None, proof: Finite) -> Json:
     writer, exact, depths = _Writer(machine), proof.exact, proof.depths
-    upper: Document = dict.fromkeys(["summaries", "depths", "forward", "backward", "pairing"])
+    upper: Json = dict.fromkeys(["summaries", "depths", "forward", "backward", "pairing"])
 
     def configuration(cell: Cell) -> list[Any]:
         state, stack = (proof.configurations or [])[cell[1]]
@@ -64,36 +64,36 @@ def finite_rank(machine: Machine, kind: str, length: int | None, proof: Finite) 
     )
 
 
-def infinite_rank(machine: Machine, proof: Infinite) -> Document:
+def infinite_rank(machine: Machine, proof: Infinite) -> Json:
     rules = proof.depths.deep_word(len(machine.states) ** 2)
     witness = _witness(rules, len(rules) - 1, proof.image)
     return _certificate("infinite-rank", machine=_Writer(machine).machine(machine), witness=witness)
 
 
-def equal(machines: tuple[Machine, Machine], summaries: Summaries) -> Document:
+def equal(machines: tuple[Machine, Machine], summaries: Summaries) -> Json:
     writer = _Writer(machines[0])
     documents = list(map(writer.machine, machines))
     return _certificate("equal", machines=documents, summaries=writer.summaries(summaries))
 
 
 def different(
-    machines: tuple[Machine, Machine], rules: list[Rule], word: int, image: Image | None
-) -> Document:
+    machines: tuple[Machine, Machine], rules: list[WordRule], word: int, image: Image | None
+) -> Json:
     documents = list(map(_Writer(machines[0]).machine, machines))
     return _certificate("different", machines=documents, witness=_witness(rules, word, image))
 
 
-def _certificate(kind: str, **body: Any) -> Document:
+def _certificate(kind: str, **body: Any) -> Json:
     """Its version is the latest of its machines'."""
     version = max(each["version"] for each in body.get("machines") or [body["machine"]])
     return {"format": checker.FORMAT, "version": version, "kind": kind, **body}
 
 
-def _image(image: Image | None) -> Document | None:
+def _image(image: Image | None) -> Json | None:
     return None if image is None else {"prime": str(image.prime), "point": [*map(str, image.point)]}
 
 
-def _witness(rules: list[Rule], word: int, image: Image | None) -> Document:
+def _witness(rules: list[WordRule], word: int, image: Image | None) -> Json:
     """The word's first factors stay out of the program: they need a vector and no matrix."""
     factors = []
     while len(rules[word]) == 2:
@@ -104,7 +104,7 @@ def _witness(rules: list[Rule], word: int, image: Image | None) -> Document:
     return {"image": _image(image), "program": program, "word": [new[k] for k in factors[::-1]]}
 
 
-def _words(found: Hankel, kind: str) -> Document:
+def _words(found: Hankel, kind: str) -> Json:
     """The rows and columns of a block of full rank, each as one step from an earlier one."""
     rules = found.summaries.rules
 
@@ -132,7 +132,7 @@ class _Writer:
         self.scalars = scalars_of(self.field)
         self.random = Random(0)
 
-    def machine(self, machine: Machine) -> Document:
+    def machine(self, machine: Machine) -> Json:
         """A machine file with every weight written, and in the one form that the checker reads."""
         document = to_document(machine)
         for part, vector in (("initial", machine.initial), ("final", machine.final)):
@@ -165,7 +165,7 @@ class _Writer:
     def _vector(self, entries: Entries, key: _Key) -> list[list[Any]]:
         return [[*key(cell), self._whole(value)] for cell, value in entries.items()]
 
-    def span(self, layers: list[tuple[int, Rows]], key: _Key = list) -> list[Document]:
+    def span(self, layers: list[tuple[int, Rows]], key: _Key = list) -> list[Json]:
         """Each row begins with its pivot."""
         return [
             {"length": length, "rows": [self._vector({p: r[p]} | r, key) for p, r in rows.items()]}
@@ -173,7 +173,7 @@ class _Writer:
             if rows
         ]
 
-    def summaries(self, summaries: Summaries) -> Document:
+    def summaries(self, summaries: Summaries) -> Json:
         span = self.span(summaries.span.layers, lambda cell: [summaries.rows[cell[0]], cell[1]])
         generators = None
         if summaries.whole and summaries.nests and summaries.span.length is None:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from onps.automata.algebra.engine import Engine, Matrix, Rows, Shape
 
-Step = tuple[Any, ...]
+StepName = tuple[Any, ...]
 """The name of a move or of a seed."""
 
 
@@ -22,11 +22,11 @@ class Element(NamedTuple):
     length: int
     parent: int | None
     """The position in the basis of the element that `step` was applied to. A seed has none."""
-    step: Step
+    step: StepName
 
 
-class Move(NamedTuple):
-    step: Step
+class LinearMove(NamedTuple):
+    step: StepName
     length: int
     apply: Callable[[Matrix], Matrix]
 
@@ -47,9 +47,9 @@ class Closure:
         """In an exact engine: the reduced rows that each length adds, or all of them as one."""
         self.echelon = engine.echelon(shape, None if guide is None else guide._grew)
         self._grew: list[bool] = []
-        self._agenda: list[tuple[bool, int, int, int | None, Step, Callable[[], Matrix]]] = []
+        self._agenda: list[tuple[bool, int, int, int | None, StepName, Callable[[], Matrix]]] = []
         self._serial = count()
-        self._moves: list[Move] = []
+        self._moves: list[LinearMove] = []
         self._readers: dict[int | None, list[int]] = defaultdict(list)
         self._holders: dict[int | None, list[int]] = defaultdict(list)
         """For each column, the moves that read it and the basis elements that are not zero there.
@@ -62,11 +62,13 @@ class Closure:
     def values(self) -> list[Matrix]:
         return [element.value for element in self.basis]
 
-    def seed(self, step: Step, length: int, make: Callable[[], Matrix], late: bool = False) -> None:
+    def seed(
+        self, step: StepName, length: int, make: Callable[[], Matrix], late: bool = False
+    ) -> None:
         """Offer a matrix. Unless lengths matter, a `late` one waits until no move is pending."""
         self._offer(late and self.length is None, length, None, step, make)
 
-    def allow(self, move: Move, reads: Matrix | None = None) -> None:
+    def allow(self, move: LinearMove, reads: Matrix | None = None) -> None:
         """Close under one more move. If it is a product X · `reads`, zero products are skipped."""
         columns = (None,) if reads is None else tuple(self.engine.rows(reads))
         self._schedule(self._meeting(self._holders, columns), [move])
@@ -77,7 +79,7 @@ class Closure:
     def multiply(self, word: int | str, length: int, operator: Matrix) -> None:
         """Close under multiplication on the right by the matrix of a word."""
         apply = partial(self.engine.times, operator=operator)
-        self.allow(Move(("right", word), length, apply), operator)
+        self.allow(LinearMove(("right", word), length, apply), operator)
 
     def __iter__(self) -> Iterator[Element]:
         level = 0
@@ -114,14 +116,19 @@ class Closure:
         self.engine.budget.spend(sum(map(len, lists)) // 128)
         return sorted(set().union(*lists))
 
-    def _schedule(self, parents: list[int], moves: list[Move]) -> None:
+    def _schedule(self, parents: list[int], moves: list[LinearMove]) -> None:
         for parent in parents:
             value, length, _, _ = self.basis[parent]
             for step, cost, apply in moves:
                 self._offer(False, length + cost, parent, step, partial(apply, value))
 
     def _offer(
-        self, late: bool, length: int, parent: int | None, step: Step, make: Callable[[], Matrix]
+        self,
+        late: bool,
+        length: int,
+        parent: int | None,
+        step: StepName,
+        make: Callable[[], Matrix],
     ) -> None:
         if self.length is None or length <= self.length:
             self.engine.budget.spend(2)

@@ -1,7 +1,7 @@
 """Dense matrices: NumPy modulo a prime to search, and FLINT over the integers to confirm.
 
 Exact elimination step by step is ruined by its middle stages, whose entries are large minors even
-when the final space has a small basis. So `Integers` never eliminates to decide. It repeats the
+when the final space has a small basis. So `IntegerMatrices` never eliminates to decide. It repeats the
 choices made modulo the prime, reduces the chosen matrices at once, and checks that they span all
 the others.
 """
@@ -110,7 +110,7 @@ class _ResidueEchelon(Echelon):
         return rows
 
 
-class Integers(Engine):
+class IntegerMatrices(Engine):
     """FLINT's integer matrices, which stand for rational ones up to a factor."""
 
     one = flint.fmpz(1)
@@ -160,7 +160,7 @@ def _primitive(value: Matrix) -> Matrix:
 
 
 class _Replay(Echelon):
-    def __init__(self, engine: Integers, shape: Shape, guide: Iterable[bool]) -> None:
+    def __init__(self, engine: IntegerMatrices, shape: Shape, guide: Iterable[bool]) -> None:
         self.engine, self.width, self.guide = engine, shape[1], iter(guide)
         self.kept: list[Matrix] = []
         self.doubted: list[Matrix] = []

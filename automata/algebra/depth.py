@@ -10,9 +10,9 @@ which comes within n² steps. The depth is unbounded exactly when α X η is not
 
 from functools import partial
 
-from onps.automata.algebra.closure import Closure, Step
+from onps.automata.algebra.closure import Closure, StepName
 from onps.automata.algebra.scalars import Unlucky
-from onps.automata.algebra.spans import Rule, Summaries, close_both_sides, first_seen
+from onps.automata.algebra.spans import Summaries, WordRule, close_both_sides, first_seen
 from onps.automata.algebra.views import MatrixView
 
 
@@ -46,7 +46,7 @@ class Depths:
         close_both_sides(ideal, self.summaries.operators, transposed=False)
         return ideal.run()
 
-    def deep_word(self, depth: int) -> list[Rule]:
+    def deep_word(self, depth: int) -> list[WordRule]:
         """A program whose last rule is a word with weight and at least this depth.
 
         It is built from the outside in. A context that sees the limit ideal sees one of its basis
@@ -55,7 +55,7 @@ class Depths:
         engine, summaries, ideal = self.view.engine, self.summaries, self.chain[-1]
         operators = {word: value for word, _, value in summaries.operators}
         seen = summaries.output
-        steps: list[Step] = []
+        steps: list[StepName] = []
         engine.budget.spend(depth)
         for _ in range(depth):
             engine.budget.spend(len(ideal) // 8)

@@ -119,11 +119,11 @@ def _in_one_field(left: Machine, right: Machine) -> tuple[Machine, Machine]:
     fields = left.semiring, right.semiring
     if fields[0] == fields[1]:
         return left, right
-    if all(ring == RATIONAL or isinstance(ring, RationalFunctions) for ring in fields):
+    if all(ring.is_real or isinstance(ring, RationalFunctions) for ring in fields):
         names = (name for ring in fields for name in ring.header.get("parameters", ()))
-        common = RationalFunctions(dict.fromkeys(names))
+        common = RationalFunctions(kept) if (kept := dict.fromkeys(names)) else RATIONAL
         return left.over(common), right.over(common)
-    for common_field in () if RATIONAL in fields else fields:
+    for common_field in () if any(ring.is_real for ring in fields) else fields:
         with suppress(InputError):
             return left.over(common_field), right.over(common_field)
     raise InputError(

@@ -18,7 +18,7 @@ from onps.automata.words import Alphabet, Word, show
 
 
 @dataclass(frozen=True)
-class Table:
+class RowTable:
     """Things that stand for well-matched words, with what a machine needs to know about them."""
 
     things: Iterable[Any]
@@ -30,7 +30,7 @@ class Table:
 
 
 def machine_of(
-    table: Table, alphabet: Alphabet, brackets: Sequence[tuple[str, str]], engine: Sparse
+    table: RowTable, alphabet: Alphabet, brackets: Sequence[tuple[str, str]], engine: Sparse
 ) -> Machine:
     """The machine whose states are a basis b_0 = ε, b_1, … of the rows.
 
@@ -104,7 +104,7 @@ def realise(block: HankelBlock, *, budget: int = DEFAULT_BUDGET) -> Machine:
         cells = {(0, j): engine.convert(x) for j, x in enumerate(entries[word])}
         return engine.matrix(cells, (1, len(cells)))
 
-    table = Table(
+    table = RowTable(
         sorted(entries, key=len),
         row,
         lambda word: entries[word][first],

@@ -8,7 +8,7 @@ from onps.automata.algebra.bounds import search_rank
 from onps.automata.algebra.closure import Closure
 from onps.automata.algebra.engine import Entries, Rows
 from onps.automata.algebra.matrices import exact_field
-from onps.automata.algebra.realisation import Table, machine_of
+from onps.automata.algebra.realisation import RowTable, machine_of
 from onps.automata.algebra.scalars import Scalars, scalars_of
 from onps.automata.algebra.spans import Hankel
 from onps.automata.algebra.sparse import Sparse
@@ -151,7 +151,7 @@ def _context_machine(exact: Hankel, scalars: Scalars) -> Machine:
         name: view.sandwich([(engine.transpose(c), r) for c, r in pairs])
         for name, pairs in view.brackets.items()
     }
-    table = Table(
+    table = RowTable(
         [unit, *inner],
         engine.pairing(outer),
         lambda x: scalars.lower(engine.entries(weigh(x)).get((0, 0), engine.zero)),

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from onps.automata.algebra.closure import Closure, Move
+from onps.automata.algebra.closure import Closure, LinearMove
 from onps.automata.algebra.engine import Echelon, Engine, Matrix, Rows
 from onps.automata.algebra.views import MatrixView
 
-Rule = tuple[Any, ...]
-"""A rule of a straight-line program, as in `Program`."""
+WordRule = tuple[Any, ...]
+"""A rule of a straight-line program, as in `Program`, or the name of a seed."""
 
 
 class Operator(NamedTuple):
@@ -37,7 +37,7 @@ class Summaries:
         guide: "Summaries | None" = None,
     ) -> None:
         self.view, self.whole = view, whole
-        self.rules: list[Rule] = []
+        self.rules: list[WordRule] = []
         self.words: list[int] = []
         """The rule of each basis element. In an exact engine elements are not those of words."""
         self.operators: list[Operator] = []
@@ -61,14 +61,14 @@ class Summaries:
         for symbol, matrix in view.internals.items():
             self._propose((symbol,), 1, partial(_same, matrix))
 
-    def _propose(self, rule: Rule, length: int, make: Any) -> None:
+    def _propose(self, rule: WordRule, length: int, make: Any) -> None:
         if self.whole:
             self.span.seed(rule, length, make, late=len(rule) > 1 and length > 2)
         elif self.span.length is None or length <= self.span.length:
             self.view.engine.budget.spend()
             self._operate(self._name(rule), length, make())
 
-    def _name(self, rule: Rule) -> int:
+    def _name(self, rule: WordRule) -> int:
         self.rules.append(rule)
         return len(self.rules) - 1
 
@@ -121,10 +121,12 @@ def close_both_sides(span: Closure, operators: Sequence[Operator], transposed: b
     for word, length, value in operators:
         right, left = (value, engine.transpose(value))[:: -1 if transposed else 1]
         span.multiply(word, length, right)
-        span.allow(Move(("left", word), length, partial(engine.under, left)))
+        span.allow(LinearMove(("left", word), length, partial(engine.under, left)))
 
 
-def prune(rules: Sequence[Rule], roots: Iterable[int]) -> tuple[list[list[Any]], dict[int, int]]:
+def prune(
+    rules: Sequence[WordRule], roots: Iterable[int]
+) -> tuple[list[list[Any]], dict[int, int]]:
     """The rules on which the roots depend, and the new position of each."""
     needed = set(roots)
     for position in reversed(range(len(rules))):
@@ -193,7 +195,7 @@ class Hankel:
         close_both_sides(span, self.summaries.operators, transposed=True)
         for name, pairs in self.view.brackets.items():
             enter = self.view.sandwich([(c, transpose(r)) for c, r in pairs])
-            span.allow(Move(("nest", *name), 2, enter))
+            span.allow(LinearMove(("nest", *name), 2, enter))
         return span.run()
 
     def _block(self, left: list[Matrix], right: list[Matrix]) -> tuple[Echelon, int]:

@@ -78,11 +78,13 @@ class SearchView(MatrixView):
         field = self.scalars.field
         small = isinstance(field, PrimeField) and field.characteristic < 1 << PRIME_BITS
         if self.dense and (small or self.scalars.are_fractions):
-            from onps.automata.algebra.dense import Integers, Residues
+            from onps.automata.algebra.dense import IntegerMatrices, Residues
 
             if small:
                 return Residues(field.characteristic, int, budget, exact)
-            return Integers(budget) if image is None else Residues(image.prime, image, budget)
+            return (
+                IntegerMatrices(budget) if image is None else Residues(image.prime, image, budget)
+            )
         if image is None:
             return Sparse(self.scalars, budget, exact)
         residues = PrimeField(image.prime)

@@ -51,15 +51,15 @@ class States(Numbering[Hashable]):
         return super().__missing__(state)
 
 
-Rows = dict[tuple[int, int, int, Hashable], Weight]
+WeightedRows = dict[tuple[int, int, int, Hashable], Weight]
 """The weight of each source, symbol, target and stack symbol. The first three are numbers."""
 
 
 def read_rows(
     given: Iterable[Sequence[Any]], alphabet: Alphabet, ring: Semiring, states: States
-) -> Rows:
+) -> WeightedRows:
     """Check transitions as users give them, and add those that are parallel."""
-    rows: Rows = {}
+    rows: WeightedRows = {}
     codes, first_internal = alphabet.index, len(alphabet.calls) + len(alphabet.returns)
     read: dict[object, Weight] = {None: ring.one}
     # The iterable is read outside the `try`: a generator's own errors keep their words.
@@ -100,7 +100,7 @@ class Transitions(Sequence[Transition]):
     """
 
     def __init__(
-        self, rows: Rows, alphabet: Alphabet, ring: Semiring, states: tuple[str, ...]
+        self, rows: WeightedRows, alphabet: Alphabet, ring: Semiring, states: tuple[str, ...]
     ) -> None:
         # Most weights are shared objects, whose ids are much cheaper to hash than they are.
         shared = dict(zip(map(id, rows.values()), rows.values(), strict=True))

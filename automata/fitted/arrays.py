@@ -3,32 +3,29 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from onps.automata.fitted.smoothing import NOVEL, Contexts, State
 from onps.automata.fitted.symbols import EDGE, last_of
-
-Indices = NDArray[np.int64]
-Reals = NDArray[np.float64]
+from onps.automata.runtime.batch import Floats, Indices
 
 
 class Arrays(NamedTuple):
     """States and outcomes are numbered in the order of `Contexts`. An arc is an outcome seen."""
 
     # By state:
-    escape: Reals
+    escape: Floats
     """The weight of the next shorter context."""
     shorter: Indices
     """The state of the frame alone, which is its own `shorter`."""
     # By outcome:
-    anywhere: Reals
+    anywhere: Floats
     """Its probability in the empty context."""
     entry: Indices
     """The first state of the frame that it opens, the root for outcome 0, or -1."""
     # By arc:
     source: Indices
     outcome: Indices
-    share: Reals
+    share: Floats
     """count / (N + T)."""
     target: Indices
     """The next state in the same frame: for a call, the one that follows its return."""

@@ -19,8 +19,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from onps.automata.fitted.arrays import Arrays, Indices, Reals
+from onps.automata.fitted.arrays import Arrays
 from onps.automata.linear.resolvent import NotFound, resolvent
+from onps.automata.runtime.batch import Floats, Indices
 
 _CANDIDATES = [Fraction(1, 2**power) for power in range(32, 0, -1)]
 _ROUNDING = 1e-13
@@ -69,7 +70,7 @@ class Process:
             (states, np.where(shorter == states, len(escape), shorter), escape)
         )
 
-    def _matrix(self, *parts: tuple[Indices, Indices, Reals]) -> Any:
+    def _matrix(self, *parts: tuple[Indices, Indices, Floats]) -> Any:
         rows, columns, values = map(np.concatenate, zip(*parts, strict=True))
         return sparse.csr_array((values, (rows, columns)), shape=(self.size, self.size))
 

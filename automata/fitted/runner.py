@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from onps.automata.fitted.arrays import Indices, Reals
 from onps.automata.fitted.model import FittedModel
 from onps.automata.runtime import Batch, Runner, Stream
-from onps.automata.runtime.batch import Codes, Floats, Signs
+from onps.automata.runtime.batch import Codes, Floats, Indices, Signs
 from onps.automata.runtime.jit import Kernel, helper
 from onps.automata.words import Kind, kind_of
 
@@ -30,16 +29,16 @@ class _Tables(NamedTuple):
     move: Indices
     # By outcome:
     entry: Indices
-    anywhere: Reals
+    anywhere: Floats
     # By state:
     frame: Indices
     """The outcome that opened it, or 0 at the root."""
     shorter: Indices
-    escape: Reals
-    end: Reals
+    escape: Floats
+    end: Floats
     # By bucket:
     key: Indices
-    cost: Reals
+    cost: Floats
     target: Indices
 
 

@@ -40,7 +40,7 @@ class State(NamedTuple):
         return f"{frame} after {self.previous}" if self.previous else f"{frame} start"
 
 
-class Context:
+class ContextCounts:
     """The counts of one context."""
 
     def __init__(self, counts: Mapping[str, int]) -> None:
@@ -63,13 +63,13 @@ class Contexts:
         anywhere = Counter(
             symbol for state, row in seen.items() if state.previous is None for symbol in row
         )
-        self.anywhere = Context(anywhere)
+        self.anywhere = ContextCounts(anywhere)
         self.outcomes = sorted({*anywhere, *NOVEL})
         """The end of a frame first, then every call and internal."""
         for symbol in self.outcomes:
             if symbol == EDGE or last_of(symbol) != symbol:
                 seen.setdefault(State(symbol, None), Counter())
-        self.by_state = {state: Context(row) for state, row in seen.items()}
+        self.by_state = {state: ContextCounts(row) for state, row in seen.items()}
         self.states = list(self.by_state)
 
     def state(self, frame: str, previous: str) -> State:

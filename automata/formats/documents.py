@@ -12,7 +12,7 @@ from onps.automata.reading import DocumentReading
 _Schema = TypeVar("_Schema")
 
 
-class Number(str):
+class JsonNumber(str):
     """The text of a JSON number that is not a small integer. It never passes through a float."""
 
 
@@ -34,9 +34,9 @@ def parse_document(text: str) -> dict[str, Any]:
     try:
         document = json.loads(
             text,
-            parse_float=Number,
-            parse_constant=Number,
-            parse_int=lambda digits: int(digits) if len(digits) < 19 else Number(digits),
+            parse_float=JsonNumber,
+            parse_constant=JsonNumber,
+            parse_int=lambda digits: int(digits) if len(digits) < 19 else JsonNumber(digits),
             object_pairs_hook=_without_repeats,
         )
     except json.JSONDecodeError as error:

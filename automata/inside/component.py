@@ -25,10 +25,10 @@ from flint import arb, ctx, fmpq
 from onps.automata.budget import Budget
 from onps.automata.errors import LimitError
 from onps.automata.inside.algebraic import Imprecise, Number, NumberField, ball
-from onps.automata.inside.elimination import Rows, solve_linear
+from onps.automata.inside.elimination import SparseRows, solve_linear
 from onps.automata.inside.floating import FLOAT_BITS, FloatSystem, balls, invert, on_balls
 from onps.automata.inside.fold import Fold, Resolve, Vector
-from onps.automata.inside.quadratic import Term, cost, jacobian, residual, stretch
+from onps.automata.inside.quadratic import Monomial, cost, jacobian, residual, stretch
 from onps.automata.inside.recognition import algebraics, fractions
 from onps.automata.inside.rules import ABSENT
 from onps.automata.linear.resolvent import Floats, NotFound, Solver
@@ -56,7 +56,7 @@ class Component:
     An irrational solution is sought exactly only at a critical point, or with `algebraic`.
     """
 
-    def __init__(self, size: int, terms: list[Term], effort: Effort, algebraic: bool) -> None:
+    def __init__(self, size: int, terms: list[Monomial], effort: Effort, algebraic: bool) -> None:
         self.size = size
         self.terms = terms
         self.effort = effort
@@ -65,7 +65,7 @@ class Component:
         self.algebraic = algebraic and not self.is_linear
 
     @cached_property
-    def balls(self) -> list[Term]:
+    def balls(self) -> list[Monomial]:
         return [(head, ball(weight), left, right) for head, weight, left, right in self.terms]
 
     def solve(self) -> list[Number]:
@@ -78,7 +78,7 @@ class Component:
                 return self._step(self.terms, [fmpq(0)] * self.size, self.effort.exact_bits)
         return found or self._step(self.balls, [arb(0)] * self.size, self.effort.operations)
 
-    def _step(self, terms: list[Term], x: list[Number], budget: Budget) -> list[Number]:
+    def _step(self, terms: list[Monomial], x: list[Number], budget: Budget) -> list[Number]:
         """Newton's step from an x < μ."""
         step = solve_linear(jacobian(terms, x), residual(terms, x), budget)
         if step is None:
@@ -105,7 +105,7 @@ class Component:
         except NotFound:
             raise Diverges from None
 
-    def _invert(self, rows: Rows) -> Resolve:
+    def _invert(self, rows: SparseRows) -> Resolve:
         def resolve(side: Vector) -> Vector:
             solution = solve_linear([*map(dict, rows)], [*side], self.effort.operations)
             if solution is None:
@@ -153,7 +153,7 @@ class Component:
             raise Diverges
 
     def _fold(
-        self, start: Vector, invert: Callable[[Rows], Resolve], bits: int
+        self, start: Vector, invert: Callable[[SparseRows], Resolve], bits: int
     ) -> list[Number] | None:
         """Settle a system that is nearly critical. None if the search from this start fails."""
         if not all(value > 0 for value in start):

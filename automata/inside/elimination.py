@@ -24,11 +24,11 @@ _SPARSE_FILL = 24
 _OVERHEAD_BITS = 128  # an operation on small fractions takes as long as this many bits do
 
 _CONSTANT = -1  # the column that holds b
-Rows = list[dict[int, Number]]
+SparseRows = list[dict[int, Number]]
 
 
 def solve_linear(
-    rows: Rows, constants: list[Number], budget: Budget, most_fill: int = _SPARSE_FILL
+    rows: SparseRows, constants: list[Number], budget: Budget, most_fill: int = _SPARSE_FILL
 ) -> list[Number] | None:
     """Σ A^k b, or None when the spectral radius of A is at least 1. The arguments are used up.
 
@@ -69,7 +69,7 @@ def _height(row: dict[int, Number]) -> int:
     return int(max(value.height_bits() for value in row.values()))
 
 
-def _solve_dense(core: list[int], rows: Rows, budget: Budget) -> bool:
+def _solve_dense(core: list[int], rows: SparseRows, budget: Budget) -> bool:
     """Solve for the core in place. The series converges exactly when (I − A)⁻¹ 1 is positive."""
     size = len(core)
     if size > MAX_DENSE:

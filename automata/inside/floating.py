@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb
 from scipy import sparse
 
-from onps.automata.inside.elimination import Rows
+from onps.automata.inside.elimination import SparseRows
 from onps.automata.linear.resolvent import Floats, Indices, NotFound, Solver, resolvent
 
 FLOAT_BITS = 40
@@ -114,7 +114,7 @@ def on_balls(solve: Solver, side: list[arb]) -> list[arb]:
     return [entry * norm for entry in balls(solution)]
 
 
-def invert(rows: Rows) -> Callable[[list[arb]], list[arb]]:
+def invert(rows: SparseRows) -> Callable[[list[arb]], list[arb]]:
     """The map b ↦ (I − A)⁻¹ b on balls, to about `FLOAT_BITS` bits."""
     values = [float(entry) for row in rows for entry in row.values()]
     columns, starts = [j for row in rows for j in row], np.cumsum([0, *map(len, rows)])

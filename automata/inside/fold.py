@@ -16,8 +16,8 @@ from functools import partial
 from flint import arb, ctx
 
 from onps.automata.budget import Budget
-from onps.automata.inside.elimination import Rows
-from onps.automata.inside.quadratic import Term, cost, jacobian, residual, stretch
+from onps.automata.inside.elimination import SparseRows
+from onps.automata.inside.quadratic import Monomial, cost, jacobian, residual, stretch
 from onps.automata.inside.rules import ABSENT
 from onps.automata.linear.resolvent import NotFound
 
@@ -37,9 +37,9 @@ class Fold:
 
     def __init__(
         self,
-        terms: list[Term],
+        terms: list[Monomial],
         start: Vector,
-        invert: Callable[[Rows], Resolve],
+        invert: Callable[[SparseRows], Resolve],
         bits: int,
         operations: Budget,
     ) -> None:
@@ -112,7 +112,7 @@ class Fold:
     def _perron(self) -> tuple[Vector, int]:
         """Roughly the Perron vector of P'(x), and the variable that its cycles visit most."""
         rows = jacobian(self.terms, self.x)
-        columns: Rows = [{} for _ in rows]
+        columns: SparseRows = [{} for _ in rows]
         for i, row in enumerate(rows):
             for j, entry in row.items():
                 columns[j][i] = entry

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from flint import ctx
 
 from onps.automata.inside.algebraic import Number
-from onps.automata.inside.elimination import Rows
+from onps.automata.inside.elimination import SparseRows
 from onps.automata.inside.rules import ABSENT
 
-Term = tuple[int, Number, int, int]
+Monomial = tuple[int, Number, int, int]
 """The head, the weight and two factors, of which the second or both may be `ABSENT`."""
 
 
-def cost(terms: list[Term]) -> int:
+def cost(terms: list[Monomial]) -> int:
     """The operations that one pass over the terms is charged, at the working precision."""
     return len(terms) * (1 + int(ctx.prec) // 1024)
 
 
-def residual(terms: list[Term], x: Sequence[Number]) -> list[Number]:
+def residual(terms: list[Monomial], x: Sequence[Number]) -> list[Number]:
     """P(x) − x."""
     result = [-value for value in x]
     for head, weight, left, right in terms:
@@ -30,7 +30,7 @@ def residual(terms: list[Term], x: Sequence[Number]) -> list[Number]:
     return result
 
 
-def stretch(terms: list[Term], x: Sequence[Number], v: Sequence[Number]) -> list[Number]:
+def stretch(terms: list[Monomial], x: Sequence[Number], v: Sequence[Number]) -> list[Number]:
     """P'(x) v − v."""
     result = [-value for value in v]
     for head, weight, left, right in terms:
@@ -41,9 +41,9 @@ def stretch(terms: list[Term], x: Sequence[Number], v: Sequence[Number]) -> list
     return result
 
 
-def jacobian(terms: list[Term], x: Sequence[Number]) -> Rows:
+def jacobian(terms: list[Monomial], x: Sequence[Number]) -> SparseRows:
     """P'(x)."""
-    rows: Rows = [{} for _ in x]
+    rows: SparseRows = [{} for _ in x]
     for head, weight, left, right in terms:
         row = rows[head]
         if right != ABSENT:

@@ -34,7 +34,7 @@ from onps.automata.inside.algebraic import (
     ball,
 )
 from onps.automata.inside.component import Component, Diverges, Effort, are_exact
-from onps.automata.inside.quadratic import Term
+from onps.automata.inside.quadratic import Monomial
 from onps.automata.inside.recognition import fractions
 from onps.automata.inside.rules import ABSENT, START, Rule, Rules
 
@@ -187,7 +187,7 @@ class _Attempt:
         return {v: number for number, members in enumerate(self.components) for v in members}
 
 
-def _terms(rules: Rules, members: list[int], values: list[Number], exact: bool) -> list[Term]:
+def _terms(rules: Rules, members: list[int], values: list[Number], exact: bool) -> list[Monomial]:
     """The equations of one component, with the values of the earlier ones put in."""
     place = {variable: i for i, variable in enumerate(members)}
     place[ABSENT] = ABSENT

@@ -16,7 +16,7 @@ from onps.automata.core.machine import Machine
 from onps.automata.runtime import jit
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Codes, Floats, Signs
-from onps.automata.runtime.general import GeneralEngine, Progress
+from onps.automata.runtime.general import GeneralEngine, OpenWord
 from onps.automata.runtime.replay import Replay
 from onps.automata.runtime.runner import Runner
 from onps.automata.runtime.stream import Stream
@@ -88,7 +88,7 @@ class MachineStream(Stream):
 
     def __init__(self, runner: MachineRunner) -> None:
         super().__init__(runner)
-        self._progress = Progress(runner.general)
+        self._progress = OpenWord(runner.general)
         self._input = array("I")
         self._ended: tuple[int, tuple[int, float] | None] = -1, None
 
@@ -123,4 +123,4 @@ class MachineStream(Stream):
         return vars(self) | {"_progress": self._progress.snapshot()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _progress=Progress(state["runner"].general, state["_progress"]))
+        vars(self).update(state, _progress=OpenWord(state["runner"].general, state["_progress"]))

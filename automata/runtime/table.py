@@ -28,7 +28,7 @@ STATE, POINTER, POSITION, END, WORD = range(5)  # the columns of the lanes
 IDLE = -1  # the WORD of a lane that has none
 
 
-class Table(NamedTuple):
+class PackedTable(NamedTuple):
     """States and stack symbols are stored as offsets, so an entry is at state + top + code."""
 
     moves: Any  # the next state in the low half, and the symbol to push in the high
@@ -88,7 +88,7 @@ class TableEngine:
         plain &= not weights[arcs.code < arcs.start].any()
         shifts = shifts << 32 | pushes * width
         sizes = arcs.start, arcs.end, dead * stride
-        self.table = Table(moves.ravel(), logs.ravel(), shifts, *sizes, plain, swing)
+        self.table = PackedTable(moves.ravel(), logs.ravel(), shifts, *sizes, plain, swing)
 
     def evaluate(self, batch: Batch) -> tuple[Signs, Floats]:
         """The signs and log weights. A log is NaN if rounding may have spoilt it."""
@@ -112,7 +112,7 @@ _Lane = tuple[Any, Any, Any, float]
 
 
 @helper
-def _step(table: Table, lane: _Lane, i: int, plain: bool) -> _Lane:
+def _step(table: PackedTable, lane: _Lane, i: int, plain: bool) -> _Lane:
     """Reads the code at `i`, which counts up to 0 at the end of the block."""
     state, top, codes, log = lane
     code = codes[i]
@@ -142,7 +142,7 @@ def _put(work: Work, at: int, lane: _Lane, plain: bool) -> None:
 
 
 @helper
-def _step_together(table: Table, work: Work, steps: int, plain: bool) -> None:
+def _step_together(table: PackedTable, work: Work, steps: int, plain: bool) -> None:
     a, b, c = _take(work, 0, steps), _take(work, 1, steps), _take(work, 2, steps)
     i = -steps
     while i:
@@ -154,7 +154,7 @@ def _step_together(table: Table, work: Work, steps: int, plain: bool) -> None:
 
 
 @helper
-def _step_alone(table: Table, work: Work, at: int, steps: int, plain: bool) -> None:
+def _step_alone(table: PackedTable, work: Work, at: int, steps: int, plain: bool) -> None:
     lane, i = _take(work, at, steps), -steps
     while i:
         lane, i = _step(table, lane, i, plain), opaque(i) + 1
@@ -162,7 +162,7 @@ def _step_alone(table: Table, work: Work, at: int, steps: int, plain: bool) -> N
 
 
 @helper
-def _remaining(table: Table, lane: Any) -> Any:
+def _remaining(table: PackedTable, lane: Any) -> Any:
     return (lane[END] - lane[POSITION]) * (lane[STATE] != table.dead)
 
 
@@ -174,7 +174,7 @@ def _is_full(work: Work) -> bool:
 
 
 @helper
-def _start(table: Table, work: Work, at: int, word: int) -> None:
+def _start(table: PackedTable, work: Work, at: int, word: int) -> None:
     lane, ends = work.lanes[at], address(work.offsets, word)
     lane[STATE], lane[POINTER] = np.uint32(table.moves[table.start]), FLOOR + at
     lane[POSITION], lane[END], lane[WORD] = ends[0], ends[1], word
@@ -182,7 +182,7 @@ def _start(table: Table, work: Work, at: int, word: int) -> None:
 
 
 @helper
-def _finish(table: Table, work: Work, at: int) -> None:
+def _finish(table: PackedTable, work: Work, at: int) -> None:
     """Writes the result of a lane's word, if it has one."""
     lane = work.lanes[at]
     if lane[WORD] == IDLE:
@@ -201,7 +201,7 @@ def _finish(table: Table, work: Work, at: int) -> None:
 
 
 @helper
-def _run_from(table: Table, work: Work, word: int, plain: bool) -> int:
+def _run_from(table: PackedTable, work: Work, word: int, plain: bool) -> int:
     count = len(work.signs)
     while word <= count:  # until a lane finds no word to take
         if _is_full(work):
@@ -226,7 +226,7 @@ def _run_from(table: Table, work: Work, word: int, plain: bool) -> int:
 
 
 @Kernel
-def _run(table: Table, work: Work, word: int) -> int:
+def _run(table: PackedTable, work: Work, word: int) -> int:
     """Gives -1 when done, or the word from which to go on with a larger stack."""
     # Each call is compiled with its constant, so a plain machine's steps are shorter.
     if table.plain:

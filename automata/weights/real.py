@@ -94,7 +94,7 @@ class Rationals(_Fractional[Fraction], Field[Fraction]):
         return str(to_flint(value))  # Python refuses to print integers past 4,300 digits
 
 
-class Floats(_Fractional[float]):
+class FloatWeights(_Fractional[float]):
     """Elements are finite `float`s. They never decide a rank or an equivalence."""
 
     name = "float"
@@ -243,7 +243,7 @@ class Log(_Costs):
 
 
 RATIONAL = Rationals()
-FLOAT = Floats()
+FLOAT = FloatWeights()
 VITERBI = Viterbi()
 BOOLEAN = Booleans()
 TROPICAL = Tropical()

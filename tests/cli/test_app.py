@@ -42,7 +42,7 @@ def test_a_full_disk_is_named(arguments):
 
 
 def test_a_bug_is_not_the_answer_no(monkeypatch, capsys):
-    monkeypatch.setattr("onps.automata.dyck", None)
+    monkeypatch.setattr("onps.dyck", None)
     with pytest.raises(SystemExit) as stop:
         app.main(["dyck", "1", "-o", "-"])
     assert stop.value.code == 3

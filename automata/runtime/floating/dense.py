@@ -17,7 +17,14 @@ import numpy as np
 
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Floats, Indices
-from onps.automata.runtime.floating.scaled import RANGE, FloatEngine, Parts, copy, dot, rescale
+from onps.automata.runtime.floating.scaled import (
+    RANGE,
+    FloatEngine,
+    ScaledParts,
+    copy,
+    dot,
+    rescale,
+)
 from onps.automata.runtime.floating.simd import (
     VECTOR,
     aligned_zeros,
@@ -38,13 +45,13 @@ POSITION, PAUSE, WORD, NEXT = range(COLUMNS)
 IDLE = -1  # the WORD of a lane that has none
 
 
-class Tables(NamedTuple):
+class DenseTables(NamedTuple):
     matrices: Any
     initial: Any
     final: Any
     states: int
     unrolled: tuple[int, ...]
-    bits: Parts
+    bits: ScaledParts
 
 
 class Lanes(NamedTuple):
@@ -66,7 +73,7 @@ class DenseEngine(FloatEngine):
     def __init__(self, arcs: Arcs) -> None:
         super().__init__(arcs, arcs.states + 2)
 
-    def _tables(self, values: Floats) -> Tables:
+    def _tables(self, values: Floats) -> DenseTables:
         arcs, width = self.arcs, padded(self.arcs.states)
         height = max(arcs.states, VECTOR)
         matrices = aligned_zeros((arcs.unknown + 1) * height * width)
@@ -74,11 +81,11 @@ class DenseEngine(FloatEngine):
         places = (arcs.code * height + arcs.source) * width + arcs.target
         matrices[places[steps]] = values[steps]
         initial, final = self._ends(values, width)
-        return Tables(
+        return DenseTables(
             matrices, initial * 2.0**RANGE, final, arcs.states, unrolled(arcs.states), self.bits
         )
 
-    def _run(self, tables: Tables, batch: Batch, values: Floats, exponents: Indices) -> None:
+    def _run(self, tables: DenseTables, batch: Batch, values: Floats, exponents: Indices) -> None:
         codes = self.arcs.unknown + 1
         grouped = codes <= GROUPED_CODES and tables.states > VECTOR
         count = min(len(batch), LANES_PER_CODE * codes if grouped else 1)
@@ -92,7 +99,7 @@ class DenseEngine(FloatEngine):
 
 
 @helper
-def _tend(tables: Tables, offsets: Any, lanes: Lanes, slot: Any, word: int, out: Any) -> int:
+def _tend(tables: DenseTables, offsets: Any, lanes: Lanes, slot: Any, word: int, out: Any) -> int:
     """Rescales a lane, or finishes its word and starts another. Gives the first unstarted word."""
     (values, exponents), bits = out, tables.bits
     record, vector = lanes.records[slot >> 1], lanes.vectors[slot]
@@ -141,7 +148,7 @@ def _advance(codes: Any, lanes: Lanes, slot: Any) -> Any:
 
 
 @helper
-def _serve(tables: Tables, codes: Any, lanes: Lanes, code: int) -> None:
+def _serve(tables: DenseTables, codes: Any, lanes: Lanes, code: int) -> None:
     """Steps the last group in a code's queue."""
     (height, width), vectors = dimensions(tables), lanes.vectors
     lanes.lengths[code] -= GROUP
@@ -160,7 +167,7 @@ def _serve(tables: Tables, codes: Any, lanes: Lanes, code: int) -> None:
 
 
 @helper
-def _run_alone(tables: Tables, text: Any, lanes: Lanes, slot: Any, word: int, out: Any) -> int:
+def _run_alone(tables: DenseTables, text: Any, lanes: Lanes, slot: Any, word: int, out: Any) -> int:
     """Runs one lane until no word is left for it."""
     (codes, offsets), record, vectors = text, lanes.records[slot >> 1], lanes.vectors
     height, width = dimensions(tables)
@@ -176,7 +183,7 @@ def _run_alone(tables: Tables, text: Any, lanes: Lanes, slot: Any, word: int, ou
 
 
 @Kernel
-def _run(tables: Tables, text: Any, lanes: Lanes, out: Any) -> None:
+def _run(tables: DenseTables, text: Any, lanes: Lanes, out: Any) -> None:
     (codes, offsets), paused = text, len(lanes.lengths) - 1
     word, moving = 0, True
     for lane in range(len(lanes.records)):

@@ -12,7 +12,7 @@ import numpy as np
 
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Floats, Indices
-from onps.automata.runtime.floating.scaled import RANGE, FloatEngine, Parts, dot, rescale
+from onps.automata.runtime.floating.scaled import RANGE, FloatEngine, ScaledParts, dot, rescale
 from onps.automata.runtime.floating.simd import (
     VECTOR,
     aligned_zeros,
@@ -33,7 +33,7 @@ SCRATCH = 4  # matrices below the stack: the open frame's, its next value, and t
 DONE, FULL = 0, 1
 
 
-class Tables(NamedTuple):
+class NestedTables(NamedTuple):
     """A block is the matrix of one code and one stack symbol. Block 0 is zero."""
 
     blocks: Any
@@ -46,7 +46,7 @@ class Tables(NamedTuple):
     unrolled: tuple[int, ...]
     first_return: int
     first_internal: int
-    bits: Parts
+    bits: ScaledParts
 
 
 class NestedEngine(FloatEngine):
@@ -61,7 +61,7 @@ class NestedEngine(FloatEngine):
     def __init__(self, arcs: Arcs) -> None:
         super().__init__(arcs, (arcs.tops + 1) * (arcs.states + 2))
 
-    def _tables(self, values: Floats) -> Tables:
+    def _tables(self, values: Floats) -> NestedTables:
         arcs, width = self.arcs, padded(self.arcs.states)
         steps = arcs.code < arcs.start
         used, block = np.unique((arcs.code * arcs.tops + arcs.top)[steps], return_inverse=True)
@@ -73,9 +73,11 @@ class NestedEngine(FloatEngine):
         first = np.searchsorted(used, np.arange(arcs.first_return + 1) * arcs.tops)
         initial, final = self._ends(values, width)
         sizes = arcs.states, unrolled(arcs.states), arcs.first_return, arcs.first_internal
-        return Tables(blocks, places, first, used % arcs.tops, initial, final, *sizes, self.bits)
+        return NestedTables(
+            blocks, places, first, used % arcs.tops, initial, final, *sizes, self.bits
+        )
 
-    def _run(self, tables: Tables, batch: Batch, values: Floats, exponents: Indices) -> None:
+    def _run(self, tables: NestedTables, batch: Batch, values: Floats, exponents: Indices) -> None:
         size, depth, word = len(tables.final) ** 2, 64, 0
         while word < len(batch):
             stack = aligned_zeros(SCRATCH * size + min(depth * size, STACK_ENTRIES))
@@ -106,7 +108,7 @@ def _move(out: Any, to: int, source: Any, at: int, size: int) -> None:
 
 
 @helper
-def _wrap(tables: Tables, stack: Any, to: int, call: int, inner: int, code: int) -> None:
+def _wrap(tables: NestedTables, stack: Any, to: int, call: int, inner: int, code: int) -> None:
     """Writes Σ_γ C_γ M R_γ, where M is at `inner`, or is the identity."""
     (height, width), blocks, terms = dimensions(tables), tables.blocks, 0
     partial = 3 * width * width
@@ -125,7 +127,7 @@ def _wrap(tables: Tables, stack: Any, to: int, call: int, inner: int, code: int)
 
 
 @helper
-def _weigh(tables: Tables, codes: Any, stack: Any, frames: Any) -> tuple[int, float, int]:
+def _weigh(tables: NestedTables, codes: Any, stack: Any, frames: Any) -> tuple[int, float, int]:
     """One word's outcome, value and exponent. No entry of the open matrix is below 2^-bits."""
     (height, width), blocks, step = dimensions(tables), tables.blocks, tables.bits.step
     size, shape = width * width, (height, width, 0)
@@ -173,7 +175,7 @@ def _weigh(tables: Tables, codes: Any, stack: Any, frames: Any) -> tuple[int, fl
 
 @Kernel
 def _run(
-    tables: Tables,
+    tables: NestedTables,
     codes: Any,
     offsets: Any,
     first: int,

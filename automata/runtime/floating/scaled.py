@@ -25,7 +25,7 @@ RANGE = 1000
 """Entries stay between 2^-RANGE and 2^RANGE."""
 
 
-class Parts(NamedTuple):
+class ScaledParts(NamedTuple):
     """A number for each of the initial weights, the transitions and the final weights."""
 
     start: int
@@ -44,7 +44,7 @@ class FloatEngine(ABC):
             values[part], shift = _scaled(arcs, part)
             shifts.append(shift)
             bits.append(max(1, 1 - math.frexp(np.abs(values[part]).min(initial=1))[1]))
-        self.shifts, self.bits = Parts(*shifts), Parts(*bits)
+        self.shifts, self.bits = ScaledParts(*shifts), ScaledParts(*bits)
         self.signed = self._tables(values)
         self.absolute = self._tables(np.abs(values)) if arcs.cancels else None
 

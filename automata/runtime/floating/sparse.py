@@ -12,7 +12,14 @@ import numpy as np
 
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Floats, Indices
-from onps.automata.runtime.floating.scaled import RANGE, FloatEngine, Parts, copy, dot, rescale
+from onps.automata.runtime.floating.scaled import (
+    RANGE,
+    FloatEngine,
+    ScaledParts,
+    copy,
+    dot,
+    rescale,
+)
 from onps.automata.runtime.floating.simd import VECTOR, gather
 from onps.automata.runtime.jit import Kernel, helper
 from onps.automata.runtime.pointers import address
@@ -23,14 +30,14 @@ THIN = 32  # a vector is thin if less than one entry in so many is in use
 PATIENCE = 8  # how many thin vectors in a row end the sweeping
 
 
-class Tables(NamedTuple):
+class SparseTables(NamedTuple):
     targets: Any  # by code and slice: SLICE states
     first: Any  # by code and slice: where its sources and weights start
     sources: Any  # two in each integer, which halves the loads
     weights: Any
     initial: Any
     final: Any
-    bits: Parts
+    bits: ScaledParts
 
 
 class SparseEngine(FloatEngine):
@@ -43,7 +50,7 @@ class SparseEngine(FloatEngine):
         fan_in = np.bincount((arcs.code * arcs.states + arcs.target)[arcs.code < arcs.start]).max()
         super().__init__(arcs, int(fan_in) + 2)
 
-    def _tables(self, values: Floats) -> Tables:
+    def _tables(self, values: Floats) -> SparseTables:
         arcs, steps = self.arcs, self.arcs.code < self.arcs.start
         width = arcs.states + -arcs.states % SLICE
         rows = (arcs.code * width + arcs.target)[steps]
@@ -59,7 +66,7 @@ class SparseEngine(FloatEngine):
         sources, weights = np.zeros(first[-1], np.int64), np.zeros(first[-1])
         sources[places], weights[places] = arcs.source[steps][order], values[steps][order]
         initial, final = self._ends(values, width)
-        return Tables(
+        return SparseTables(
             targets.astype(np.uint32).ravel(),
             first,
             sources[::2] | sources[1::2] << 32,
@@ -69,13 +76,13 @@ class SparseEngine(FloatEngine):
             self.bits,
         )
 
-    def _run(self, tables: Tables, batch: Batch, values: Floats, exponents: Indices) -> None:
+    def _run(self, tables: SparseTables, batch: Batch, values: Floats, exponents: Indices) -> None:
         vectors = np.empty((2, len(tables.final)))
         _run(tables, batch.codes, batch.offsets, vectors, values, exponents)
 
 
 @helper
-def _sweep(tables: Tables, code: int, before: Any, after: Any) -> None:
+def _sweep(tables: SparseTables, code: int, before: Any, after: Any) -> None:
     slices = len(after) // SLICE
     first = address(tables.first, code * slices)
     targets = address(tables.targets, code * len(after))
@@ -95,7 +102,7 @@ def _in_use(vector: Any) -> int:
 
 @Kernel
 def _run(
-    tables: Tables, codes: Any, offsets: Any, vectors: Any, values: Any, exponents: Any
+    tables: SparseTables, codes: Any, offsets: Any, vectors: Any, values: Any, exponents: Any
 ) -> None:
     before, after, bits, thin = vectors[0], vectors[1], tables.bits, 0
     for word in range(len(values)):

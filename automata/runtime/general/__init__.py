@@ -1,5 +1,5 @@
 """The engine that runs any machine on any word. The others are faster on the words they accept."""
 
-from onps.automata.runtime.general.engine import GeneralEngine, Progress
+from onps.automata.runtime.general.engine import GeneralEngine, OpenWord
 
-__all__ = ["GeneralEngine", "Progress"]
+__all__ = ["GeneralEngine", "OpenWord"]

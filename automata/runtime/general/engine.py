@@ -9,13 +9,13 @@ from onps.automata.runtime import wide
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Codes, Floats, Indices, Signs
 from onps.automata.runtime.general import kernel
-from onps.automata.runtime.general.kernel import BASE, DEAD, DEPTH, FULL, KEY, TOP, WORK, Cells
+from onps.automata.runtime.general.kernel import BASE, DEAD, DEPTH, FULL, KEY, TOP, WORK, Workspace
 from onps.automata.runtime.jit import Kernel
 
 MAX_CELLS = 2**25
 """The most non-zero entries in the matrices of all open frames. Each takes 76 bytes."""
 
-Snapshot = tuple[Floats, Any, Indices, Floats]
+SavedWord = tuple[Floats, Any, Indices, Floats]
 
 
 class GeneralEngine:
@@ -60,10 +60,10 @@ class GeneralEngine:
                 effort *= 2
         return work
 
-    def cells(self, capacity: int = 256) -> Cells:
+    def cells(self, capacity: int = 256) -> Workspace:
         """A stack on which nothing has been read."""
         by_key, by_row = np.empty((2, self.keys), np.int64)
-        cells = Cells(*_arrays(capacity), np.zeros(4, np.int64), by_key, by_row)
+        cells = Workspace(*_arrays(capacity), np.zeros(4, np.int64), by_key, by_row)
         kernel.reset(cells, self.moves.best)
         return cells
 
@@ -77,7 +77,7 @@ def _arrays(capacity: int) -> tuple[Floats, Any]:
     return np.empty((capacity, 8)), np.empty((capacity, 3), np.int32)
 
 
-def _grown(cells: Cells) -> Cells:
+def _grown(cells: Workspace) -> Workspace:
     if len(cells.tags) >= MAX_CELLS:
         raise LimitError(f"the open frames hold more than the limit of {MAX_CELLS:,} weights")
     numbers, tags = _arrays(min(4 * len(cells.tags), MAX_CELLS))
@@ -86,10 +86,10 @@ def _grown(cells: Cells) -> Cells:
     return cells._replace(numbers=numbers, tags=tags)
 
 
-class Progress:
+class OpenWord:
     """The general engine part way through a word."""
 
-    def __init__(self, engine: GeneralEngine, snapshot: Snapshot | None = None) -> None:
+    def __init__(self, engine: GeneralEngine, snapshot: SavedWord | None = None) -> None:
         self.engine = engine
         if snapshot:
             numbers, tags, marks, prefix = snapshot
@@ -140,7 +140,7 @@ class Progress:
 
     def ending(self) -> tuple[int, float] | None:
         """The sign and log weight, NaN if they cancel, or None if no run is in a final state."""
-        ended, moves = Progress(self.engine, self.snapshot()), self.engine.moves
+        ended, moves = OpenWord(self.engine, self.snapshot()), self.engine.moves
         if not ended._read(moves.end):
             return None
         total = wide.load(ended.cells.numbers.data, 0, kernel.VALUE)
@@ -156,7 +156,7 @@ class Progress:
         best = self.engine.moves.best
         return wide.log_ratio(number, wide.one(best), best)
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self) -> SavedWord:
         """Views of all that is needed to resume, without the engine or the spare room."""
         numbers, tags, marks = self.cells[:3]
         return numbers[: marks[TOP]], tags[: marks[TOP]], marks, self.prefix

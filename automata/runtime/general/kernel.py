@@ -28,9 +28,14 @@ from onps.automata.runtime.wide import (
     times,
 )
 
-VALUE, CONTEXT = 0, 4  # the columns of `Cells.numbers`
-ROW, KEY, LEVEL = 0, 1, 2  # the columns of `Cells.tags`
-BASE, TOP, DEPTH, WORK = 0, 1, 2, 3  # `Cells.marks`; the open frame is the cells from BASE to TOP
+VALUE, CONTEXT = 0, 4  # the columns of `Workspace.numbers`
+ROW, KEY, LEVEL = 0, 1, 2  # the columns of `Workspace.tags`
+BASE, TOP, DEPTH, WORK = (
+    0,
+    1,
+    2,
+    3,
+)  # `Workspace.marks`; the open frame is the cells from BASE to TOP
 READ, DEAD, FULL = 0, 1, 2  # how a step ends
 _GROUPED = -1  # in place of a code: the keys are already groups of moves
 
@@ -53,7 +58,7 @@ class Moves(NamedTuple):
     cancels: bool
 
 
-class Cells(NamedTuple):
+class Workspace(NamedTuple):
     """The stack. Its last cell takes what does not fit, and is never read."""
 
     numbers: Any
@@ -78,7 +83,7 @@ def _group(moves: Moves, state: int, label: int) -> int:
 
 @helper
 def _deposit(
-    cells: Cells, start: int, top: int, like: int, key: int, term: Wide, best: bool
+    cells: Workspace, start: int, top: int, like: int, key: int, term: Wide, best: bool
 ) -> int:
     """Adds a term to the matrix from `start` to `top`, in the row of the cell `like`."""
     numbers, tags = cells.numbers, cells.tags
@@ -95,7 +100,7 @@ def _deposit(
 
 
 @helper
-def _follow(moves: Moves, cells: Cells, low: int, start: int, code: int) -> int:
+def _follow(moves: Moves, cells: Workspace, low: int, start: int, code: int) -> int:
     """Writes the product of the matrix from `low` to `start` and a code's; gives its end."""
     top = start
     for cell in range(low, start):
@@ -116,7 +121,7 @@ def share(numbers: Any, cell: int, best: bool) -> Wide:
 
 
 @helper
-def _open(moves: Moves, cells: Cells, low: int, start: int) -> int:
+def _open(moves: Moves, cells: Workspace, low: int, start: int) -> int:
     """Writes the identity on the states that the ports from `low` to `start` enter."""
     numbers, tags, top = cells.numbers, cells.tags, start
     for cell in range(low, start):
@@ -135,7 +140,7 @@ def _open(moves: Moves, cells: Cells, low: int, start: int) -> int:
 
 
 @helper
-def _close(moves: Moves, cells: Cells, low: int, base: int, start: int, code: int) -> int:
+def _close(moves: Moves, cells: Workspace, low: int, base: int, start: int, code: int) -> int:
     """Writes the saved matrix, from `low` to `base`, times the frame's, keyed by return moves."""
     numbers, tags, top = cells.numbers, cells.tags, start
     for cell in range(start - 1, base - 1, -1):
@@ -154,7 +159,7 @@ def _close(moves: Moves, cells: Cells, low: int, base: int, start: int, code: in
 
 
 @helper
-def _settle(cells: Cells, low: int, high: int, to: int, level: int) -> int:
+def _settle(cells: Workspace, low: int, high: int, to: int, level: int) -> int:
     """Moves the matrix from `low` to `high` down, and makes it the open frame."""
     for cell in range(high - low):
         store(cells.numbers, to + cell, VALUE, load(cells.numbers, low + cell, VALUE))
@@ -167,7 +172,7 @@ def _settle(cells: Cells, low: int, high: int, to: int, level: int) -> int:
 
 
 @helper
-def _step(moves: Moves, cells: Cells, code: int) -> int:
+def _step(moves: Moves, cells: Workspace, code: int) -> int:
     base, start, depth = cells.marks[BASE], cells.marks[TOP], cells.marks[DEPTH]
     low, is_call = base, code < moves.first_return
     if not is_call and code < moves.first_internal:
@@ -188,7 +193,7 @@ def _step(moves: Moves, cells: Cells, code: int) -> int:
 
 
 @helper
-def _prefix_weight(cells: Cells, best: bool) -> Wide:
+def _prefix_weight(cells: Workspace, best: bool) -> Wide:
     total = share(cells.numbers, cells.marks[BASE], best)
     for cell in range(cells.marks[BASE] + 1, cells.marks[TOP]):
         total = plus(total, share(cells.numbers, cell, best), best)
@@ -196,7 +201,7 @@ def _prefix_weight(cells: Cells, best: bool) -> Wide:
 
 
 @helper
-def reset(cells: Cells, best: bool) -> None:
+def reset(cells: Workspace, best: bool) -> None:
     """One run of weight one in state 0, from which the code `start` leads to the initial states."""
     cells.marks[BASE] = cells.marks[DEPTH] = cells.marks[WORK] = 0
     cells.marks[TOP] = 1
@@ -207,7 +212,7 @@ def reset(cells: Cells, best: bool) -> None:
 
 @Kernel
 def advance(
-    moves: Moves, cells: Cells, codes: Any, surprisals: Any, prefix: Any, effort: int
+    moves: Moves, cells: Workspace, codes: Any, surprisals: Any, prefix: Any, effort: int
 ) -> tuple[int, int]:
     """Reads codes until the effort is spent. Gives their number, and how the last step ended."""
     limit = cells.marks[WORK] + effort
@@ -225,7 +230,7 @@ def advance(
 
 @Kernel
 def evaluate(
-    moves: Moves, cells: Cells, batch: Any, words: Any, results: Any, effort: int
+    moves: Moves, cells: Workspace, batch: Any, words: Any, results: Any, effort: int
 ) -> tuple[int, int]:
     """Weighs words until the effort is spent. Gives their number, and how the last step ended."""
     (codes, offsets), (signs, logs, work) = batch, results
