@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+import threading
 from collections.abc import Callable
 from functools import cache
 from glob import glob
@@ -33,6 +34,8 @@ def main(arguments: list[str] | None = None) -> None:
             if isinstance(stop.__context__, BrokenPipeError):  # Typer's status for it means "no"
                 raise stop.__context__ from None
             sys.stdout.flush()
+            if stop.code == INTERRUPTED and any(t.name == "solver" for t in threading.enumerate()):
+                os._exit(INTERRUPTED)  # Ctrl-C left a query behind, which Python would wait for
             raise
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
+from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
@@ -13,7 +14,8 @@ from typing import Any
 def interruptibly(query: Callable[[], Any], stop: Callable[[], object] | None = None) -> Any:
     """The result of a native call that releases the GIL. It runs on a thread while this one waits.
 
-    At Ctrl-C, `stop` is called until the query ends. With no `stop`, the query is left behind.
+    At Ctrl-C, `stop` is called until the query ends. With no `stop`, the query is left to finish,
+    and Python waits for it before it exits.
     """
     answer: Future[Any] = Future()
 
@@ -23,7 +25,7 @@ def interruptibly(query: Callable[[], Any], stop: Callable[[], object] | None = 
         except BaseException as error:
             answer.set_exception(error)
 
-    thread = threading.Thread(target=work, daemon=True)
+    thread = threading.Thread(target=work, name="solver")
     try:
         thread.start()
         while not wait([answer], 0.1).done:
@@ -40,7 +42,8 @@ def interrupts_outside_z3() -> Iterator[None]:
     """Z3's finalisers and ctypes calls swallow a KeyboardInterrupt, so it waits until they end."""
 
     def handle(_: int, frame: FrameType | None) -> None:
-        if not (frame and frame.f_globals.get("__name__", "").startswith("z3.")):
+        modules = (caller.f_globals.get("__name__", "") for caller, _ in walk_stack(frame))
+        if not any(module.startswith("z3.") for module in modules):
             raise KeyboardInterrupt
         sys.setprofile(lambda frame, *_: handle(0, frame))  # try again at each call and return
 
