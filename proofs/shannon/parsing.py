@@ -22,8 +22,10 @@ MAX_INFORMATION_GROUPS = 6
 """The most groups in I(A;B;C;...). Each one past the second doubles the number of terms."""
 
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3}(?![0-9]))?")
-_TOKEN = re.compile(rf"{_NUMBER.pattern}|[<>=!]=|->|[^\s!-&(-/:-@\[-^`{{-~≤≥−→×·]+|\S")
+_TOKEN = re.compile(rf"{_NUMBER.pattern}|[<>=!]=|<?->|[^\s!-&(-/:-@\[-^`{{-~≤≥−→↔×·]+|\S")
 _SPELLINGS = {"≤": "<=", "≥": ">=", "==": "=", "−": "-", "→": "->", "×": "*", "·": "*", ":": ";"}
+_SPELLINGS |= {"↔": "->", "<->": "->"}
+_CHAIN_LINKS = ("->", "/", "-")
 _RELATIONS: dict[str, Literal["<=", ">=", "="]] = {"<=": "<=", ">=": ">=", "=": "="}
 _CAPITAL = re.compile(r"[A-Z]_?[0-9]*'*")
 
@@ -36,12 +38,15 @@ class _Token(NamedTuple):
 def parse(text: str) -> Statement:
     """The statement that the text spells. A malformed one raises an error that points to the place.
 
-    A Markov chain becomes the equation that defines it, and I(A;B;C) is I(A;B) - I(A;B|C).
+    A Markov chain, and ITIP's `X:Y` and `X.Y`, become the equations that define them. I(A;B;C) is
+    I(A;B) - I(A;B|C).
 
     >>> print(parse("2(H(A) - H(A|B))/3 ≥ 0.5*I(A;B)"))
     2/3 H(A) - 2/3 H(A|B) >= 1/2 I(A;B)
     >>> print(parse("W -> X -> Y -> Z"))
     I(W;Y|X) + I(W,X;Z|Y) = 0
+    >>> print(parse("X.Y.Z"))
+    I(X;Y) + I(X,Y;Z) = 0
     """
     if len(text) > MAX_STATEMENT_LENGTH:
         raise LimitError(f"a statement is past the limit of {MAX_STATEMENT_LENGTH:,} characters")
@@ -73,8 +78,8 @@ class _Parser:
         self.position = 0
 
     def statement(self) -> Statement:
-        if any(token.text == "->" for token in self.tokens):
-            statement = self._chain()
+        if self._is_shorthand():
+            statement = Statement(self._shorthand(), "=", ())
         else:
             left = self._sum()
             if self._next not in _RELATIONS:
@@ -85,16 +90,42 @@ class _Parser:
             raise self._expected("the end of the statement")
         return statement
 
-    def _chain(self) -> Statement:
-        past = self._group()
-        self._take("->")
-        present, terms = self._group(), list[Term]()
-        while self._next == "->" or not terms:
-            self._take("->")
-            future = self._group()
+    def _is_shorthand(self) -> bool:
+        """Whether it has an arrow, or else has no relation and starts with a bare variable."""
+        texts = [token.text for token in self.tokens]
+        first, second, *_ = [*texts[texts[0] == "(" :], "", ""]
+        is_variable = first.rstrip("'").isidentifier() and second != "("
+        return "->" in texts or (is_variable and not _RELATIONS.keys() & texts)
+
+    def _shorthand(self) -> tuple[Term, ...]:
+        """The terms that are 0 in a Markov chain, a function `X:Y`, or an independence `X.Y`."""
+        past = self._bracketed_group()
+        if self.text.startswith(":", self.tokens[self.position].start):  # its token reads as ";"
+            self._advance()
+            return (Term(Fraction(1), (past,), self._bracketed_group()),)
+        link, terms = self._next, list[Term]()
+        if link not in (*_CHAIN_LINKS, "."):
+            raise self._expected("'->', '/', ':' or '.'")
+        present: Group = ()
+        if link in _CHAIN_LINKS:
+            self._take(link)
+            present = self._bracketed_group()
+        while self._next == link or not terms:
+            self._take(link)
+            future = self._bracketed_group()
             terms.append(Term(Fraction(1), (past, future), present))
-            past, present = tuple(dict.fromkeys(past + present)), future
-        return Statement(tuple(terms), "=", ())
+            if link in _CHAIN_LINKS:
+                past, present = tuple(dict.fromkeys(past + present)), future
+            else:
+                past = tuple(dict.fromkeys(past + future))
+        return tuple(terms)
+
+    def _bracketed_group(self) -> Group:
+        """A group, with or without parentheses around it."""
+        is_bracketed, group = self._accept("("), self._group()
+        if is_bracketed:
+            self._take(")")
+        return group
 
     def _sum(self) -> tuple[Term, ...]:
         terms: list[Term] = []

@@ -56,6 +56,12 @@ def test_meanings(text, meaning):
         ("0 <= H(A) <= 1", 11),
         ("K(A) >= 0", 1),
         ("A -> B", 7),
+        ("A/B", 4),
+        ("A;B", 2),
+        ("A:B:C", 4),
+        ("A.B/C", 4),
+        ("A.B|C", 4),
+        ("(A,B -> C -> D", 6),
     ],
 )
 def test_errors_point_to_the_place(text, place):
@@ -68,6 +74,29 @@ def test_errors_point_to_the_place(text, place):
 def test_run_together_names_are_refused_where_the_reading_matters(text):
     with pytest.raises(InputError, match="is ambiguous beside"):
         decide(text)
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("W/X/Y/Z", "I(W;Y|X) + I(W,X;Z|Y) = 0"),
+        ("A,B / C / D,E", "I(A,B;D,E|C) = 0"),
+        ("(A,B) -> (C) -> (D,E)", "I(A,B;D,E|C) = 0"),
+        ("H - I - J", "I(H;J|I) = 0"),
+        ("X↔Y <-> Z", "I(X;Z|Y) = 0"),
+        ("X,Y:Z,W", "H(X,Y|Z,W) = 0"),
+        ("X1.X2,X3", "I(X1;X2,X3) = 0"),
+        ("I(X:Y) = 0", "I(X;Y) = 0"),
+    ],
+)
+def test_short_forms_of_constraints(short, long):
+    assert parse(short) == parse(long)
+
+
+def test_dots_mean_mutual_independence_and_not_only_in_pairs():
+    statement = "H(X,Y,Z) = H(X) + H(Y) + H(Z)"
+    assert decide(statement, ["X.Y.Z"]).status == "proved"
+    assert decide(statement, ["X.Y", "Y.Z", "X.Z"]).status == "refuted"
 
 
 def test_other_long_names_are_variables():
@@ -91,7 +120,7 @@ def test_limits(text):
         parse(text)
 
 
-PIECES = ["H(A)", "I(A;B|C)", "<=", "=", "->", "1e9", "0.5", *"HI()AB;,|+-*/20 .'é٣²"]
+PIECES = ["H(A)", "I(A;B|C)", "<=", "=", "->", "1e9", "0.5", *"HI()AB;,|+-*/20 .:'é٣²"]
 
 
 @settings(max_examples=500)
