@@ -1,9 +1,11 @@
 """The `events` format: JSON Lines, one event a line, and one document a file."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import msgspec
 
+from onps.automata.errors import InputError
 from onps.empirical.readers.document import Document
 from onps.empirical.readers.source import Source
 from onps.formal.events import Event, EventKind
@@ -27,8 +29,20 @@ def read_events(source: Source) -> Iterator[Document]:
 
     A name may also have `"pin": true` and a list of `"attributes"`.
     """
-    events = (_event(source, line, text) for line, text in source.lines() if text.strip())
-    yield Document.from_events(events, source)
+    notes: Counter[str] = Counter()
+    yield Document.from_events(_events(source, notes), source, notes=notes)
+
+
+def _events(source: Source, notes: Counter[str]) -> Iterator[Event]:
+    for line, text in source.lines(checked=False):
+        try:
+            source.check_text(line, text)
+            if text.strip():
+                yield _event(source, line, text)
+        except InputError:
+            if not source.skip_bad_lines:
+                raise
+            notes["bad_lines"] += 1
 
 
 def _event(source: Source, line: int, text: str) -> Event:

@@ -6,10 +6,12 @@ scalar is the symbol `string`, `number`, `boolean` or `null`.
 
 import codecs
 import json
+import re
 from array import array
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +25,7 @@ from onps.empirical.readers.document import (
     too_deep,
     with_room,
 )
-from onps.empirical.readers.source import NOT_UTF8, Source
+from onps.empirical.readers.source import BLOCK_BYTES, MAX_TOKEN_BYTES, NOT_UTF8, Source
 from onps.formal.events import EventKind
 
 _FIXED = [
@@ -36,6 +38,7 @@ _FIXED = [
 ]
 """In the order of the scanner's marks."""
 
+_LITERALS = "true, false, null, NaN or Infinity"
 _EXPECTED = {
     scanner.VALUE: "a value",
     scanner.FIRST_VALUE: "a value or ']'",
@@ -43,7 +46,7 @@ _EXPECTED = {
     scanner.KEY: "a key in double quotes",
     scanner.COLON: "':'",
     **dict.fromkeys((scanner.MINUS, scanner.POINT, scanner.E, scanner.E_SIGN), "a digit"),
-    **dict.fromkeys(range(scanner.IN_LITERAL, scanner.IN_STRING), "true, false or null"),
+    **dict.fromkeys(range(scanner.IN_LITERAL, scanner.IN_STRING), _LITERALS),
     **dict.fromkeys((scanner.IN_STRING, scanner.IN_KEY), "the rest of a string"),
 }
 
@@ -66,6 +69,52 @@ def read_json_lines(source: Source) -> Iterator[Document]:
         yield Document(map(itemgetter(1), group), source, line=line, name=source.place(line))
 
 
+def _good_lines(source: Source) -> Iterator[bytes]:
+    """Runs of whole lines, in which each bad line is counted and made blank.
+
+    A document's events flow before its end is seen, so this takes a scan of its own.
+    """
+    line = source.first_line
+    with source.open() as stream:
+        while block := stream.read(BLOCK_BYTES):
+            rest = stream.readline(MAX_TOKEN_BYTES + 1)
+            source.check_length(line + block.count(b"\n"), "line", len(rest))
+            run = (block + rest).removesuffix(b"\n") + b"\n"
+            if line == source.first_line:
+                run = run.removeprefix(codecs.BOM_UTF8)
+            line += run.count(b"\n")
+            yield _blank_bad_lines(run, source)
+
+
+def _blank_bad_lines(run: bytes, source: Source) -> bytes:
+    try:
+        run.decode()
+    except UnicodeDecodeError:  # the scanner does not check UTF-8, but it refuses a NUL anywhere
+        run = re.sub("[\udc80-\udcff]", "\0", run.decode(errors="surrogateescape")).encode()
+    data, stack = np.frombuffer(run, np.uint8), np.empty(len(run), np.int32)
+    scan, start, kept = scanner.scan.sized(len(run) // 4), 0, list[bytes]()
+    while True:
+        registers = np.array([scanner.VALUE, 0, 0], np.int64)
+        out = _outputs(len(run) - start, len(run) - start)
+        stop = start + scan(scanner.TABLE, data[start:], True, registers, stack, *out)[0]
+        if stop == len(run):
+            return b"\n".join([*kept, run[start:]])
+        kept.append(run[start : run.rfind(b"\n", 0, stop) + 1])
+        start = run.index(b"\n", stop) + 1
+        source.notes["bad_lines"] += 1
+
+
+def _outputs(size: int, fresh: int) -> tuple[NDArray[Any], ...]:
+    """The scanner's marks, lines, spans and buckets, for data of which `fresh` bytes are new."""
+    most_keys = fresh // 2 + 1
+    return (
+        np.empty(2 * size, np.int32),
+        np.empty(2 * size, np.int64),
+        np.empty((most_keys, 2), np.int64),
+        np.zeros(1 << most_keys.bit_length(), np.int32),
+    )
+
+
 class _Reader:
     """Runs the scanner over the blocks of a file, and gives labels to its marks."""
 
@@ -82,13 +131,11 @@ class _Reader:
     def __iter__(self) -> Iterator[tuple[Chunk, NDArray[np.intp]]]:
         """Each block's chunk, with the positions in it that are only the ends of documents."""
         held = b""
-        for block in self._blocks():
+        is_skipping = self.by_line and self.source.skip_bad_lines
+        for block in _good_lines(self.source) if is_skipping else self._blocks():
             data = held + block
             self.stack = with_room(self.stack, self.registers[1] + len(data), MAX_DEPTH)
-            marks, lines = np.empty(2 * len(data), np.int32), np.empty(2 * len(data), np.int64)
-            most_keys = len(block) // 2 + 1
-            spans = np.empty((most_keys, 2), np.int64)
-            buckets = np.zeros(1 << most_keys.bit_length(), np.int32)
+            marks, lines, spans, buckets = _outputs(len(data), len(block))
             state = self.by_line, self.registers, self.stack
             stop, count, keys, key_start, floor = scanner.scan.sized(len(data) // 4)(
                 scanner.TABLE, np.frombuffer(data, np.uint8), *state, marks, lines, spans, buckets

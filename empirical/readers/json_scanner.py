@@ -1,4 +1,6 @@
-"""JSON (RFC 8259) as a visibly pushdown automaton over bytes, compiled.
+"""JSON as a visibly pushdown automaton over bytes, compiled.
+
+The grammar is that of RFC 8259, with the numbers NaN, Infinity and -Infinity that Python writes.
 
 A document's events need no string and no number to be converted, and they need the line of each
 token, which the streaming parsers do not give. So this scanner only validates and marks the
@@ -18,7 +20,7 @@ DOCUMENT_END, OLD_KEY_END, KEYS = range(8, 11)
 # The states. Those of a key's inside come last.
 VALUE, FIRST_VALUE, FIRST_KEY, KEY, COLON, AFTER = range(6)
 MINUS, ZERO, DIGITS, POINT, FRACTION, E, E_SIGN, EXPONENT = range(6, 14)
-IN_LITERAL, IN_STRING, IN_KEY = 14, 24, 30
+IN_LITERAL, IN_STRING, IN_KEY = 14, 33, 39
 COMPLETE = (AFTER, ZERO, DIGITS, FRACTION, EXPONENT)
 
 # An entry of the table is a next state, plus 256 times one of these if there is more to do.
@@ -47,8 +49,11 @@ def _table() -> NDArray[np.int16]:
         on(state, b"0", ZERO, action)
         on(state, digits[1:], DIGITS, action)
     state = IN_LITERAL
-    for word, mark in ((b"true", BOOLEAN), (b"false", BOOLEAN), (b"null", NULL)):
+    literals = {b"true": BOOLEAN, b"false": BOOLEAN, b"null": NULL}
+    for word, mark in (literals | {b"NaN": NUMBER, b"Infinity": NUMBER}).items():
         on(VALUE, word[:1], state, _SCALAR + mark)
+        if word == b"Infinity":
+            on(MINUS, word[:1], state)
         for position in range(1, len(word)):
             on(state, word[position : position + 1], state + 1 if word[position + 1 :] else AFTER)
             state += 1

@@ -1,16 +1,19 @@
 """One input file, or a run of its lines, with the means to read it and to point into it."""
 
 import io
+import os
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import IO, Any, TextIO, cast
 
 from onps.automata.errors import InputError, LimitError
 from onps.automata.files import NOT_UTF8 as NOT_UTF8
 from onps.automata.files import open_input
+from onps.automata.packing import joined, unpacked
 
 BLOCK_BYTES = 1 << 18
 """How much of a file a streaming reader takes at a time."""
@@ -22,7 +25,7 @@ format that is read line by line."""
 
 @dataclass(frozen=True)
 class Source:
-    """What a reader is given. It pickles, so another process can do the reading."""
+    """What a reader is given. Unless it is an open file it pickles, so a worker can read it."""
 
     path: str
     """As the user wrote it. `-` is standard input."""
@@ -32,22 +35,57 @@ class Source:
     location: str | None = None
     """Where the file is, if `path` would not find it from here."""
     data: bytes | None = field(default=None, repr=False)
-    """Stands in for the file's content, from `first_line` on."""
+    """Stands in for the file's unpacked content, from `first_line` on."""
     first_line: int = 1
+    skip_bad_lines: bool = False
+    """In the `jsonl` and `events` formats, whether a bad line is counted in place of refused."""
+    is_guessed: bool = False
+    """Whether the format is the extension's or the default, and was not named by the user."""
+    stream: IO[Any] | None = field(default=None, repr=False)
+    """An open file, text or binary, to read in place of `path`. It is left open."""
+    notes: Counter[str] = field(default_factory=Counter, repr=False, compare=False)
+    """Where a reader counts what belongs to no document. `read_source` supplies it."""
+
+    def __post_init__(self) -> None:
+        if self.data is not None:  # a piece of an open file must pickle
+            object.__setattr__(self, "stream", None)
 
     @property
     def file(self) -> Path:
-        """The path to use for finding the files beside this one."""
-        return Path(self.location or self.path)
+        """The path to use for finding the files beside this one. An open file has none."""
+        return Path(self.location or self.path if self.stream is None else os.devnull)
+
+    @property
+    def is_decoded(self) -> bool:
+        """Whether it is open as text. Then `open` gives UTF-8, whatever the content declares."""
+        return self.stream is not None and isinstance(self.stream.read(0), str)
 
     def is_at(self, path: str) -> bool:
         """Whether writing to this path would replace the file."""
         return "-" not in (path, self.path) and Path(path).is_file() and self.file.samefile(path)
 
-    def open(self) -> AbstractContextManager[BinaryIO]:
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        """The content, unpacked."""
         if self.data is not None:
-            return io.BytesIO(self.data)
-        return open_input(self.location or self.path)
+            yield joined([self.data])
+        elif self.stream is None:
+            with open_input(self.location or self.path) as stream:
+                yield unpacked(stream, self.path)
+        elif getattr(self.stream, "closed", False):
+            raise self.error(0, "the file was closed before it was read")
+        elif self.is_decoded:
+            yield joined(self._encoded(self.stream))
+        else:
+            yield unpacked(cast(io.BufferedReader, self.stream), self.path)
+
+    def _encoded(self, text: IO[str]) -> Iterator[bytes]:
+        try:
+            while block := text.read(BLOCK_BYTES):
+                yield block.encode(errors="surrogatepass")
+        except UnicodeDecodeError as error:
+            cause = f"not {error.encoding} text; open it in binary mode, or in its own encoding"
+            raise self.error(0, cause) from None
 
     def blocks(self) -> Iterator[bytes]:
         with self.open() as stream:
@@ -70,13 +108,17 @@ class Source:
         except UnicodeEncodeError:
             raise self.error(line, NOT_UTF8) from None
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line of UTF-8 text with its number, and without its line end."""
+    def lines(self, *, checked: bool = True) -> Iterator[tuple[int, str]]:
+        """Each line of UTF-8 text with its number, and without its line end.
+
+        Unless they are `checked`, pass them to `check_text`.
+        """
         with self.text() as text:
             bounded = iter(partial(text.readline, MAX_TOKEN_BYTES + 1), "")
             for number, line in enumerate(bounded, self.first_line):
                 self.check_length(number, "line", len(line))
-                self.check_text(number, line)
+                if checked:
+                    self.check_text(number, line)
                 yield number, line.removesuffix("\n")
 
     def check_length(self, line: int, what: str, length: int) -> None:

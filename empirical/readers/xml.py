@@ -3,17 +3,19 @@
 An element is a frame, labelled `name` or `{namespace}name`. Its attributes follow its call as the
 symbols `@name`, sorted, since their order means nothing. Whatever stands between two tags is the
 symbol `text`, unless it is only white space, comments and processing instructions. An entity
-that is defined elsewhere counts as text. Text and attributes have the line of the tag before them.
+that is defined elsewhere is text, and is counted as `unread_entities`. Text and attributes have
+the line of the tag before them.
 """
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from xml.parsers import expat
 
 from onps.empirical.readers.document import Chunk, Document
-from onps.empirical.readers.source import Source
+from onps.empirical.readers.source import MAX_TOKEN_BYTES, Source
 from onps.empirical.readers.xml_tags import TEXT, Tags
 
 _DECLARED = re.compile(rb"""<\?xml[^>]*?\sencoding\s*=\s*["']([\w.-]+)["']""")
@@ -22,16 +24,22 @@ _SEPARATOR = "\x01"  # between a namespace and a name; XML allows it in neither
 
 def read_xml(source: Source) -> Iterator[Document]:
     """One document a file."""
-    yield Document(_chunks(source), source)
+    notes: Counter[str] = Counter()
+    yield Document(_chunks(source, notes), source, notes=notes)
 
 
-def _chunks(source: Source) -> Iterator[Chunk]:
-    tags = Tags(source)
-    parser, fed = _parser(tags), 0
-    for block in chain(_decoded(source), [b""]):
-        _feed(parser, block, source)
+def _chunks(source: Source, notes: Counter[str]) -> Iterator[Chunk]:
+    tags, fed, parsed = Tags(source), 0, 0
+    parser = _parser(tags, notes)
+    for block in chain(source.blocks() if source.is_decoded else _decoded(source), [b""]):
         fed += len(block)
-        source.check_length(parser.CurrentLineNumber, "tag", fed - parser.CurrentByteIndex)
+        # From 2.6, Expat puts off a long tag until twice as much has come, and its position may
+        # meanwhile be -1. So keep the furthest position, and make it catch up before a refusal.
+        if hasattr(parser, "SetReparseDeferralEnabled"):
+            parser.SetReparseDeferralEnabled(fed - parsed <= MAX_TOKEN_BYTES)
+        _feed(parser, block, source)
+        parsed = max(parsed, parser.CurrentByteIndex)
+        source.check_length(parser.CurrentLineNumber, "tag", fed - parsed)
         yield from tags.chunks()
 
 
@@ -39,9 +47,10 @@ def _label(name: str) -> str:
     return "{" + "}".join(name.rsplit(_SEPARATOR, 1)) if _SEPARATOR in name else name
 
 
-def _parser(tags: Tags) -> expat.XMLParserType:
+def _parser(tags: Tags, notes: Counter[str]) -> expat.XMLParserType:
     """A parser that adds each tag and text to the record."""
-    parser = expat.ParserCreate(namespace_separator=_SEPARATOR, intern=None)
+    encoding = "utf-8" if tags.source.is_decoded else None
+    parser = expat.ParserCreate(encoding, namespace_separator=_SEPARATOR, intern=None)
     record, known = tags.record, tags.known
 
     def start(name: str, attributes: dict[str, str]) -> None:
@@ -61,6 +70,7 @@ def _parser(tags: Tags) -> expat.XMLParserType:
 
     def unread_entity(*_: object) -> int:
         record.append(TEXT)
+        notes["unread_entities"] += 1
         return 1
 
     parser.buffer_text = True

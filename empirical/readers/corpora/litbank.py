@@ -6,8 +6,8 @@ first. An event's line is a line of the `.txt`, which has one sentence a line.
 
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
+from onps.automata.packing import find_file, plain_name
 from onps.empirical.readers.corpora.spans import SENTENCE_END, SPEAKER, Span, nest, token
 from onps.empirical.readers.document import Document
 from onps.empirical.readers.source import Source
@@ -19,17 +19,14 @@ _LINKS = {"COREF": "MENTION", "ATTRIB": "QUOTE"}
 
 def read_litbank(source: Source) -> Iterator[Document]:
     """One document a book. A mention with no COREF row is an entity of its own."""
-    if source.path == "-":
+    if source.path == "-" or source.stream is not None:
         raise source.error(0, "LitBank needs the .txt beside the .ann, so name the file")
     if _layer(source, "quotations", "coref"):
         return
-    text = Source(
-        str(Path(source.path).with_suffix(".txt")),
-        source.format,
-        location=source.location and str(source.file.with_suffix(".txt")),
-    )
-    if not text.file.is_file():
-        raise source.error(0, f"its text is missing: expected {text.path}")
+    expected = plain_name(source.path).with_suffix(".txt")
+    if not (file := find_file(plain_name(source.file).with_suffix(".txt"))):
+        raise source.error(0, f"its text is missing: expected {expected}")
+    text = Source(str(expected.with_name(file.name)), source.format, location=str(file))
     tokens: list[Span] = []
     sentences: list[range] = []
     for line, sentence in text.lines():
@@ -50,8 +47,8 @@ def _layer(source: Source, this: str, other: str) -> Source | None:
     file = source.file.absolute()
     if file.parts[-3:-1] != (this, "tsv"):
         return None
-    twin = file.parents[2] / other / "tsv" / file.name
-    return Source(str(twin), source.format) if twin.is_file() else None
+    twin = find_file(file.parents[2] / other / "tsv" / plain_name(file).name)
+    return Source(str(twin), source.format) if twin else None
 
 
 def _frames(source: Source, sentences: list[range], tokens: list[Span]) -> list[Span]:

@@ -1,4 +1,7 @@
 import json
+from collections import Counter
+from io import BytesIO
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -11,17 +14,13 @@ from support.reading import documents, lines, small_pieces, spelled
 
 keys = st.text('ab"\\\n é😀', max_size=3)
 values = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | keys,
+    st.none() | st.booleans() | st.integers() | st.floats() | keys,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=3),
     max_leaves=12,
 )
 texts = st.builds(
     json.dumps, values, indent=st.sampled_from([None, 1, "\t"]), ensure_ascii=st.booleans()
 )
-
-
-def refuse(constant):
-    raise ValueError(constant)
 
 
 def by_the_standard_library(text):
@@ -40,7 +39,7 @@ def by_the_standard_library(text):
             kinds = {str: "string", bool: "boolean", type(None): "null"}
             yield "symbol", kinds.get(type(value), "number")
 
-    return list(walk(json.loads(text, object_pairs_hook=tuple, parse_constant=refuse)))
+    return list(walk(json.loads(text, object_pairs_hook=tuple)))
 
 
 def events(text, format="json"):
@@ -74,6 +73,25 @@ def test_each_line_of_json_lines_is_a_document(rows, size, end):
     with small_pieces(size):
         found = events(end.join(map(json.dumps, rows)), "jsonl")
     assert found == [by_the_standard_library(json.dumps(row)) for row in rows]
+
+
+def test_the_numbers_that_python_writes():
+    assert spelled("json", "[NaN,Infinity,-Infinity]") == ["<array .number .number .number >array"]
+
+
+GOOD_LINES = [b'{"a": [1, "\xc3\xa9"]}', b"2", b"[]\r"]
+BAD_LINES = [b'{"a": [1,', b'{"a', b'"\xe9"', b"\xc3", b"1 2", b"]", b"tru", b"-", b"\0\0"]
+
+
+@given(st.lists(st.sampled_from([b"", *GOOD_LINES, *BAD_LINES])), st.integers(1, 60))
+def test_bad_lines_are_skipped_whole_and_counted(rows, size):
+    log, notes = BytesIO(b"\xef\xbb\xbf" + b"\n".join(rows)), Counter()
+    with mock.patch.object(reader, "BLOCK_BYTES", size):
+        kept = read(log, "jsonl", skip_bad_lines=True, notes=notes)
+        found = {each.line: [event[:2] for event in each] for each in kept}
+    good = {line: row for line, row in enumerate(rows, 1) if row in GOOD_LINES}
+    assert found == {line: by_the_standard_library(row) for line, row in good.items()}
+    assert notes["bad_lines"] == sum(row in BAD_LINES for row in rows)
 
 
 def test_the_public_edge_cases_are_read(shared):
@@ -125,7 +143,8 @@ def test_a_key_has_a_limit(monkeypatch):
         ("json", '["a\nb"]', "1: .*rest of a string, but found the end of the line"),
         ("json", '{"a', "1: .*rest of a string, but found the end of the file"),
         ("json", '"\\x"', "1: .*valid escape"),
-        ("json", "[NaN]", "1: .*found 'N'"),
+        ("json", "[None]", "1: .*NaN or Infinity, but found 'o'"),
+        ("json", "[-NaN]", "1: .*expected a digit"),
         ("json", "{}\n{}", "2: .*jsonl"),
         ("json", b'[\n"\xe9"]', "2: not UTF-8"),
         ("json", "[]".encode("utf-16"), "1: not UTF-8"),

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from onps.automata import InputError, LimitError
-from onps.empirical.readers import source, xml_tags
+from onps.empirical.readers import source, xml, xml_tags
 from support.reading import documents, lines, small_pieces, spelled
 
 elements = st.recursive(
@@ -95,6 +95,16 @@ def test_nothing_outside_the_document_is_loaded(tmp_path):
     text = f"""<!DOCTYPE a SYSTEM "{dtd}" [<!ENTITY own "<b/>"><!ENTITY part SYSTEM "{part}">
         <!ENTITY % more SYSTEM "{dtd}"> %more;]><a>&part;&own;&dash;</a>"""
     assert spelled("xml", text) == ["<a .text <b >b .text >a"]
+    assert [each.keep().notes["unread_entities"] for each in documents("xml", text)] == [2]
+
+
+@pytest.mark.parametrize("length", [3_000, 9_000, 19_000])
+def test_a_long_tag_that_expat_puts_off_is_within_the_limit(monkeypatch, length):
+    for module in (source, xml):
+        monkeypatch.setattr(module, "MAX_TOKEN_BYTES", 20_000)
+    with small_pieces(100):
+        found = events(f"<a>{'<b/>' * 6_000}<c d='{'x' * length}'/>{'<b/>' * 6_000}</a>")
+    assert len(found) == 24_005
 
 
 def test_limits(monkeypatch):
