@@ -1,43 +1,25 @@
-"""Python source, read from left to right by `tokenize`.
+"""Python source, read from left to right.
 
 Brackets and indented blocks are frames, and identifiers are names. Keywords and operators are
 symbols, as are `number`, `string` and `newline`. Comments and layout leave no trace. An f-string
-is one `string` on every version of Python.
+or a t-string is one `string`.
 """
 
 import io
 import keyword
 import tokenize
 import unicodedata
-import warnings
 from collections.abc import Iterator
-from itertools import islice
 
-from onps.empirical.readers.document import CHUNK_EVENTS, Document
+from onps.empirical.readers.document import Document
+from onps.empirical.readers.python_tokens import tokens
 from onps.empirical.readers.source import MAX_TOKEN_BYTES, Source
 from onps.formal.events import Event, EventKind
 
 NAME_TYPE = "id"
 
-_BY_TEXT = {
-    **{word: (EventKind.SYMBOL, word) for word in keyword.kwlist},
-    **{pair[0]: (EventKind.CALL, pair) for pair in ("()", "[]", "{}")},
-    **{pair[1]: (EventKind.RETURN, pair) for pair in ("()", "[]", "{}")},
-}
-_BY_TYPE = {
-    tokenize.NUMBER: (EventKind.SYMBOL, "number"),
-    tokenize.STRING: (EventKind.SYMBOL, "string"),
-    tokenize.NEWLINE: (EventKind.SYMBOL, "newline"),
-    tokenize.INDENT: (EventKind.CALL, "block"),
-    tokenize.DEDENT: (EventKind.RETURN, "block"),
-}
-_SKIPPED = {tokenize.COMMENT, tokenize.NL, tokenize.ENDMARKER}
-# From Python 3.12 the parts of an f-string are tokens, and from 3.14 those of a t-string.
-_STRING_DEPTH = {
-    type_: 1 if name.endswith("START") else -1
-    for type_, name in tokenize.tok_name.items()
-    if name.endswith(("STRING_START", "STRING_END"))
-}
+_KEYWORDS = frozenset(keyword.kwlist)
+_PAIRS = {bracket: pair for pair in ("()", "[]", "{}") for bracket in pair}
 
 
 def read_python(source: Source) -> Iterator[Document]:
@@ -46,60 +28,62 @@ def read_python(source: Source) -> Iterator[Document]:
 
 
 def _events(source: Source) -> Iterator[Event]:
-    strings = 0
-    word, word_end = "", (0, 0)
-    for type_, text, start, end, _ in _tokens(source):
-        if strings or type_ in _STRING_DEPTH:
-            outermost = not strings
-            strings += _STRING_DEPTH.get(type_, 0)
-            if not outermost:
-                continue
-            type_ = tokenize.STRING
-        # Python 3.11 breaks an identifier at each combining mark.
-        if word and start == word_end and text and (word + text).isidentifier():
-            word, word_end = word + text, end
+    blocks, brackets = [0], 0  # the columns of the open blocks, and how many brackets are open
+    column = line = 0
+    in_statement = False
+    for kind, text, line in tokens(source, _lines(source)):
+        if kind == "margin":
+            # Of lines that backslashes join, Python takes the first that is indented at all.
+            column = column or len(text.rpartition("\f")[2].expandtabs())
             continue
-        if word:
-            yield _word(word, word_end[0])
-            word = ""
-        if text.isidentifier():
-            word, word_end = text, end
-        elif type_ in _BY_TYPE:
-            yield Event(*_BY_TYPE[type_], "", False, (), start[0])
-        elif type_ == tokenize.ERRORTOKEN and text.lstrip("bfruBFRU").startswith(("'", '"')):
-            raise source.error(start[0], "not Python: unterminated string literal")
-        elif type_ not in _SKIPPED and text.strip():
-            kind, label = _BY_TEXT.get(text) or (EventKind.SYMBOL, text)
-            yield Event(kind, label, "", False, (), start[0])
+        if kind == "newline":
+            if in_statement and not brackets:
+                yield Event(EventKind.SYMBOL, kind, "", False, (), line)
+                in_statement = False
+            column = 0
+            continue
+        if not in_statement:
+            yield from _indent(source, blocks, column, line)
+            in_statement = True
+        if kind == "name" and text not in _KEYWORDS:
+            if not text.isidentifier():
+                raise source.error(line, f"not Python: {text[:40]!r} is not an identifier")
+            name = unicodedata.normalize("NFKC", text)
+            yield Event(EventKind.NAME, name, NAME_TYPE, False, (), line)
+        elif kind == "open":
+            brackets += 1
+            yield Event(EventKind.CALL, _PAIRS[text], "", False, (), line)
+        elif kind == "close":
+            brackets -= 1
+            yield Event(EventKind.RETURN, _PAIRS[text], "", False, (), line)
+        else:
+            label = kind if kind in ("number", "string") else text
+            yield Event(EventKind.SYMBOL, label, "", False, (), line)
+    if in_statement:
+        raise source.error(line, "not Python: the file ends inside a bracket or after a backslash")
+    yield from _indent(source, blocks, 0, line + 1)
 
 
-def _word(text: str, line: int) -> Event:
-    if text in _BY_TEXT:
-        return Event(EventKind.SYMBOL, text, "", False, (), line)
-    return Event(EventKind.NAME, unicodedata.normalize("NFKC", text), NAME_TYPE, False, (), line)
+def _indent(source: Source, blocks: list[int], column: int, line: int) -> Iterator[Event]:
+    """Opens or closes blocks for a statement that starts in this column."""
+    if column > blocks[-1]:
+        blocks.append(column)
+        yield Event(EventKind.CALL, "block", line=line)
+    while column < blocks[-1]:
+        blocks.pop()
+        yield Event(EventKind.RETURN, "block", line=line)
+    if column != blocks[-1]:
+        raise source.error(line, "not Python: unindent does not match any outer indentation level")
 
 
-def _tokens(source: Source) -> Iterator[tokenize.TokenInfo]:
-    tokens = tokenize.generate_tokens(_lines(source).__next__)
-    while True:
-        batch: list[tokenize.TokenInfo] = []
-        try:
-            with warnings.catch_warnings(action="ignore"):  # the source's warnings are not ours
-                batch.extend(islice(tokens, CHUNK_EVENTS))
-        except (tokenize.TokenError, SyntaxError) as error:
-            yield from batch  # a stray bracket among these is the better explanation
-            line = error.lineno if isinstance(error, SyntaxError) else error.args[1][0]
-            raise source.error(line or 0, f"not Python: {error.args[0]}") from None
-        if not batch:
-            return
-        yield from batch
-
-
-def _lines(source: Source) -> Iterator[str]:
+def _lines(source: Source) -> Iterator[tuple[int, str]]:
     with source.open() as stream:
         head = stream.readline(MAX_TOKEN_BYTES) + stream.readline(MAX_TOKEN_BYTES)
         try:
-            encoding, _ = tokenize.detect_encoding(iter(head.splitlines(keepends=True)).__next__)
+            first_lines = iter(head.splitlines(keepends=True)).__next__
+            encoding = (
+                "utf-8-sig" if source.is_decoded else tokenize.detect_encoding(first_lines)[0]
+            )
             opening = io.TextIOWrapper(io.BytesIO(head), encoding, "surrogateescape")
         except (LookupError, SyntaxError, UnicodeError) as error:
             raise source.error(1, f"not Python: {error}") from None
@@ -113,7 +97,7 @@ def _lines(source: Source) -> Iterator[str]:
                     if "\0" in line:
                         raise source.error(number, "not Python: a NUL character")
                     line.encode()
-                    yield line if line.endswith("\n") else line + "\n"
+                    yield number, line if line.endswith("\n") else line + "\n"
         except UnicodeError:
             cause = f"not {encoding} text; a coding line can name the file's encoding"
             raise source.error(number, cause) from None

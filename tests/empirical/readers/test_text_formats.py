@@ -35,6 +35,12 @@ EVENTS = """{"call": "f"}
 """
 
 
+def test_bad_events_can_be_skipped():
+    data = b'{"sym\n' + EVENTS.encode() + b'{"symbol": "\xe9"}\n{"name": "x"}'
+    (log,) = [each.keep() for each in documents("events", data, skip_bad_lines=True)]
+    assert ([event.line for event in log], log.notes) == ([2, 3, 5, 6], {"bad_lines": 3})
+
+
 def test_events():
     (found,) = [[e._replace(line=0) for e in each] for each in documents("events", EVENTS)]
     mention = name("é", "t", pin=True, attributes=("role",))
@@ -99,7 +105,7 @@ def test_files_as_people_save_them(format, text, save):
         ("events", "[" * 10**5, "1: not an event"),
         ("python", "a\nb = 1)\nc\n", r"2: the return '\(\)' has no open frame"),
         ("python", "a = (1]\n", "1: .*does not match"),
-        ("python", "a = (1\n", r"\d: not Python: .*EOF"),
+        ("python", "a = (1\n", "1: not Python: the file ends inside a bracket"),
         ("python", "a\nb = 'c\n", "2: not Python: unterminated string"),
         ("python", "if a:\n    b\n  c\n", "3: not Python: unindent"),
         ("python", b"a\nb\n'\xe9'\n", "3: not utf-8 text"),
