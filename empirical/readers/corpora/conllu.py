@@ -16,16 +16,18 @@ from onps.empirical.readers.corpora.spans import SENTENCE_END, Span, nest, token
 from onps.empirical.readers.document import Document
 from onps.empirical.readers.source import Source
 
-_COMMENT = re.compile(r"#\s*(newdoc|global\.Entity)\b(?:[^=]*=(.*))?")
+_COMMENT = re.compile(r"#\s*(newdoc|global\.Entity|global\.columns)(?:_id)?\b(?:[^=]*=(.*))?")
 _ID = re.compile(r"[0-9]+(?:([-.])[0-9]+)?")
 _BRACKET = re.compile(r"(\(?)([^()]*)(\)?)")
-_PART = re.compile(r"\[([0-9]+)/[0-9]+\]$")
+_PART = re.compile(r"\[([0-9]+)/[0-9]+\]")
+_FIELDS = {"GRP": "eid", "entity": "etype"}
+"""GUM's names for two of CorefUD's fields."""
 _QUOTE = re.compile(r"<(/?)(?:q|quote)[ >]")
 
 
 def read_conllu(source: Source) -> Iterator[Document]:
     """One document for each `# newdoc`, or one for a file that has none."""
-    fields = ["eid", "etype"]
+    fields: list[str] = []
     text = _Text(source, source.first_line, source.path)
     for line, row in source.lines():
         row = row.strip()
@@ -38,11 +40,21 @@ def read_conllu(source: Source) -> Iterator[Document]:
             if comment[1] == "newdoc":
                 yield from text.finish()
                 text = _Text(source, line, value or source.place(line))
-            else:
-                fields = value.split("-")
-                if not {"eid", "GRP"} & set(fields):
+            elif comment[1] == "global.Entity":
+                fields = [_FIELDS.get(field, field) for field in value.split("-")]
+                if "eid" not in fields:
                     raise source.error(line, "global.Entity names neither eid nor GRP")
+            elif value.split()[:2] + value.split()[9:] != ["ID", "FORM", "MISC"]:
+                raise source.error(line, "CoNLL-U Plus with other columns is not read")
     yield from text.finish()
+
+
+def _identify(inside: str, fields: list[str]) -> tuple[str, str]:
+    """The entity and the type in a bracket, such as `e1-person-1` or `person-1-Ann`."""
+    values = dict(zip(fields or ["eid", "etype"], inside.split("-"), strict=False))
+    entity, type_ = values.get("eid", ""), unquote(values.get("etype", ""))
+    # Early releases of GUM have no header, and the type comes first. No type is a number.
+    return (type_, entity) if type_.isdigit() and entity.isalpha() else (entity, type_)
 
 
 class _Text:
@@ -68,6 +80,11 @@ class _Text:
         if not columns[1]:
             raise self.source.error(line, "the word's form is empty")
         misc = dict(item.partition("=")[::2] for item in columns[9].split("|"))
+        if "ClusterId" in misc or "ClusterId[1]" in misc:
+            cause = "ClusterId= is the coreference of CorefUD 0.x; only Entity=, from 1.0, is read"
+            raise self.source.error(line, cause)
+        if "Entity" in misc and f"|{columns[9]}".count("|Entity=") > 1:
+            raise self.source.error(line, "a word has Entity= twice")
         for closes in _QUOTE.findall(misc.get("XML", "")):
             if closes:
                 self._close(None, line, "a quotation")
@@ -80,10 +97,17 @@ class _Text:
         for opens, inside, closes in _BRACKET.findall(misc.get("Entity", ""))[:-1]:
             if not (inside and (opens or closes)):
                 raise self.source.error(line, f"cannot read Entity={misc['Entity']}")
-            values = dict(zip(fields, inside.split("-"), strict=False))
-            key = values.get("eid") or values.get("GRP") or inside
+            part = _PART.search(inside)
+            inside = _PART.sub("", inside)
+            entity, type_ = _identify(inside, fields)
+            if not (opens or "-" in inside):  # a closing bracket may have the entity alone
+                entity = inside
+            key = entity + (part[0] if part else "")
             if opens:
-                self._open_mention(key, unquote(values.get("etype", "")), line)
+                if not fields and inside.isalpha():
+                    cause = f"{inside!r} may be a type or an entity; add a # global.Entity line"
+                    raise self.source.error(line, cause)
+                self._open_mention(key, type_, line)
             if closes:
                 self._close(key, line, f"a mention of {key!r}")
         if not number[1]:

@@ -1,7 +1,7 @@
 """Chrome's trace event format: each thread's calls, from B, E and X events.
 
-A recording starts and stops in mid-run. So an E with no B is left out and counted as `unopened`,
-and a call with no end is counted as `unclosed` and lasts to the end of its thread.
+This module reads the file, and `calls` nests a thread's events. Other kinds of event, and events
+without a usable time, are left out and counted.
 """
 
 import json
@@ -9,11 +9,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
-from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
+from onps.automata.errors import InputError
 from onps.automata.files import read_limited
-from onps.empirical.readers.corpora.spans import Span, nest
+from onps.empirical.readers.corpora.calls import Mark, nest_calls
 from onps.empirical.readers.document import Document
 from onps.empirical.readers.source import NOT_UTF8, Source
 
@@ -23,34 +23,47 @@ MAX_TIME = Decimal(10**20)
 _START = re.compile(r'\A\s*\[|"traceEvents"\s*:\s*\[')
 _GAP = re.compile(r"\s*(,?)\s*")
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal)
-
-
-class _Mark(NamedTuple):
-    time: Decimal
-    phase: str
-    duration: Decimal | None
-    name: str
-    line: int
+_ASYNC_PHASES = ("b", "e", "n", "S", "T", "p", "F")
 
 
 def read_trace(source: Source) -> Iterator[Document]:
-    """One document a thread, in order of first appearance. Other phases are skipped."""
-    threads: defaultdict[str, list[_Mark]] = defaultdict(list)
+    """One document for each thread that has calls, in order of first appearance."""
+    threads: defaultdict[str, list[Mark]] = defaultdict(list)
+    notes: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    first_error = None
     for line, record in _records(source):
-        if not isinstance(record, dict):
-            raise source.error(line, "a trace event is a JSON object")
-        if (phase := record.get("ph")) in ("B", "E", "X"):
-            duration = _time(source, line, record, "dur") if "dur" in record else None
-            name = str(record.get("name") or "unnamed")
+        thread = ""
+        try:
+            if not isinstance(record, dict):
+                raise source.error(line, "a trace event is a JSON object")
             thread = f"{record.get('pid', 0)}/{record.get('tid', 0)}"
-            source.check_text(line, name + thread)
-            mark = _Mark(_time(source, line, record, "ts"), phase, duration, name, line)
-            threads[thread].append(mark)
+            if (phase := record.get("ph")) in ("B", "E", "X"):
+                mark = _mark(source, line, record, thread)
+                threads[thread].append(mark)
+            elif not phase:
+                raise source.error(line, 'a trace event has a phase, "ph"')
+            elif phase != "M":  # metadata only names processes and threads
+                notes[thread]["async_events" if phase in _ASYNC_PHASES else "other_events"] += 1
+        except InputError as error:
+            first_error = first_error or error
+            notes[thread]["bad_events"] += 1
+    if first_error and not threads:
+        raise first_error
+    for thread, counts in notes.items():
+        if thread not in threads:
+            source.notes.update(counts)
     for thread, marks in threads.items():
-        notes: Counter[str] = Counter(crossing=0, unopened=0, unclosed=0)
-        events = nest(_spans(marks, notes), notes)
+        events, counts = nest_calls(marks)
+        counts.update(notes[thread])
         name = f"{source.path}#{thread}"
-        yield Document.from_events(events, source, line=marks[0].line, name=name, notes=notes)
+        yield Document.from_events(events, source, line=marks[0].line, name=name, notes=counts)
+
+
+def _mark(source: Source, line: int, record: dict[str, Any], thread: str) -> Mark:
+    phase, name = record["ph"], str(record.get("name") or "")
+    source.check_text(line, name + thread)
+    duration = _time(source, line, record, "dur") if phase == "X" and "dur" in record else None
+    return Mark(_time(source, line, record, "ts"), phase, duration, name, line)
 
 
 def _time(source: Source, line: int, record: dict[str, Any], key: str) -> Decimal:
@@ -61,28 +74,6 @@ def _time(source: Source, line: int, record: dict[str, Any], key: str) -> Decima
     except ArithmeticError:
         pass
     raise source.error(line, f"{key} must be a time in microseconds, not {record.get(key)}")
-
-
-def _spans(marks: list[_Mark], notes: Counter[str]) -> list[Span]:
-    spans: list[Span] = []
-    begun: list[int] = []
-    never = 2 * MAX_TIME
-    marks = sorted(marks, key=attrgetter("time"))
-    if all(mark.phase != "X" for mark in marks):  # their order nests them, even where times tie
-        marks = [mark._replace(time=Decimal(place)) for place, mark in enumerate(marks)]
-    for time, phase, duration, name, line in marks:
-        if phase == "B":
-            begun.append(len(spans))
-            spans.append(Span(time, never, name, line))
-        elif phase == "X":
-            spans.append(Span(time, never if duration is None else time + duration, name, line))
-        elif begun:
-            place = begun.pop()
-            spans[place] = spans[place]._replace(end=time)
-        else:
-            notes["unopened"] += 1
-    notes["unclosed"] = sum(span.end == never for span in spans)
-    return spans
 
 
 def _records(source: Source) -> Iterator[tuple[int, object]]:
@@ -96,6 +87,8 @@ def _records(source: Source) -> Iterator[tuple[int, object]]:
         line += text.count("\n", counted, gap.end())
         counted = gap.end()
         if text.startswith("]", counted) or (is_bare and counted == len(text)):
+            if text[counted + 1 :].strip() if is_bare else _START.search(text, counted):
+                raise source.error(line, "more follows the trace that ends here; keep one a file")
             return
         if position > start.end() and not gap[1]:
             raise source.error(line, "not valid JSON: expected , or ]")

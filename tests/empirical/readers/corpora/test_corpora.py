@@ -1,3 +1,4 @@
+import io
 import json
 import re
 from collections import Counter
@@ -98,6 +99,32 @@ def test_crossing_and_discontinuous_mentions_are_counted(load):
     assert +parted.notes == {"discontinuous": 1, "retyped": 1}
 
 
+@pytest.mark.parametrize(
+    ("header", "brackets"),
+    [
+        ("# none", "(person-1 person-1) (person-2) (person-1)"),
+        ("# none", "(person-1-Ann-Lee person-1-Ann-Lee) (person-2) (person-1-Ann-Lee)"),
+        ("# global.Entity = entity-GRP-identity", "(person-1-A person-1-A) (person-2) (person-1)"),
+        ("# global.Entity = entity-GRP-infstat-MIN", "(person-1-new-2 1) (person-2) (person-1)"),
+        ("# global.Entity = GRP-etype-infstat", "(1-person-new 1) (2-person-new) (1-person-giv)"),
+        ("# global.Entity = eid-etype-head-other", "(1-person-2- 1) (2-person-1-) (1-person-1-)"),
+    ],
+)
+def test_every_generation_of_entity_fields(load, header, brackets):
+    rows = [f"{n} w Entity={each}" for n, each in enumerate(brackets.split(), 1)]
+    (document,) = load("a.conllu", conllu(header, *rows))
+    assert spelled(document) == (
+        "<mention @1:person w w >mention <mention @2:person w >mention "
+        "<mention @1:person w >mention </s>"
+    )
+
+
+def test_a_part_may_be_numbered_after_the_type(load):
+    rows = "1 a Entity=(place-7[1/2]", "2 b Entity=7[1/2])", "3 c Entity=(7-place[2/2])"
+    (document,) = load("a.conllu", conllu("# newdoc_id = d", *rows))
+    assert (document.name, spelled(document)) == ("d", "<mention @7:place a b >mention c </s>")
+
+
 def test_litbank_joins_its_two_layers_once(load, tmp_path):
     (tmp_path / "coref/tsv").mkdir(parents=True)
     (tmp_path / "coref/tsv/book.txt").write_text("“ Go .\nNow ” said Ann to him\n", "utf-8")
@@ -116,6 +143,13 @@ def test_trees(load):
     first, second = load("a.ptb", "( (S (NN a-LRB-b)\n (-RRB- -RRB-)))\n(X y)")
     assert spelled(first) == "<ROOT <S <NN a(b >NN <-RRB- ) >-RRB- >S >ROOT"
     assert (spelled(second), second.line) == ("<X y >X", 3)
+
+
+def test_a_backslash_escapes_a_bracket_unless_the_tree_would_never_close(load):
+    (tree,) = load("a.mrg", r"(S (A \() (B :-\)) (C 1\/2))")
+    assert spelled(tree) == r"<S <A ( >A <B :-) >B <C 1\/2 >C >S"
+    trees = load("a.mrg", "(A b) (S (A \\) (B :\\))\n(C d)")
+    assert [*map(spelled, trees)] == ["<A b >A", r"<S <A \ >A <B :\ >B >S", "<C d >C"]
 
 
 def test_discourse_text_may_hold_parentheses_and_spans_are_left_out(load):
@@ -145,6 +179,49 @@ def test_begins_and_ends_at_one_time_nest_in_the_order_of_the_file(load):
     records = [dict(zip(("ph", "ts", "name"), mark.split(), strict=True)) for mark in marks]
     (thread,) = load("a.json", json.dumps(records), "trace")
     assert spelled(thread) == "<a <b >b >a <c <d >d >c"
+
+
+def trace(*events):
+    """An event is `PHASE TIME [NAME [DURATION]]`."""
+    keys = ("ph", "ts", "name", "dur")
+    return json.dumps([dict(zip(keys, event.split(), strict=False)) for event in events])
+
+
+SIBLINGS, NESTED = "<a >a <b >b", "<a <b >b >a"
+
+
+@pytest.mark.parametrize(
+    ("events", "word", "notes"),
+    [
+        ("B 0 a, B 1 b, E 2 a, E 3 b", NESTED, {"crossing": 1}),
+        ("B 0 a, B 1 b, E 2, E 3", NESTED, {}),
+        ("B 0 a, B 1 b, E 2 b, E 3", NESTED, {}),
+        ("B 0 a, B 1 b, E 2 a, E 2 b", NESTED, {}),
+        ("B 0 a, B 1 b, E 1 a, E 2 b", SIBLINGS, {}),
+        ("B 0 a, E 1 c, B 2 b, E 3 b, E 4 a", NESTED, {"unopened": 1}),
+        ("X 0 a 4, X 0 b 4", NESTED, {"tied": 1}),
+        ("X 0 a 4, X 4 b 0", SIBLINGS, {"tied": 1}),
+        ("X 0 b 3, X 0 a 4", NESTED, {}),
+        ("X 0.1 a 0.20000000000000004, X 0.3 b 1", SIBLINGS, {"rounded": 1}),
+        ("X 0.30000000000000004 a 1, X 0.3 b 0.5", NESTED, {"rounded": 1}),
+        ("X 1 a 2.001, X 3 b 1", SIBLINGS, {"rounded": 1}),
+        ("X 1700000000000000.2 a 5.1, X 1700000000000005.2 b 9", SIBLINGS, {"rounded": 1}),
+        ("X 1 a 2.01, X 3 b 1", NESTED, {"crossing": 1}),
+        ("X 0 a 0.003, X 0.001 b 0.001", NESTED, {}),
+        ("X 0 a 4, b 1 c, e 2 c, i 3 d", "<a >a", {"async_events": 2, "other_events": 1}),
+        ("X 0 a 4, X 1 b -1, X NaN c 1, B", "<a >a", {"bad_events": 3}),
+    ],
+)
+def test_what_a_trace_leaves_open_is_counted(load, events, word, notes):
+    (thread,) = load("a.json", trace(*events.split(",")), "trace")
+    assert (spelled(thread), +thread.notes) == (word, notes)
+
+
+def test_a_thread_with_no_calls_counts_in_the_totals():
+    records = [{"ph": "B", "ts": 0}, {"ph": "b", "tid": 2}, {"ph": "X", "tid": 3}, None]
+    notes = Counter()
+    assert len(list(read(io.StringIO(json.dumps(records)), "trace", notes=notes))) == 1
+    assert notes == {"unclosed": 1, "async_events": 1, "bad_events": 2}
 
 
 def test_a_long_line_of_texts_that_never_close_is_refused(load):
@@ -180,6 +257,15 @@ def test_english_is_causal(past, future):
         ("a.conllu", conllu("1 a Entity=e1"), "1: cannot read Entity"),
         ("a.conllu", conllu("1-2 a Entity=(e1)"), "1: Entity= belongs on a word"),
         ("a.conllu", conllu("# global.Entity = etype"), "1: global.Entity names neither"),
+        ("a.conllu", conllu("1 a Entity=(place)"), "1: 'place' may be a type or an entity"),
+        ("a.conllu", conllu("# global.Entity = entity-GRP", "1 a Entity=(x)"), "2: a mention na"),
+        ("a.conllu", conllu("1 a ClusterId=c1|MentionSpan=1"), "1: ClusterId= is the"),
+        ("a.conllu", conllu("1 a Entity=(e1)|Entity=(e2)"), "1: a word has Entity= twice"),
+        ("a.conllu", conllu("# global.columns = ID FORM NE"), "1: CoNLL-U Plus"),
+        ("a.ptb", "(S (A () (B b) (C )))", "1: an empty ()"),
+        ("a.json", "[]\n[]", "1: more follows the trace"),
+        ("a.json", '{"traceEvents": []}' * 2, "1: more follows the trace"),
+        ("a.json", '[{"id": 1}]', "1: a trace event has a phase"),
         ("a.ann", "\nMENTION\tT1\t0\t0\t0\t2\tx\tPER\tNOM", "2: 0 0 0 2 is not a span"),
         ("a.ann", "MENTION\tT1\t0\t-1\t0\t1\tx\tPER\tNOM", "1: 0 -1 0 1 is not a span"),
         ("a.ann", "MENTION\tT1\t0\t1\t0\t1\ttwo\tPER\tNOM", "1: the mention is 'two', but"),
