@@ -3,11 +3,9 @@
 A study's folder holds only ids and figures. The texts stay in the user's own folders.
 """
 
-import csv
 import hashlib
-import io
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
@@ -15,8 +13,10 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 
 from onps.automata.errors import InputError
-from onps.automata.files import PathLike, read_text
+from onps.automata.files import PathLike
+from onps.automata.packing import find_file, plain_name
 from onps.empirical.readers import Source, read_source, sources
+from onps.empirical.readers.authors import Authors
 from onps.empirical.study.storage import load, save
 from onps.formal.events import Event, EventKind
 
@@ -79,7 +79,7 @@ class Corpus(msgspec.Struct, forbid_unknown_fields=True):
         """The documents of a part that the folder has. No other part's file is opened."""
         groups = self.groups(part)
         files = dict.fromkeys(Path(folder, _file(id_)) for id_ in groups)
-        found = sources([file for file in files if file.is_file()], self.encoder)
+        found = sources(filter(None, map(find_file, files)), self.encoder)
         texts = [
             Text(id_, groups[id_], kept)
             for id_, kept in _documents(folder, found, events or self.events)
@@ -113,6 +113,7 @@ def add_corpus(
     exclude: Iterable[str] = (),
     events: int = 4000,
     per_group: int | None = None,
+    notes: Counter[str] | None = None,
 ) -> Corpus:
     """Split a folder's documents by group, and add them to the study under this name.
 
@@ -123,7 +124,7 @@ def add_corpus(
     if name in corpora:
         raise InputError(f"{Path(study, SPLITS)}: {name!r} is already split, and a split is final")
     members = defaultdict(list)
-    for text in read_texts(folder, encoder, events, authors, exclude):
+    for text in read_texts(folder, encoder, events, authors, exclude, notes):
         members[text.group].append(text.id)
     if len(members) < MIN_GROUPS:
         raise InputError(f"{folder}: a study needs {MIN_GROUPS} groups, and has {len(members)}")
@@ -147,8 +148,9 @@ def read_texts(
     events: int,
     authors: PathLike | None = None,
     exclude: Iterable[str] = (),
+    notes: Counter[str] | None = None,
 ) -> Iterator[Text]:
-    """Every document under a folder.
+    """Every document under a folder. What the readers count is added to `notes`.
 
     `authors` is a tab-separated table with the columns `doc` (a file's name, less its extension)
     and `author`. Without it, a document's group is its first sub-folder, or else itself.
@@ -156,21 +158,15 @@ def read_texts(
     _check_encoder(encoder)
     if not Path(folder).is_dir():
         raise InputError(f"{folder}: expected a folder of documents")
-    table = None if authors is None else _authors(authors)
-    for id_, kept in _documents(folder, sources(folder, encoder, exclude=exclude), events):
+    table = None if authors is None else Authors(authors)
+    files = sources(folder, encoder, exclude=exclude, notes=notes)
+    for id_, kept in _documents(folder, files, events, notes):
         file = Path(_file(id_))
         if table is None:
             group = file.parts[0] if file.parent.parts else file.stem + id_[len(file.name) :]
-        elif not (group := table.get(file.stem, "")):
-            raise InputError(f"{authors}: no author for {file.stem!r}")
+        else:
+            group = table.of(file)
         yield Text(id_, group, kept)
-
-
-def _authors(path: PathLike) -> Mapping[str, str]:
-    rows = csv.DictReader(io.StringIO(read_text(path)), delimiter="\t", restval="")
-    if not {"doc", "author"} <= set(rows.fieldnames or ()):
-        raise InputError(f"{path}:1: expected the tab-separated columns doc and author")
-    return {row["doc"].strip(): row["author"].strip() for row in rows}
 
 
 def _check_encoder(encoder: str) -> None:
@@ -188,17 +184,18 @@ def _file(id_: str) -> str:
 
 
 def _documents(
-    folder: PathLike, files: Iterable[Source], limit: int
+    folder: PathLike, files: Iterable[Source], limit: int, notes: Counter[str] | None = None
 ) -> Iterator[tuple[str, list[Event]]]:
     for source in files:
-        file = Path(source.path).relative_to(folder).as_posix()
+        file = plain_name(source.path).relative_to(folder).as_posix()
+        documents = read_source(source, notes)
         if source.format == "trees":
-            phrases = (event for tree in read_source(source) for event in _phrases(list(tree)))
+            phrases = (event for tree in documents for event in _phrases(list(tree)))
             found = [(file, list(islice(phrases, limit)))]
         else:
             found = [
                 (f"{file}:{document.line}" if place else file, list(islice(document, limit)))
-                for place, document in enumerate(read_source(source))
+                for place, document in enumerate(documents)
             ]
         yield from ((id_, events) for id_, events in found if events)
 

@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 from collections import Counter
@@ -17,6 +18,7 @@ from onps.empirical.study.budgets import ALPHA, compare
 from onps.empirical.study.intervals import estimate, resampled
 from onps.empirical.study.interventions import INTERVENTIONS, flatten
 from onps.empirical.study.spectra import hankel_spectra
+from onps.empirical.study.splits import read_texts
 from onps.empirical.study.verdicts import conclude
 from onps.formal.events import call, return_, symbol
 from support.stories import story, write_stories
@@ -59,6 +61,16 @@ def test_authors_can_come_from_a_table(onps, texts, tmp_path):
     assert len(corpus.groups("train")) == 12
     assert all(file[-5] == author for file, author in corpus.groups("train").items())
     assert "a split is final" in onps("study", "split", tmp_path, "x", texts, *options).err
+
+
+def test_a_packed_corpus_has_the_same_split_and_texts(study, texts, tmp_path):
+    for file in texts.rglob("*.txt"):
+        packed = tmp_path / f"{file.relative_to(texts)}.gz"
+        packed.parent.mkdir(exist_ok=True)
+        packed.write_bytes(gzip.compress(file.read_bytes()))
+    corpus = load_splits(study)["tales"]
+    assert corpus.read(tmp_path, "test") == corpus.read(texts, "test")
+    assert list(read_texts(tmp_path, "english", 9)) == list(read_texts(texts, "english", 9))
 
 
 def test_what_is_measured(study):
