@@ -13,7 +13,7 @@ from onps.automata.files import PathLike
 from onps.empirical.readers import corpora
 from onps.empirical.readers.document import Document, Format
 from onps.empirical.readers.events import read_events
-from onps.empirical.readers.folders import extension, files_in
+from onps.empirical.readers.folders import files_in, split_name
 from onps.empirical.readers.json import read_json, read_json_lines
 from onps.empirical.readers.pautomac import read_pautomac, read_plain_words
 from onps.empirical.readers.python import read_python
@@ -100,7 +100,7 @@ def sources(
     source = partial(Source, chars=chars, skip_bad_lines=skip_bad_lines, is_guessed=not format)
 
     def format_of(name: str, cause: str = "its extension names no format; give --format") -> str:
-        if not (found := format or known.get(extension(name))):
+        if not (found := format or known.get(split_name(name)[1])):
             raise InputError(f"{name}: {cause}: {', '.join(FORMATS)}")
         return found
 
@@ -122,7 +122,7 @@ def sources(
                 counts = "".join(f"; {note}: {count:,}" for note, count in left_out.items())
                 cause = f"the folder has no {format or 'known'} files to read{counts}"
                 raise InputError(f"{path}: {cause}")
-            found += (source(file, format_of(file)) for file in map(str, files))
+            found += (source(file, format_of(file)) for file in files)
             if notes is not None:
                 notes.update(left_out)
         else:
