@@ -46,7 +46,17 @@ def _composed(text: str) -> str:
 def _folded(text: str) -> str:
     """Without case, white space, and invisible characters such as a zero-width space."""
     folded = unicodedata.normalize("NFKC", text).casefold()
-    return "".join(c for c in folded if not (c.isspace() or unicodedata.category(c) == "Cf"))
+    return "".join(
+        c for c in folded if not (c.isspace() or unicodedata.category(c) in ("Cc", "Cf"))
+    )
+
+
+def _header(row: list[str]) -> list[str] | None:
+    """The names of the columns, if this row has one `doc` and one `author`."""
+    cells = [_folded(cell) for cell in row]
+    # A column's own name comes before another spelling, so `doc` beside `file` is not ambiguous.
+    names = [cell if _HEADINGS.get(cell) in cells else _HEADINGS.get(cell, "") for cell in cells]
+    return names if names.count("doc") == names.count("author") == 1 else None
 
 
 def _rows(source: Source) -> Iterator[tuple[int, str, str]]:
@@ -55,13 +65,7 @@ def _rows(source: Source) -> Iterator[tuple[int, str, str]]:
     for delimiter in "\t,;":
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         try:
-            header = [_folded(cell) for cell in next((row for row in rows if any(row)), [])]
-            # Its own name comes before another spelling: `doc` beside `file` is not ambiguous.
-            header = [
-                cell if _HEADINGS.get(cell) in header else _HEADINGS.get(cell, "")
-                for cell in header
-            ]
-            if header.count("doc") != 1 or header.count("author") != 1:
+            if not (header := next(filter(None, map(_header, rows)), None)):  # titles may precede
                 continue
             for row in rows:
                 if any(cell.strip() for cell in row[len(header) :]):
@@ -70,7 +74,7 @@ def _rows(source: Source) -> Iterator[tuple[int, str, str]]:
                 if "\n" in cells.get("author", ""):
                     raise source.error(rows.line_num, "a quotation mark in a name never closes")
                 if cells.get("doc") and cells.get("author"):
-                    yield rows.line_num, cells["doc"], cells["author"]
+                    yield rows.line_num, cells["doc"], " ".join(cells["author"].split())
         except csv.Error as error:
             raise source.error(rows.line_num, f"not a table: {error}") from None
         return

@@ -48,8 +48,9 @@ def files_in(
 def _is_our_own(file: str) -> bool:
     """Whether it starts as the models, machines and other files that onps writes do."""
     try:
-        with open(file, "rb") as stream:  # noqa: PTH123
-            return bool(_OWN_FILE.match(unpacked(stream, file).read(256)))
+        with open(file, "rb", buffering=0) as stream:  # noqa: PTH123
+            content = unpacked(stream, file) if file.lower().endswith(SUFFIXES) else stream
+            return bool(_OWN_FILE.match(content.read(256)))
     except (InputError, OSError):
         return False  # its reader will say what is wrong, when its turn comes
 

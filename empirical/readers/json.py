@@ -198,7 +198,7 @@ class _Reader:
         if state in scanner.COMPLETE and depth:
             expected = "',' or ']'" if self.stack[depth - 1] == scanner.ARRAY else "',' or '}'"
         elif state in scanner.COMPLETE:
-            expected = "the end of the line"
+            expected = "the end of the line (LF or CR LF)"
             if not self.by_line:
                 expected = "the end of the file (one value a line is the format jsonl)"
         found = {"": "the end of the file", "\n": "the end of the line"}.get(character)

@@ -74,5 +74,7 @@ def _words(source: Source) -> Iterator[str]:
                 raise source.error(line, "expected the number of words and the alphabet's size")
             promised = row[0]
         yield ""
+    if not promised:
+        raise source.error(1, "the sample is empty, and has not even a header")
     if promised.lstrip("0") != str(count).lstrip("0"):
         raise source.error(1, f"the header counts {promised[:40]} words, but there are {count}")

@@ -4,6 +4,7 @@ A book's rows under `coref/tsv` and `quotations/tsv` make one document, which is
 first. An event's line is a line of the `.txt`, which has one sentence a line.
 """
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
@@ -69,7 +70,7 @@ def _frames(source: Source, sentences: list[range], tokens: list[Span]) -> list[
                 raise source.error(line, f"a second {kind} row for {columns[0]!r}")
             span = spans[kind, columns[0]] = _span(source, line, kind, columns, sentences)
             first = tokens[int(span.start)].label
-            if kind == "MENTION" and columns[5].split(" ")[0] != first:
+            if kind == "MENTION" and _composed(columns[5].split(" ")[0]) != _composed(first):
                 cause = f"the mention is {columns[5][:40]!r}, but the text has {first[:40]!r} there"
                 raise source.error(line, cause)
     for line, key, entity in links:
@@ -77,6 +78,10 @@ def _frames(source: Source, sentences: list[range], tokens: list[Span]) -> list[
             raise source.error(line, f"no {key[0]} row has the id {key[1]!r}")
         spans[key] = spans[key]._replace(entity=entity)
     return list(spans.values())
+
+
+def _composed(word: str) -> str:
+    return unicodedata.normalize("NFC", word)
 
 
 def _span(source: Source, line: int, kind: str, columns: list[str], sentences: list[range]) -> Span:

@@ -25,6 +25,8 @@ def authors(tmp_path):
         "\ufeff\n" + TABLE.replace("\n", "\r\n\t\r\n"),
         TABLE.replace("doc\tauthor", " Document\tAUTHORS "),
         TABLE.replace("\t", ";"),
+        TABLE.replace(" ", "\xa0 "),
+        "Our books\n\n" + TABLE,
         'author,file,doc\n"Ann Lee",x,a\nBo,y,b.txt\n',
         TABLE + "a\tann lee\n",
     ],
@@ -34,7 +36,7 @@ def test_tables_as_people_save_them(authors, text):
 
 
 def test_spellings_of_one_name_are_one_author(authors):
-    names = ["é. b. white", "É.B. White", "E\u0301. B.\xa0 WHITE\u200b", "E. White"]
+    names = ["é. b. white", "É.B. White", "E\u0301. B.\xa0 WHITE\u200b\0", "E. White"]
     rows = [f"{file}\t{name}\n" for file, name in zip("abcd", names, strict=True)]
     found = authors("doc\tauthor\n" + "".join(rows), "abcd")
     assert found[0] == found[1] == found[2] != found[3]

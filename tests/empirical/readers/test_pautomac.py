@@ -18,6 +18,7 @@ def test_a_sample_has_the_words_without_their_lengths(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("", "1: the sample is empty"),
         ("a b\n", "1: expected the number of words"),
         ("1 2\n2 0\n", "2: the word's length is given as '2', but it is 1"),
         (SAMPLE + "0\n", "1: the header counts 3 words, but there are 4"),

@@ -139,6 +139,12 @@ def test_litbank_joins_its_two_layers_once(load, tmp_path):
     assert [profile([document]).totals[key] for key in ("names", "mentions")] == [3, 2]
 
 
+def test_a_mention_may_be_in_another_unicode_form_than_its_text(load, tmp_path):
+    (tmp_path / "a.txt").write_text("Zoë\n", "utf-8")
+    (book,) = load("a.ann", "MENTION\tT1\t0\t0\t0\t0\tZoe\u0308\tPER\tPROP")
+    assert spelled(book) == "<mention @#T1:PER Zoë >mention </s>"
+
+
 def test_trees(load):
     first, second = load("a.ptb", "( (S (NN a-LRB-b)\n (-RRB- -RRB-)))\n(X y)")
     assert spelled(first) == "<ROOT <S <NN a(b >NN <-RRB- ) >-RRB- >S >ROOT"
