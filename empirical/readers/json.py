@@ -11,7 +11,6 @@ from array import array
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,10 +91,11 @@ def _blank_bad_lines(run: bytes, source: Source) -> bytes:
     except UnicodeDecodeError:  # the scanner does not check UTF-8, but it refuses a NUL anywhere
         run = re.sub("[\udc80-\udcff]", "\0", run.decode(errors="surrogateescape")).encode()
     data, stack = np.frombuffer(run, np.uint8), np.empty(len(run), np.int32)
+    marks, lines = np.empty(2 * len(run), np.int32), np.empty(2 * len(run), np.int64)
     scan, start, kept = scanner.scan.sized(len(run) // 4), 0, list[bytes]()
     while True:
         registers = np.array([scanner.VALUE, 0, 0], np.int64)
-        out = _outputs(len(run) - start, len(run) - start)
+        out = marks, lines, *_key_tables(len(run) - start)
         stop = start + scan(scanner.TABLE, data[start:], True, registers, stack, *out)[0]
         if stop == len(run):
             return b"\n".join([*kept, run[start:]])
@@ -104,15 +104,10 @@ def _blank_bad_lines(run: bytes, source: Source) -> bytes:
         source.notes["bad_lines"] += 1
 
 
-def _outputs(size: int, fresh: int) -> tuple[NDArray[Any], ...]:
-    """The scanner's marks, lines, spans and buckets, for data of which `fresh` bytes are new."""
-    most_keys = fresh // 2 + 1
-    return (
-        np.empty(2 * size, np.int32),
-        np.empty(2 * size, np.int64),
-        np.empty((most_keys, 2), np.int64),
-        np.zeros(1 << most_keys.bit_length(), np.int32),
-    )
+def _key_tables(size: int) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """The scanner's spans and buckets, with room for the keys that can end in so many bytes."""
+    most_keys = size // 2 + 1
+    return np.empty((most_keys, 2), np.int64), np.zeros(1 << most_keys.bit_length(), np.int32)
 
 
 class _Reader:
@@ -135,7 +130,8 @@ class _Reader:
         for block in _good_lines(self.source) if is_skipping else self._blocks():
             data = held + block
             self.stack = with_room(self.stack, self.registers[1] + len(data), MAX_DEPTH)
-            marks, lines, spans, buckets = _outputs(len(data), len(block))
+            marks, lines = np.empty(2 * len(data), np.int32), np.empty(2 * len(data), np.int64)
+            spans, buckets = _key_tables(len(block))
             state = self.by_line, self.registers, self.stack
             stop, count, keys, key_start, floor = scanner.scan.sized(len(data) // 4)(
                 scanner.TABLE, np.frombuffer(data, np.uint8), *state, marks, lines, spans, buckets
