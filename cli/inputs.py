@@ -19,7 +19,7 @@ InputFormat = Annotated[
     typer.Option(
         "--format",
         metavar="KIND",
-        help="words, events, json, jsonl, xml, python, trees, trace, conllu, litbank, "
+        help="words, pautomac, events, json, jsonl, xml, python, trees, trace, conllu, litbank, "
         "discourse or english. By default the extension tells.",
     ),
 ]

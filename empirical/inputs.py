@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, groupby, islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from onps.automata.errors import InputError
 from onps.automata.files import protect
 from onps.automata.reading import UNRECORDED, DocumentReading
 from onps.empirical.readers import FORMATS, Chunk, Document, Source, Vocabulary, sources
+from onps.empirical.readers.folders import split_name
 from onps.formal.events import Event
 
 Input = Source | Document
@@ -59,7 +59,7 @@ def as_inputs(
     if not (isinstance(items, list | tuple) and all(_kind(x) in ("file", "input") for x in items)):
         return found
     listed = list(found)  # so that a missing file is met at once, and progress has a total
-    paths = [source.path for source in listed if isinstance(source, Source)]
+    paths = [x.path for x in listed if isinstance(x, Source) and x.data is x.stream is None]
     protect(paths + [path.removesuffix("ann") + "txt" for path in paths if path.endswith(".ann")])
     return listed
 
@@ -89,7 +89,7 @@ def _as_recorded(source: Source, reading: DocumentReading) -> Source:
     """Standard input, or a file whose extension the machine's own format borrows, is in that."""
     own = [name for name in reading.formats if name in FORMATS and name != "events"]
     if source.path != "-":
-        own = [name for name in own if Path(source.path).suffix.lower() in FORMATS[name].borrows]
+        own = [name for name in own if split_name(source.path)[1] in FORMATS[name].borrows]
         own = [] if source.format in reading.formats else own
     if len(own) > 1:
         raise InputError(f"{source.path}: the machine reads {' and '.join(own)}; give --format")

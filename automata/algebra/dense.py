@@ -1,9 +1,9 @@
 """Dense matrices: NumPy modulo a prime to search, and FLINT over the integers to confirm.
 
 Exact elimination step by step is ruined by its middle stages, whose entries are large minors even
-when the final space has a small basis. So `IntegerMatrices` never eliminates to decide. It repeats the
-choices made modulo the prime, reduces the chosen matrices at once, and checks that they span all
-the others.
+when the final space has a small basis. So `IntegerMatrices` never eliminates to decide. It repeats
+the choices made modulo the prime, reduces the chosen matrices at once, and checks that they span
+all the others.
 """
 
 import math
