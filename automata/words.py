@@ -55,7 +55,7 @@ class Alphabet:
             if part != "internals" and _is_word(given, returns if given is calls else calls):
                 raise InputError(
                     f"{part}: {given!r} may be one symbol or one for each character; "
-                    f"pass {given.split()!r} or list({given!r})"
+                    f"pass {str(given).split()!r} or list({given!r})"
                 )
             symbols = tuple(given)
             for symbol in symbols:

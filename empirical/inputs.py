@@ -59,7 +59,7 @@ def as_inputs(
     if not (isinstance(items, list | tuple) and all(_kind(x) in ("file", "input") for x in items)):
         return found
     listed = list(found)  # so that a missing file is met at once, and progress has a total
-    paths = [x.path for x in listed if isinstance(x, Source) and x.data is x.stream is None]
+    paths = [x.path for x in listed if isinstance(x, Source) and not (x.data or x.stream)]
     protect(paths + [path.removesuffix("ann") + "txt" for path in paths if path.endswith(".ann")])
     return listed
 

@@ -10,6 +10,7 @@ import numpy as np
 from onps.empirical.memory.memory import Design, Memory
 from onps.empirical.predictors import Predictor, Stream, Targets
 from onps.empirical.predictors.base import Floats, lagged
+from onps.empirical.predictors.excess import excess_loss
 from onps.formal.holographic import additive_counts
 
 DIMENSIONS = (16, 64, 256, 1024, 4096, 16384)
@@ -67,8 +68,6 @@ def dimension_curves(
     The oracle is the same memory at infinite R: the additive counts of claim H.3, or the slot
     cells. No event overflows R, so all of the excess loss comes through η.
     """
-    from onps.empirical.study.budgets import compare  # the study imports this module
-
     cells = Holographic(targets, "cells")
     cells.fit(train)
     cases = np.repeat(cells.weights["cases"], cells.weights["counts"].astype(int), axis=0)
@@ -84,5 +83,5 @@ def dimension_curves(
             model = Holographic(targets, variant, dimension=dimension)
             model.fit(train)
             found = ((s, oracle(s), (model.predict(s), np.zeros(len(s), bool))) for s in held_out)
-            curves.setdefault(variant, []).append({"budget": dimension} | compare(found))
+            curves.setdefault(variant, []).append({"budget": dimension} | excess_loss(found))
     return curves

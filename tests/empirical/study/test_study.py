@@ -12,9 +12,9 @@ from scipy import stats
 
 from onps.automata import InputError
 from onps.empirical.predictors import Targets
+from onps.empirical.predictors.excess import ALPHA, excess_loss
 from onps.empirical.readers import Document
 from onps.empirical.study import QUICK, add_corpus, load_results, load_splits, run_study
-from onps.empirical.study.budgets import ALPHA, compare
 from onps.empirical.study.intervals import estimate, resampled
 from onps.empirical.study.interventions import INTERVENTIONS, flatten
 from onps.empirical.study.spectra import hankel_spectra
@@ -147,7 +147,7 @@ def test_the_overflow_envelope_is_attained():
     stream = targets.encode([symbol("x")] * 4)
     oracle = np.eye(len(targets))[[stream.symbols[0]] * 5]
     bounded = np.vstack([np.eye(len(targets))[0], oracle[1:]])
-    found = compare([(stream, oracle, (bounded, np.arange(4) == 0))])
+    found = excess_loss([(stream, oracle, (bounded, np.arange(4) == 0))])
     assert found["excess"] == pytest.approx(found["overflow_only"])
     assert found["excess"] == pytest.approx(-np.log(ALPHA) / 4)
     assert (found["eta"], found["unchanged"]) == (0, 1)
