@@ -15,9 +15,13 @@ namespace Onps
 
 variable {B : Nat} {V : Type} {i : Int}
 
-@[simp, grind =] theorem get_table [Inhabited V] {f : Int → V} (h : IsSlot B i) :
+@[grind =] theorem get_table [Inhabited V] {f : Int → V} (h : IsSlot B i) :
     (table B f).get i = f i := by
   simp [Table.get, table, h, Int.max_eq_left h.1]
+
+/-- The same for `simp`, which splits the hypothesis in two. -/
+@[simp] theorem get_table_of_bounds [Inhabited V] {f : Int → V} (low : 0 ≤ i) (high : i < B) :
+    (table B f).get i = f i := get_table ⟨low, high⟩
 
 @[ext] theorem Table.ext [Inhabited V] {s t : Table B V}
     (h : ∀ i, IsSlot B i → s.get i = t.get i) : s = t := by

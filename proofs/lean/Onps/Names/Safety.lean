@@ -110,10 +110,10 @@ theorem careless_unsafe :
   let mention (spelling : String) : Event := .internal (.inr ⟨spelling, "t", [], true⟩)
   refine ⟨fun h => ?_, fun h => ?_, fun h => ?_⟩ <;> have h := h [mention "a"] _ _ rfl
   · have := (h 0 (by simp [pointers, nextPointers, careless])).2.2 (mention "b") _ _ rfl
-    simp [careless, Registers.name, IsSlot] at this
+    simp [careless, Registers.name] at this
   · have := h 0 (by omega)
-    simp [pointers, nextPointers, Discipline.start, careless, rules, Registers.blank, IsSlot] at this
+    simp [pointers, nextPointers, Discipline.start, careless, rules, Registers.blank] at this
   · have := h 0 1 (by omega) (by omega)
-    simp [careless, Registers.name, IsSlot] at this
+    simp [careless, Registers.name] at this
 
 end Onps

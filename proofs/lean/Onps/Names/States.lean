@@ -33,7 +33,7 @@ def IsOrder (ranks : Table B Int) : Prop :=
   ∀ i, IsSlot B i → IsSlot B (ranks.get i) ∧ ∀ j, IsSlot B j → ranks.get i = ranks.get j → i = j
 
 theorem IsOrder.blank : IsOrder (Registers.blank : Registers B).ranks := by
-  simp +contextual [IsOrder, Registers.blank]
+  simp +contextual [IsOrder, IsSlot, Registers.blank]
 
 theorem IsOrder.write {x : Registers B} (h : IsOrder x.ranks) (policy spelling) {a : Coded}
     (slot : IsSlot B a.slot ∨ a.slot = -1) : IsOrder (x.write policy a spelling).ranks := by
@@ -186,7 +186,8 @@ theorem Sound.move {M : ONPS K B Q Z} {v stack a after} (h : M.Sound v stack)
 
 /-- The weight of a symbol and the configuration after it, where the weight is zero if no event
 has that symbol. -/
-def next (v : View B Q Z) (stack) (a : Canonical) : K × View B Q Z × List (Caller B Q Z) :=
+def next (v : View B Q Z) (stack : List (Caller B Q Z)) (a : Canonical) :
+    K × View B Q Z × List (Caller B Q Z) :=
   match M.follow v.registers stack a with
   | some after => M.move v stack a after
   | none => (0, v, stack)

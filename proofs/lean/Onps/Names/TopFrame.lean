@@ -34,10 +34,11 @@ theorem compiledRun_eq (w v stack) : (frameReader K labels).compiledRun w v stac
       split <;> simp [run, ONPS.move, ONPS.declares, frameReader, Semiring.zero_mul]
     | .ret _, [] => rfl
     | .ret r, c :: _ =>
-      by_cases e : c.label = r <;>
-        simp [run, ONPS.follow, ONPS.move, ONPS.declares, frameReader, e, Semiring.zero_mul]
-    | .internal (.inl _), _ =>
-      simp [run, ONPS.follow, ONPS.move, ONPS.declares, ONPS.nextTop, frameReader]
+      by_cases e : c.label = r <;> by_cases known : r ∈ labels <;>
+        simp [run, ONPS.follow, ONPS.move, ONPS.declares, frameReader, e, known, Semiring.zero_mul]
+    | .internal (.inl a), _ =>
+      by_cases known : a ∈ labels <;>
+        simp [run, ONPS.follow, ONPS.move, ONPS.declares, ONPS.nextTop, frameReader, known]
     | .call c, _ =>
       by_cases e : c ∈ labels <;> simp [run, ONPS.follow, ONPS.move, ONPS.declares, ONPS.nextTop,
         frameReader, Top.opened, e, Semiring.zero_mul, Semiring.one_mul]
