@@ -4,10 +4,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --config-settings editable_mode=
 LAYERS := automata formal proofs empirical cli
 
 # A strict editable install links each file, so it is redone when the list of files changes.
-SOURCES := $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
+SOURCES := $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*' -not -path '*/.lake/*' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(SOURCES)
 
-.PHONY: install verify test lint bench notebooks paper api torch experiments
+.PHONY: install verify prove test lint bench notebooks paper api torch experiments
 
 install: $(INSTALLED)
 
@@ -19,6 +19,11 @@ $(INSTALLED): pyproject.toml
 
 verify: install
 	$(BIN)/onps verify
+
+# The first line installs the pinned Lean, unless it is there already.
+prove: install
+	$(BIN)/python -m onps.proofs.kernel
+	$(BIN)/onps verify --kernel
 
 # Collecting doctests imports every module, and one of them needs torch.
 WITHOUT_TORCH = $(if $(wildcard $(BIN)/torchrun),,--ignore-glob='*/predictors/networks.py')

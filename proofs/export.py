@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ def record(verdict: Verdict) -> dict[str, Any]:
     return {
         "id": claim.id,
         "status": verdict.status.value,
-        "scope": claim.scope,
+        "scope": verdict.scope,
         "title": claim.title,
         "statement": claim.statement,
         "method": claim.method,
@@ -32,6 +33,7 @@ def record(verdict: Verdict) -> dict[str, Any]:
         "mutants": list(map(_finding, verdict.mutants)),
         "mutants_refuted": verdict.mutants_refuted,
         "certificates": len(verdict.certificates),
+        "kernel": verdict.kernel and asdict(verdict.kernel),
         "failures": list(verdict.failures),
         "seconds": round(verdict.seconds, 3),
     }

@@ -6,13 +6,16 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from enum import StrEnum
 from graphlib import TopologicalSorter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from onps.automata.errors import OnpsError, UndecidedError
 from onps.automata.processes import Pool
 from onps.proofs.claim import CheckFailedError, CheckSkippedError, Claim, Status, require
 from onps.proofs.interrupts import interrupts_outside_z3
 from onps.proofs.registry import all_claims, select
+
+if TYPE_CHECKING:
+    from onps.proofs.kernel import KernelProof
 
 __all__ = ["Finding", "Outcome", "Verdict", "verify", "verify_claims"]
 
@@ -48,10 +51,21 @@ class Verdict:
     mutants: tuple[Finding, ...]
     failures: tuple[str, ...]
     """Every reason for which the claim failed."""
+    kernel: "KernelProof | None" = None
+    """What Lean's kernel accepted, if it ran. That raises a checked claim to proved."""
 
     @property
     def status(self) -> Status:
-        return Status.FAILED if self.failures else self.claim.status
+        earned = Status.PROVED if self._raised else self.claim.status
+        return Status.FAILED if self.failures else earned
+
+    @property
+    def scope(self) -> str:
+        return "all sizes, by the kernel" if self._raised else self.claim.scope
+
+    @property
+    def _raised(self) -> bool:
+        return self.kernel is not None and self.claim.status is Status.CHECKED
 
     @property
     def seconds(self) -> float:

@@ -6,7 +6,7 @@ import shutil
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,6 +15,7 @@ from onps.cli.options import NO, CertificatePath, Json
 from onps.cli.output import beside, emit, say, table, warn
 
 if TYPE_CHECKING:
+    from onps.proofs.kernel import KernelProof
     from onps.proofs.runner import Verdict
 
 app = typer.Typer()
@@ -32,6 +33,9 @@ def verify(
     explain: Annotated[
         bool, typer.Option("--explain", help="Explain every claim, with its counterexamples.")
     ] = False,
+    kernel: Annotated[
+        bool, typer.Option("--kernel", help="Have Lean's kernel check the claims for all sizes.")
+    ] = False,
     certificate: CertificatePath = None,
     smtlib: Annotated[
         str | None, typer.Option(metavar="FOLDER", help="Write each lemma there as SMT-LIB.")
@@ -45,6 +49,7 @@ def verify(
     """Check the theory's claims, and say what is proved and trusted."""
     from onps.automata.files import protect, write_atomically
     from onps.proofs import export
+    from onps.proofs.kernel import kernel_summary, with_kernel
     from onps.proofs.registry import all_claims, select
 
     chosen = select(claims or ())
@@ -58,7 +63,10 @@ def verify(
     protect(outputs=[certificate] if certificate else [])
     if smtlib:
         warn(f"wrote {len(export.write_smtlib(chosen, smtlib))} lemmas to {smtlib}")
+    proofs = _prove() if kernel else None
     verdicts = _run(claims or (), workers or min(os.cpu_count() or 1, _MOST_WORKERS))
+    if proofs is not None:
+        verdicts = with_kernel(verdicts, proofs)
     failed = any(verdict.failures for verdict in verdicts)
     with beside(certificate):
         if json:
@@ -68,6 +76,8 @@ def verify(
                 if explain or verdict.claim.id in (claims or ()):
                     _explain(verdict)
             _summarise(verdicts, in_full=not (claims or explain))
+            if summary := kernel_summary(verdicts):
+                say(summary)
     if certificate and not failed:
         write_atomically(certificate, json_module.dumps(export.bundle(verdicts)) + "\n")
         if others := [v.claim.id for v in verdicts if v.checks and not v.certificates]:
@@ -76,6 +86,19 @@ def verify(
         warn(f"{certificate} was not written, because a claim failed")
     if failed:
         raise typer.Exit(NO)
+
+
+def _prove() -> Mapping[str, "KernelProof"]:
+    """The kernel's proofs. If it rejects one it accepts none, and the reason is shown once."""
+    from onps.proofs.claim import CheckFailedError
+    from onps.proofs.kernel import prove
+
+    warn("Lean is checking the proofs. The first run takes some minutes")
+    try:
+        return prove()
+    except CheckFailedError as error:
+        warn(str(error))
+        return {}
 
 
 def _run(ids: Sequence[str], workers: int) -> list["Verdict"]:
@@ -123,7 +146,7 @@ def _row(verdict: "Verdict") -> tuple[str, ...]:
     status = verdict.status.value + f" ({len(verdict.skipped)} skipped)" * bool(verdict.skipped)
     mutants = f"{verdict.mutants_refuted}/{len(verdict.mutants)}" * bool(verdict.mutants)
     time = f"{verdict.seconds:.1f} s" * bool(verdict.checks)
-    return claim.id, claim.title, status, claim.scope, mutants, time
+    return claim.id, claim.title, status, verdict.scope, mutants, time
 
 
 def _explain(verdict: "Verdict") -> None:
@@ -131,10 +154,11 @@ def _explain(verdict: "Verdict") -> None:
     say(f"{claim.id}  {claim.title}: {verdict.status.value}\n")
     parts = {
         "Statement": claim.statement,
-        "Scope": claim.scope,
+        "Scope": verdict.scope,
         "Method": claim.method,
         "Rests on": ", ".join(claim.dependencies),
         "Proof": claim.proof,
+        "Theorems": ", ".join(verdict.kernel.theorems) if verdict.kernel else "",
     }
     for heading, text in parts.items():
         if text:
