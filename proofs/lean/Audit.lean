@@ -11,8 +11,8 @@ open Lean
 run_meta do
   let environment ← getEnv
   for (name, _) in environment.constants.map₁ do
-    let .str (.str `Onps.Statement claim) part := name | continue
-    let proof := (`Onps.Claim).str claim |>.str part
+    let .str (.str `Statement claim) part := name | continue
+    let proof := (`Claim).str claim |>.str part
     let some (.thmInfo found) := environment.find? proof
       | throwError "no theorem {proof} proves {name}"
     unless found.type == .const name [] do

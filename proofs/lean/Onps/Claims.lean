@@ -9,8 +9,8 @@ import Onps.Names.TopFrame
 
 /-! # A theorem for each statement, under the statement's name -/
 
-namespace Onps.Claim
-open List
+namespace Claim
+open Onps List
 
 theorem «5.1».identityBlock : Statement.«5.1».identityBlock := fun _ _ _ _ => dyck_entry
 
@@ -108,4 +108,4 @@ theorem «6.3a».topFrame : Statement.«6.3a».topFrame := fun K _ labels distin
   have rank := TopFrame.context_rank K labels distinct
   ⟨rank, fun _ machine => rank.2 _ machine.context_rank⟩
 
-end Onps.Claim
+end Claim

@@ -8,8 +8,10 @@ import Onps.Definitions.Model
 terms are defined in `Definitions/`. Neither this file nor those depend on a proof.
 -/
 
-namespace Onps.Statement
-open Lean.Grind List
+namespace Statement
+
+section Automata
+open Onps Lean.Grind List
 
 /-! ## Nesting and rank -/
 
@@ -190,4 +192,6 @@ def «6.3a».topFrame : Prop :=
     HasRank (contextHankel (frameReader K labels).compiled) (labels.length + 1) ∧
     ∀ n, HasVPA (frameReader K labels).compiled n → labels.length + 1 ≤ n ^ 2
 
-end Onps.Statement
+end Automata
+
+end Statement
