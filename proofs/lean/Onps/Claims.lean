@@ -1,4 +1,5 @@
 import Onps.Statements
+import Onps.Analysis.Claims
 import Onps.Automata.Dyck
 import Onps.Automata.Realisation
 import Onps.Automata.Witnesses
@@ -7,7 +8,7 @@ import Onps.Names.Orbits
 import Onps.Names.Safety
 import Onps.Names.TopFrame
 
-/-! # A theorem for each statement, under the statement's name -/
+/-! # A theorem for each statement, under the statement's name. Analysis has its own list -/
 
 namespace Claim
 open Onps List

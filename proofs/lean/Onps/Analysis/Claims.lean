@@ -1,3 +1,4 @@
+import Onps.Statements
 import Onps.Analysis.Information
 import Onps.Analysis.Witnesses
 import Onps.Analysis.Spectrum
@@ -9,40 +10,41 @@ import Onps.Analysis.Model.Logarithm
 import Onps.Analysis.Model.RootsOfUnity
 import Onps.Analysis.Model.Laws
 
-/-! # A theorem for each statement of `Statements.lean` -/
+/-! # A theorem for each statement on information, budgets and holographic codes -/
 
-namespace Onps.Analysis
+namespace Claim
+open Onps.Analysis
 
 /-! ## Information -/
 
-theorem claim_2_2 : Claim_2_2 := by
+theorem «2.2».noFreeInformation : Statement.«2.2».noFreeInformation := by
   intro K Ω α β γ _ P X H F h
   have := P.condInfo_nonneg F H X
   rw [P.info_chain F h, P.condInfo_comm H F X, ← P.condInfo_eq_zero]
   grind
 
-theorem claim_4_1 : Claim_4_1 := by
+theorem «4.1».valueOfContext : Statement.«4.1».valueOfContext := by
   intro K Ω α β γ _ P Y U C
   rw [show P.condEntropy Y U - P.condInfo Y C U = P.condEntropy Y (C & U) by grind [Law.condInfo]]
   exact ⟨P.bayesRisk Y U, P.bayesRisk Y _, P.condInfo_nonneg Y C U⟩
 
-theorem claim_4_2 : Claim_4_2 := fun _ _ =>
+theorem «4.2».layerByLayer : Statement.«4.2».layerByLayer := fun _ _ =>
   ⟨fun _ _ _ _ P Y U F d => ⟨P.condInfo_layers Y U F d, fun ω y => P.sum_gain Y U F ω y d⟩,
     Law.exists_negative_gain⟩
 
-theorem claim_4_3 : Claim_4_3 := by
+theorem «4.3».compression : Statement.«4.3».compression := by
   intro K Ω α β γ δ _ P Y U C Z ⟨f, hf⟩
   have := P.condInfo_nonneg Y C (Z & U)
   rw [P.condInfo_chain Y (C := C) (U := U) (Z := Z) ⟨(f ·.1), hf⟩, ← P.condInfo_eq_zero]
   grind
 
-theorem claim_8_1 : Claim_8_1 := by
+theorem «8.1».structureAndWording : Statement.«8.1».structureAndWording := by
   intro K Ω α β γ _ P W S H
   refine ⟨fun h => ?_, P.condEntropy_chain W S H⟩
   rw [P.condEntropy_chain W S H, P.condEntropy_function H h]
   grind
 
-theorem claim_B_1 : Claim_B_1 := by
+theorem «B.1».captureRatio : Statement.«B.1».captureRatio := by
   intro K Ω α β γ δ _ P F L X H _ _ _ _ _ h₁ h₂ h₃ h₄ h₅
   rw [h₁.eq, h₂.eq, h₃.eq, h₄.eq, h₅.eq]
   refine ⟨rfl, fun state gains => ?_, rfl⟩
@@ -55,7 +57,7 @@ theorem claim_B_1 : Claim_B_1 := by
 
 /-! ## Budgets -/
 
-theorem claim_7_1 : Claim_7_1 := by
+theorem «7.1».envelope : Statement.«7.1».envelope := by
   intro K Case _ m S y α h₀ h₁
   simp only [log_inv h₀]
   have general (η : K) (hη : S.blur ≤ η) : S.excess α y ≤ -log α * S.pr S.overflow + 2 * η / α := by
@@ -68,7 +70,7 @@ theorem claim_7_1 : Claim_7_1 := by
   have := general 0 (Std.le_of_eq (S.blur_eq_zero exact))
   grind only
 
-theorem claim_7_1a : Claim_7_1a := by
+theorem «7.1a».sharperEnvelopes : Statement.«7.1a».sharperEnvelopes := by
   intro K _ α h₀ h₁
   have chord (η : K) : η * -log α / (1 - α) = slope α * η := by unfold slope; grind
   simp only [log_inv h₀, chord]
@@ -81,7 +83,7 @@ theorem claim_7_1a : Claim_7_1a := by
   have := mul_le_mul_left low (slope_le h₀ h₁)
   clear chord; grind
 
-theorem claim_7_1b : Claim_7_1b := by
+theorem «7.1b».improperLoss : Statement.«7.1b».improperLoss := by
   refine fun K _ => ⟨fun _ => exists_negative_excess, ?_⟩
   obtain ⟨S, forecasts, excess⟩ :=
     ignoring_pays (K := K) (α := 1 / 4) (ε := 1 / 4) (by grind) (by grind) (by grind)
@@ -90,15 +92,15 @@ theorem claim_7_1b : Claim_7_1b := by
 
 /-! ## Holographic codes -/
 
-theorem claim_H_1 : Claim_H_1 := fun _ _ _ _ a b c s t =>
+theorem «H.1».binding : Statement.«H.1».binding := fun _ _ _ _ a b c s t =>
   ⟨bind_comm a b, bind_assoc a b c, bind_linear a b c s t,
     by simp only [bind_comm _ a, bind_linear], inner_bind a b c, unbind_inverse_iff a,
     fun W => ⟨W.unitary_iff a, W.spectrum_bind a b, W.spectrum_unbind a b, W.parseval a b⟩⟩
 
-theorem claim_H_2 : Claim_H_2 := fun _ _ _ _ _ i =>
+theorem «H.2».recall : Statement.«H.2».recall := fun _ _ _ _ _ i =>
   ⟨fun _ h => h.signalToNoise_eq i, fun _ h => h.signalToNoise_eq i⟩
 
-theorem claim_H_3 : Claim_H_3 := by
+theorem «H.3».additiveWindow : Statement.«H.3».additiveWindow := by
   intro K _ R L V _ cases
   obtain ⟨State, M, size, weight⟩ := WindowMachine.exists_machine (count (K := K) cases)
   exact ⟨fun W _ mean centred => .trans ⟨(·.flat), (⟨mean, centred, ·⟩)⟩ (W.flat_iff mean),
@@ -106,7 +108,7 @@ theorem claim_H_3 : Claim_H_3 := by
     fun _ _ _ _ total => by simpa only [weight] using total _⟩
 
 open Graph in
-theorem claim_H_4 : Claim_H_4 := by
+theorem «H.4».collapse : Statement.«H.4».collapse := by
   intro K _ complete n G s two connected h₀ h₁
   have hd := G.degree_pos two connected
   obtain ⟨r, rayleigh, e, x, centred, eigen, modulus⟩ := exists_rate hd complete two h₀ h₁
@@ -125,11 +127,11 @@ theorem claim_H_4 : Claim_H_4 := by
 
 /-! ## Nothing holds vacuously -/
 
-theorem hypothesesCanBeMet : HypothesesCanBeMet := by
+theorem «4.1».hypothesesCanBeMet : Statement.«4.1».hypothesesCanBeMet := by
   obtain ⟨K, field, complete⟩ := exists_reals
   obtain ⟨log, log_mul, log_le⟩ := Logarithm.exists_log complete
   exact ⟨K, { toOrderedField := field, log, log_mul, log_le }, complete, fun R _ =>
     ⟨RootsOfUnity.exists_waves complete R, exists_normal _,
       (exists_randomUnitary R).imp fun _ h => ⟨h, h.isWhite.isFlat⟩⟩⟩
 
-end Onps.Analysis
+end Claim

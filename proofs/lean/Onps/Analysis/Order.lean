@@ -1,4 +1,4 @@
-import Onps.Analysis.Statements
+import Onps.Definitions.Analysis
 
 /-! # Signs of products and quotients in an ordered field
 

@@ -1,11 +1,10 @@
 /-!
-# Information, budgets and holographic codes: the statements
+# Information, budgets and holographic codes
 
-This file holds every definition that the claims use, and the claims themselves. It imports
-nothing. `Claims.lean` proves each one.
+The definitions that the statements on these subjects use.
 
 Core Lean has no real numbers, so a claim is stated for every ordered field that has what it needs:
-a logarithm, or least upper bounds. The last section says that these hypotheses can be met.
+a logarithm, or least upper bounds. The last statement says that these hypotheses can be met.
 -/
 
 namespace Onps.Analysis
@@ -128,59 +127,6 @@ def gain (Y : Ω → α) (U : Ω → β) (F : Nat → Ω → γ) (ω : Ω) (y : 
   log (P.chance Y U F ω y (j + 1) / P.chance Y U F ω y j)
 end Law
 
-/-- **Claim 2.2, no free information**, for a state `X`, a history `H` and a future `F`. -/
-def Claim_2_2 : Prop :=
-  ∀ (K Ω α β γ : Type) [LogField K] (P : Law K Ω) (X : Ω → α) (H : Ω → β) (F : Ω → γ),
-    P.FunctionOf X H →
-      P.info H F = P.info X F + P.condInfo H F X ∧
-      P.info X F ≤ P.info H F ∧
-      (P.info X F = P.info H F ↔ P.Independent F H X)
-
-/-- **Claim 4.1, the value of context.** -/
-def Claim_4_1 : Prop :=
-  ∀ (K Ω α β γ : Type) [LogField K] (P : Law K Ω) (Y : Ω → α) (U : Ω → β) (C : Ω → γ),
-    P.IsBayesRisk Y U (P.condEntropy Y U) ∧
-    P.IsBayesRisk Y (C & U) (P.condEntropy Y U - P.condInfo Y C U) ∧
-    0 ≤ P.condInfo Y C U
-
-/-- **Claim 4.2, context layer by layer**: the chain rule, the sum of the gains, and a negative
-gain. Layers of different types fit in their disjoint union `γ`. -/
-def Claim_4_2 : Prop :=
-  ∀ (K : Type) [LogField K],
-    (∀ (Ω α β γ : Type) (P : Law K Ω) (Y : Ω → α) (U : Ω → β) (F : Nat → Ω → γ) (d : Nat),
-      P.condInfo Y (layers F d) U = ∑ j ∈ List.range d, P.condInfo Y (F j) (layers F j & U) ∧
-      ∀ ω y, (∀ j ≤ d, 0 < P.chance Y U F ω y j) →
-        ∑ j ∈ List.range d, P.gain Y U F ω y j = log (P.chance Y U F ω y d / P.cond Y U (U ω) y)) ∧
-    ∃ (P : Law K Nat) (Y U : Nat → Bool) (F : Nat → Nat → Bool), ∃ ω ∈ P.support,
-      (∀ j ≤ 1, 0 < P.chance Y U F ω (Y ω) j) ∧ P.gain Y U F ω (Y ω) 0 < 0
-
-/-- **Claim 4.3, compressing a context** `C` to `Z`. -/
-def Claim_4_3 : Prop :=
-  ∀ (K Ω α β γ δ : Type) [LogField K] (P : Law K Ω)
-    (Y : Ω → α) (U : Ω → β) (C : Ω → γ) (Z : Ω → δ),
-    P.FunctionOf Z C →
-      P.condInfo Y Z U ≤ P.condInfo Y C U ∧
-      (P.condInfo Y Z U = P.condInfo Y C U ↔ P.Independent Y C (Z & U))
-
-/-- **Claim 8.1, structure and wording**, for a word `W`, a class `S` and a history `H`. -/
-def Claim_8_1 : Prop :=
-  ∀ (K Ω α β γ : Type) [LogField K] (P : Law K Ω) (W : Ω → α) (S : Ω → β) (H : Ω → γ),
-    (P.FunctionOf S W → P.condEntropy W H = P.condEntropy S H + P.condEntropy W (S & H)) ∧
-    P.condEntropy W H = P.condEntropy S H + P.condEntropy W (S & H) - P.condEntropy S (W & H)
-
-/-- **Claim B.1, the capture ratio ρ and the residual gain Δ** of Bayes-optimal predictors of `F`.
-For ρ to lie in [0, 1], it must be defined, and the state `X` must be a function of the history `H`
-and the local baseline `L`. -/
-def Claim_B_1 : Prop :=
-  ∀ (K Ω α β γ δ : Type) [LogField K] (P : Law K Ω)
-    (F : Ω → α) (L : Ω → β) (X : Ω → γ) (H : Ω → δ) (ceL ceXL ceHL ceX ceHX : K),
-    P.IsBayesRisk F L ceL → P.IsBayesRisk F (X & L) ceXL → P.IsBayesRisk F (H & L) ceHL →
-    P.IsBayesRisk F X ceX → P.IsBayesRisk F (H & X) ceHX →
-      let ρ := (ceL - ceXL) / (ceL - ceHL)
-      ρ = P.condInfo F X L / P.condInfo F H L ∧
-      (P.FunctionOf X (H & L) → ceL ≠ ceHL → 0 ≤ ρ ∧ ρ ≤ 1) ∧
-      ceX - ceHX = P.condInfo F H X
-
 /-! ## Budgets -/
 
 section
@@ -223,47 +169,6 @@ def oracleExcess (α : K) : K :=
   S.E fun ω => ∑ y, S.p ω y * (clippedLoss α (S.q ω y) - clippedLoss α (S.p ω y))
 end Forecasts
 end
-
-/-- **Claim 7.1, the overflow envelope.** -/
-def Claim_7_1 : Prop :=
-  ∀ (K Case : Type) [LogField K] (m : Nat) (S : Forecasts K Case m) (y : Case → Fin m) (α : K),
-    0 < α → α < 1 →
-      let L := log (1 / α)
-      ((∀ ω, ¬S.overflow ω → S.q ω = S.p ω) → S.excess α y ≤ L * S.pr S.overflow) ∧
-      (∀ η, S.blur ≤ η → S.excess α y ≤ L * S.pr S.overflow + 2 * η / α) ∧
-      ∀ (live depth : Case → Nat) (B D : Nat) (notKept : Case → Prop),
-        (∀ ω, S.overflow ω ↔ live ω > B ∨ depth ω > D ∨ notKept ω) →
-          L * S.pr S.overflow ≤ L * (S.pr (live · > B) + S.pr (depth · > D) + S.pr notKept)
-
-/-- **Claim 7.1a, sharper envelopes.** -/
-def Claim_7_1a : Prop :=
-  ∀ (K : Type) [LogField K] (α : K), 0 < α → α < 1 →
-    let L := log (1 / α)
-    -- The two bounds hold,
-    (∀ (Case : Type) (m : Nat) (S : Forecasts K Case m) (η : K), S.blur ≤ η →
-      (∀ y, S.excess α y ≤ L * S.pr S.overflow + log (1 + η / α)) ∧
-      S.oracleExcess α ≤ L * S.pr S.overflow + η * L / (1 - α)) ∧
-    -- and are at most half of 2η/α.
-    (∀ η, 0 ≤ η → log (1 + η / α) ≤ η / α ∧ η * L / (1 - α) ≤ η / α) ∧
-    -- For η ≤ 1 - α the second is the smaller, and each is attained.
-    (∀ η, 0 ≤ η → η ≤ 1 - α →
-      η * L / (1 - α) ≤ log (1 + η / α) ∧
-      (∃ (S : Forecasts K Bool 2) (y : Bool → Fin 2),
-        S.pr S.overflow = 0 ∧ S.blur = η ∧ S.excess α y = log (1 + η / α)) ∧
-      ∃ S : Forecasts K Bool 2,
-        S.pr S.overflow = 0 ∧ S.blur = η ∧ S.oracleExcess α = η * L / (1 - α)) ∧
-    -- So is L·P(Ω).
-    ∀ c, 0 ≤ c → c ≤ 1 → ∃ (S : Forecasts K Bool 2) (y : Bool → Fin 2),
-      (∀ ω, ¬S.overflow ω → S.q ω = S.p ω) ∧ S.pr S.overflow = c ∧
-      S.excess α y = L * c ∧ S.oracleExcess α = L * c
-
-/-- **Claim 7.1b, the clipped loss is improper.** -/
-def Claim_7_1b : Prop :=
-  ∀ (K : Type) [LogField K],
-    (∀ α : K, 0 < α → α < 1 → ∃ S : Forecasts K Bool 2, S.oracleExcess α < 0) ∧
-    ∃ S : Forecasts K Bool 2,
-      (∀ ω, S.p ω 0 = 3 / 4 ∧ S.p ω 1 = 1 / 4 ∧ S.q ω 0 = 1 ∧ S.q ω 1 = 0) ∧
-      S.oracleExcess (1 / 4) = 3 / 4 * log (3 / 4)
 
 /-! ## Holographic codes
 
@@ -386,77 +291,6 @@ def IsEigen (s e : K) (x : Fin n → K) : Prop :=
   (∃ i j, x i ≠ x j) ∧ ∀ i, G.hebbian s x i = e * x i
 end Graph
 end
-
-/-- **Claim H.1, the algebra of binding.** -/
-def Claim_H_1 : Prop :=
-  ∀ (K : Type) [OrderedField K] (R : Nat) [NeZero R] (a b c : Code K R) (s t : K),
-    bind a b = bind b a ∧
-    bind (bind a b) c = bind a (bind b c) ∧
-    bind a (fun j => s * b j + t * c j) = (fun k => s * bind a b k + t * bind a c k) ∧
-    bind (fun j => s * b j + t * c j) a = (fun k => s * bind b a k + t * bind c a k) ∧
-    inner (bind a b) c = inner b (unbind c a) ∧
-    ((∀ x, unbind (bind a x) a = x) ↔ Unitary a) ∧
-    ∀ W : Waves K R, (Unitary a ↔ ∀ k, W.power a k = 1) ∧
-      -- The package computes on spectra: it multiplies, multiplies by the conjugate, and sums.
-      (∀ k, W.re (bind a b) k = W.re a k * W.re b k - W.im a k * W.im b k ∧
-        W.im (bind a b) k = W.re a k * W.im b k + W.im a k * W.re b k) ∧
-      (∀ k, W.re (unbind b a) k = W.re a k * W.re b k + W.im a k * W.im b k ∧
-        W.im (unbind b a) k = W.re a k * W.im b k - W.im a k * W.re b k) ∧
-      ∑ k, (W.re a k * W.re b k + W.im a k * W.im b k) = (R : K) * inner a b
-
-/-- **Claim H.2, the signal-to-noise ratio of recall**, exactly, for all `n` and `R`. -/
-def Claim_H_2 : Prop :=
-  ∀ (K : Type) [OrderedField K] (R n : Nat) [NeZero R] (i : Fin n),
-    let r : K := if R % 2 = 1 then 1 else 2
-    (∀ g : Mean K K, IsNormal g (1 / (R : K)) →
-      signalToNoise (independent fun _ : Fin R => g) i = (R : K) / ((n : K) + 1 + r / (R : K))) ∧
-    ∀ μ : Mean K (Code K R), IsRandomUnitary μ → signalToNoise μ i = (R : K) / (n : K)
-
-/-- **Claim H.3, a summed query is an additive model of its window.** Each code has a law of its
-own. The automaton gives the expected score whatever history comes before the window. -/
-def Claim_H_3 : Prop :=
-  ∀ (K : Type) [OrderedField K] (R L V : Nat) [NeZero R] (cases : List (Window L V × Fin V)),
-    (∀ (W : Waves K R) (μ : Mean K (Code K R)), IsMean μ → (∀ j, μ (fun a => a j) = 0) →
-      (IsFlat μ ↔ ∀ k, μ (fun a => W.power a k) = 1)) ∧
-    (∀ (ρ : Fin L → Mean K (Code K R)) (τ ν : Fin V → Mean K (Code K R)),
-      (∀ p, IsFlat (ρ p)) → (∀ t, IsFlat (τ t)) → (∀ y, IsFlat (ν y)) → ∀ w y,
-        (independent ρ fun role => independent τ fun token => independent ν fun next =>
-          score role token next cases w y) = ∑ p, count cases p (w p) y) ∧
-    ∃ (State : Type) (M : WFA K (Fin V) State), M.states.length = L * V + 2 ∧
-      (∀ (history : List (Fin V)) (w : Window L V) y,
-        M.weight (history ++ List.ofFn w ++ [y]) = ∑ p, count cases p (w p) y) ∧
-      -- As in 5.3: a guess from its scores at which of `m` histories came before a window is
-      -- right with mean probability at most 1/m.
-      ∀ (m : Nat) (history : Fin m → List (Fin V)) (w : Window L V)
-        (guess : (Fin V → K) → Fin m → K), (∀ scores, ∑ i, guess scores i ≤ 1) →
-          ∑ i, guess (fun y => M.weight (history i ++ List.ofFn w ++ [y])) i ≤ 1
-
-/-- **Claim H.4, the plain Hebbian update collapses the codes.** It treats each coordinate alone, so
-`x` holds one coordinate of every vertex's code. -/
-def Claim_H_4 : Prop :=
-  ∀ (K : Type) [OrderedField K], Complete K →
-  ∀ (n : Nat) (G : Graph K n) (s : K), 2 ≤ n → G.Connected → 0 < s → s < 1 →
-    let after (t : Nat) := Nat.repeat (G.hebbian s) t
-    -- Every code tends to the mean.
-    (∀ x (ε : K), 0 < ε → ∃ T, ∀ t ≥ T, ∀ i, (after t x i - G.mean x) ^ 2 < ε) ∧
-    ∃ rate : K, 0 ≤ rate ∧ rate < 1 ∧
-      -- The rate is the second-largest eigenvalue modulus.
-      (∀ e x, G.IsEigen s e x → -rate ≤ e ∧ e ≤ rate) ∧
-      -- The distance falls at least at that rate,
-      (∀ x t, G.distance (after t x) (G.mean x) ≤ (rate ^ 2) ^ t * G.distance x (G.mean x)) ∧
-      -- and exactly at it from an eigenvector of that modulus.
-      ∃ e x, G.IsEigen s e x ∧ (e = rate ∨ e = -rate) ∧
-        ∀ t, G.distance (after t x) (G.mean x) = (rate ^ 2) ^ t * G.distance x (G.mean x)
-
-/-! ## Nothing holds vacuously -/
-
-/-- Some field has a logarithm and least upper bounds. In every dimension it has sines and cosines,
-and laws of the three kinds that H.2 and H.3 assume. Those claims need no law to be positive, and
-the one that has the normal moments is not shown to be. -/
-def HypothesesCanBeMet : Prop :=
-  ∃ (K : Type) (_ : LogField K), Complete K ∧ ∀ (R : Nat) [NeZero R],
-    Nonempty (Waves K R) ∧ (∃ g : Mean K K, IsNormal g (1 / (R : K))) ∧
-    ∃ μ : Mean K (Code K R), IsRandomUnitary μ ∧ IsFlat μ
 
 end
 end Onps.Analysis
