@@ -119,7 +119,8 @@ def rule {B} (v : View B Nat Nat) (popped : Option (Caller B Nat Nat)) (a : Cano
   let r := Record.of a
   let h := digest <| viewNumbers v ++
     popped.toList.flatMap (fun c => [c.control, c.coordinate] ++ topNumbers c.top) ++
-    [r.kind.length, r.label.length, (r.slot + 1).toNat, r.type.length, r.attributes.length, r.pin.toNat]
+    [r.kind.length, r.label.length, (r.slot + 1).toNat, r.type.length,
+      r.attributes.length, r.pin.toNat]
   ((h % 61 : Nat), h / 61 % 2, h / 122 % 2)
 
 /-- The raw weights of some histories, the compiled weights of some words, and the bound of 6.3. -/

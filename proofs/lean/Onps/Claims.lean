@@ -58,7 +58,8 @@ theorem «5.c».characterisation : Statement.«5.c».characterisation := fun _ _
 theorem «5.c».size : Statement.«5.c».size := fun _ _ _ _ _ _ _ _ finite nested rank =>
   realise_context finite nested rank.1
 
-theorem «5.d».minimal : Statement.«5.d».minimal := fun _ _ _ _ _ _ _ _ finite nested rank faithful =>
+theorem «5.d».minimal : Statement.«5.d».minimal :=
+  fun _ _ _ _ _ _ _ _ finite nested rank faithful =>
   ⟨realise_faithful finite nested rank faithful, fun k machine => rank.2 k machine.nested_rank⟩
 
 theorem «5.d».example : Statement.«5.d».example := fun _ _ _ _ => dyck_faithful

@@ -165,7 +165,8 @@ def «A.1a».perSlot : Prop :=
 
 /-- `3ᴮ` can replace `4ᴮ`, for each of the three. -/
 def «A.1a».tighterBound : Prop :=
-  ∀ B T A, 1 ≤ T → 1 ≤ A → ∀ n ∈ [orbitCount B 2 (T * A), (1 + 2 * T * A) ^ B, orbitCount B (2 * A) T],
+  ∀ B T A, 1 ≤ T → 1 ≤ A →
+    ∀ n ∈ [orbitCount B 2 (T * A), (1 + 2 * T * A) ^ B, orbitCount B (2 * A) T],
     n ≤ orbitBound 3 B T A
 
 /-! ## Compiling an ONPS -/
@@ -178,7 +179,8 @@ def «6.3».sameWeights : Prop :=
 /-- It is a VPA of at most `|Q| |Z| N` states, once Q holds what 6.3a adds. Its nested rank is at
 most that number, and not just its square. -/
 def «6.3».finite : Prop :=
-  ∀ (K Q Z : Type) [Field K] (B : Nat) (M : ONPS K B Q Z) (controls : List Q) (coordinates : List Z),
+  ∀ (K Q Z : Type) [Field K] (B : Nat) (M : ONPS K B Q Z)
+  (controls : List Q) (coordinates : List Z),
     Enumerates controls → Enumerates coordinates →
     ∃ n ≤ controls.length * M.extraControl * coordinates.length * M.orbits,
       HasVPA M.compiled n ∧ RankAtMost (nestedHankel M.compiled) n

@@ -15,13 +15,15 @@ theorem closes_returns (s b : List C) : Closes Eq s (b.map .ret : Word C C I) �
 
 theorem dyck_entry (a b : List (Fin m)) :
     dyck K m I (a.map .call ++ b.reverse.map .ret) = if a = b then 1 else 0 := by
-  simp only [dyck, balanced_iff, closes_calls, closes_returns, append_nil, reverse_inj, indicator_eq]
+  simp only [dyck, balanced_iff, closes_calls, closes_returns, append_nil, reverse_inj,
+    indicator_eq]
 
 theorem dyck_rank_ge {n} (h : RankAtMost (flatHankel (dyck K m I)) n) {l : List (List (Fin m))}
     (distinct : l.Nodup) : l.length ≤ n :=
   h.identity distinct (·.map .call) (·.reverse.map .ret) fun a _ b _ => dyck_entry a b
 
-theorem dyck_infinite_rank (n) (pos : 1 ≤ m) : ¬ RankAtMost (flatHankel (dyck K m I)) n := fun h => by
+theorem dyck_infinite_rank (n) (pos : 1 ≤ m) :
+    ¬ RankAtMost (flatHankel (dyck K m I)) n := fun h => by
   have := dyck_rank_ge h (l := (range (n + 1)).map (replicate · ⟨0, pos⟩))
     (nodup_map nodup_range (by simp))
   simp at this; omega

@@ -99,7 +99,8 @@ theorem realise_faithful (finite : Enumerates calls) (nested : OnNestedWords f)
         ∑ t ∈ terms, t.1 * f ((b k).val ++ (t.2.val ++ v.val)) = 0 := by
       simp only [acts]
       rw [sum_assoc]
-      exact sum_eq_zero fun j hj => by rw [relation (k, j) (mem_pairs.2 ⟨hk, hj⟩), Semiring.zero_mul]
+      exact sum_eq_zero fun j hj => by
+        rw [relation (k, j) (mem_pairs.2 ⟨hk, hj⟩), Semiring.zero_mul]
     have everywhere := faithful terms fun u v => by
       have (w : Nested C R I) : f (u.val ++ (w.val ++ v.val)) =
           ∑ k ∈ range n, f ((b k).val ++ (w.val ++ v.val)) * c u k :=
@@ -132,7 +133,8 @@ theorem realise_faithful (finite : Enumerates calls) (nested : OnNestedWords f)
       A.IsMatrix (Nested.wrap a w r).val (ρ (.wrap a w r)) := fun p hp v s =>
     calc A.run ((Nested.wrap a w r).val ++ v) p s
       _ = ∑ x ∈ pairs calls (range n), (if (a, p) = x then 1 else 0) * ∑ i ∈ range n,
-          ∑ q ∈ range n, (if i = q then 1 else 0) * A.run (w.val ++ .ret r :: v) q ((x, i) :: s) := by
+          ∑ q ∈ range n, (if i = q then 1 else 0) *
+            A.run (w.val ++ .ret r :: v) q ((x, i) :: s) := by
         simp [Nested.wrap, VPA.run, A, sum_pairs, mul_sum, Semiring.mul_assoc]
       _ = ∑ e ∈ pairs (range n) (range n), ρ w e.1 e.2 *
           ∑ q ∈ range n, (linear a r p q).choose e * A.run v q s := by

@@ -59,7 +59,8 @@ theorem factorials_pile (k) : factorials K (pile k) = (factorial k : K) := by
 theorem factorials_nested : OnNestedWords (factorials K) := fun _ h =>
   if_neg fun e => h (by rw [e]; exact pile_wellMatched _)
 
-theorem factorials_append {u v} (hu : WellMatched u) (hv : WellMatched v) (nu : u ≠ []) (nv : v ≠ []) :
+theorem factorials_append {u v} (hu : WellMatched u) (hv : WellMatched v) (nu : u ≠ [])
+    (nv : v ≠ []) :
     factorials K (u ++ v) = 0 := by
   have both {w : Word Unit Unit Empty} (h : WellMatched w) (ne : w ≠ []) :
       .call () ∈ w ∧ .ret () ∈ w := by

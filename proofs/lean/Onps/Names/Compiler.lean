@@ -107,7 +107,8 @@ theorem compiledRun_eq {h s t w v stack} (run : M.discipline.run s h = some (t, 
         after.anonymous = s'.registers.anonymous ∧
         s'.frames = (M.move v stack a s'.registers).2.2.map fun top => (top.label, top.pins) by
       obtain ⟨after, follow, same, frames⟩ := this
-      have move : M.move v stack a after = M.move v stack a s'.registers := by simp only [move, same]
+      have move : M.move v stack a after = M.move v stack a s'.registers := by
+        simp only [move, same]
       simp only [compiledRun, rawRun, step, follow, move]
       rw [ih rest rfl frames]
     obtain ⟨x, _⟩ := s

@@ -86,7 +86,8 @@ theorem orbitCount_le {a x} (B) (ha : 1 ≤ a) (hx : 1 ≤ x) :
     refine Nat.le_trans ?_ (Nat.mul_le_mul_right _ (bell_mono le))
     rw [bell, sum_mul]
     exact sum_le_sum fun k _ => Nat.mul_le_mul_left _ (Nat.pow_le_pow_right hx (by grind))
-  have := Nat.mul_le_mul_left (choose B b * 2 ^ b) (Nat.mul_le_mul (Nat.pow_le_pow_right ha le) names)
+  have := Nat.mul_le_mul_left (choose B b * 2 ^ b)
+      (Nat.mul_le_mul (Nat.pow_le_pow_right ha le) names)
   simp only [Nat.mul_pow]
   grind
 
@@ -95,7 +96,8 @@ theorem counts_le {T A} (B) (hT : 1 ≤ T) (hA : 1 ≤ A) :
       n ≤ orbitBound 3 B T A := by
   have pos : 1 ≤ T * A := Nat.mul_le_mul hT hA
   simp only [mem_cons, forall_eq_or_imp, orbitBound]
-  refine ⟨by simpa using orbitCount_le (a := 1) B (Nat.le_refl 1) pos, ?_, orbitCount_le B hA hT, nofun⟩
+  refine ⟨by simpa using orbitCount_le (a := 1) B (Nat.le_refl 1) pos, ?_,
+    orbitCount_le B hA hT, nofun⟩
   calc (1 + 2 * T * A) ^ B
     _ ≤ (3 * (T * A)) ^ B := Nat.pow_le_pow_left (by grind) B
     _ ≤ _ := by

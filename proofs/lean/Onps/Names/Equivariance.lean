@@ -22,7 +22,8 @@ theorem Discipline.run_cons {d : Discipline B} {e h w} (run : d.run s (e :: h) =
   exact ⟨s', a, w', step, rest, rfl⟩
 
 theorem Discipline.equivariant_of_step {d : Discipline B}
-    (step : ∀ (g : Renaming _ _) s t e, g.Relates s t → g.Agree (d.step s e) (d.step t (g.event e))) :
+    (step : ∀ (g : Renaming _ _) s t e, g.Relates s t →
+      g.Agree (d.step s e) (d.step t (g.event e))) :
     d.Equivariant := by
   intro g s t h related
   induction h generalizing s t with

@@ -14,12 +14,14 @@ variable (K : Type) [Field K] {B k : Nat} {x : Registers B} {i : Int}
 
 def coded (code : Code) (slot : Int) : Coded := ⟨code, slot, "t", [], false⟩
 
-def word (code : Code) (l : List Int) : List Canonical := l.map fun i => .internal (.inr (coded code i))
+def word (code : Code) (l : List Int) : List Canonical :=
+  l.map fun i => .internal (.inr (coded code i))
 
 def weight (x : Registers B) (w : List Canonical) : K :=
   (everyTrace K B).compiledRun w ⟨(), (), x.anonymous, .opened none⟩ []
 
-theorem weight_of_encode {a} (n) (h : x.encode n = a) (form : a = coded a.code a.slot) (w spelling) :
+theorem weight_of_encode {a} (n) (h : x.encode n = a) (form : a = coded a.code a.slot)
+    (w spelling) :
     weight K x (.internal (.inr a) :: w) = weight K (x.write .lru a spelling) w := by
   obtain ⟨_, follow⟩ := (everyTrace K B).follow_encode x [] n
   have top : (everyTrace K B).nextTop (.opened none) (.internal (.inr a)) = .opened none := by
@@ -59,11 +61,13 @@ theorem InOrder.touch {l} (h : InOrder x l) (order : IsOrder x.ranks) (code) (sl
     (new : i ∉ l) : InOrder (touch x code i) (l ++ [i]) := by
   have rank (j) (hj : j ∈ l) := And.intro (order j (h.1 j hj)).1 ((order j (h.1 j hj)).2 i slot)
   have := (order i slot).1
-  refine ⟨by have := h.1; grind, pairwise_append.2 ⟨h.2.imp_of_mem ?_, by simp, fun j hj k hk => ?_⟩⟩
+  refine ⟨by have := h.1; grind,
+    pairwise_append.2 ⟨h.2.imp_of_mem ?_, by simp, fun j hj k hk => ?_⟩⟩
   · intro j k hj hk
     have := rank j hj
     have := rank k hk
-    simp only [EvictionOrder.touch, Registers.write, coded, get_table (h.1 j hj), get_table (h.1 k hk)]
+    simp only [EvictionOrder.touch, Registers.write, coded, get_table (h.1 j hj),
+      get_table (h.1 k hk)]
     grind
   · cases mem_singleton.1 hk
     have := rank j hj
@@ -80,7 +84,8 @@ theorem fill (le : k ≤ B) : ∃ x : Registers B, Filled k x ∧
     obtain ⟨x, h, e⟩ := ih (by omega)
     have slot : IsSlot B k := by omega
     refine ⟨_, h.touch .new slot (by omega), fun w => ?_⟩
-    have : word .new (slots (k + 1)) ++ w = word .new (slots k) ++ .internal (.inr (coded .new k)) :: w := by
+    have : word .new (slots (k + 1)) ++ w =
+        word .new (slots k) ++ .internal (.inr (coded .new k)) :: w := by
       simp [word, slots, range_succ]
     rw [this, e]
     refine weight_of_encode K ⟨"", "t", [], false⟩ ?_ rfl _ _
@@ -112,7 +117,8 @@ theorem use (π : List Int) {done} (h : Filled B x) (sorted : InOrder x done)
 /-- In full registers, a name that is not held takes the first slot of the order. -/
 theorem evicts_first {l} (occupied : ∀ j, IsSlot B j → x.occupied.get j)
     (free : ∀ j, IsSlot B j → x.pinned.get j = false) (sorted : InOrder x (i :: l))
-    (all : ∀ j, IsSlot B j → j ∈ i :: l) : ¬ x.vacancy.found ∧ x.victim.found ∧ x.victim.slot = i := by
+    (all : ∀ j, IsSlot B j → j ∈ i :: l) :
+      ¬ x.vacancy.found ∧ x.victim.found ∧ x.victim.slot = i := by
   have empty := (least_spec B (fun i => !x.occupied.get i) fun _ => 0).1
   have spec := least_spec B (fun i => !x.pinned.get i) x.ranks.get
   rw [← Registers.vacancy] at empty; rw [← Registers.victim] at spec
@@ -142,9 +148,11 @@ theorem evict (σ : List Int) {π done} (h : Filled B x) (sorted : InOrder x (π
     · subst e
       have next := InOrder.touch ⟨valid, rest⟩ h.order .new slot fun mem => by
         have := first i mem; omega
-      refine (weight_of_encode K ⟨"", "t", [], false⟩ (a := coded .new i) ?_ rfl _ (numeral i)).trans ?_
+      refine (weight_of_encode K ⟨"", "t", [], false⟩ (a := coded .new i) ?_ rfl _
+        (numeral i)).trans ?_
       · simp [Registers.encode, h.fresh, full, found, victim, coded]
-      · exact (ih (π := π) (done := done ++ [i]) (h.touch .new slot (by omega)) (by simpa using next)
+      · exact (ih (π := π) (done := done ++ [i]) (h.touch .new slot (by omega))
+          (by simpa using next)
           (by grind) (by simpa using same)).trans (by simp)
     · rw [if_neg (by simp [e])]
       cases follow : (everyTrace K B).follow x.anonymous [] (.internal (.inr (coded .new j))) with

@@ -49,7 +49,8 @@ end Renaming
 namespace System
 variable {S L X Action Output : Type} (M : System T N S L X Action Output)
 
-theorem code_rename (g x l n) : M.code (M.rename g x) (l, Option.map g.name n) = M.code x (l, n) := by
+theorem code_rename (g x l n) :
+    M.code (M.rename g x) (l, Option.map g.name n) = M.code x (l, n) := by
   cases n with
   | none => rfl
   | some n => simp only [code, Option.map_some, M.held_rename, g.map_name_eq]; rfl

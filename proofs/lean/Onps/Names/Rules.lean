@@ -62,7 +62,8 @@ namespace Registers
 variable (x : Registers B)
 
 /-- The slot that holds a name. -/
-def find (n : Mention) : Choice := least B (fun i => x.name i = some (n.type, n.spelling)) fun _ => 0
+def find (n : Mention) : Choice :=
+  least B (fun i => x.name i = some (n.type, n.spelling)) fun _ => 0
 
 /-- The lowest empty slot. -/
 def vacancy : Choice := least B (fun i => !x.occupied.get i) fun _ => 0
@@ -72,7 +73,9 @@ def victim : Choice := least B (fun i => !x.pinned.get i) x.ranks.get
 
 /-- The canonical symbol of a name. -/
 def encode (n : Mention) : Coded where
-  code := if (x.find n).found then .eq else if x.vacancy.found ∨ x.victim.found then .new else .overflow
+  code :=
+    if (x.find n).found then .eq
+    else if x.vacancy.found ∨ x.victim.found then .new else .overflow
   slot :=
     if (x.find n).found then (x.find n).slot
     else if x.vacancy.found then x.vacancy.slot
@@ -132,7 +135,8 @@ theorem shipped_mention (policy) (x : Registers B) (n : Mention) :
 
 theorem shipped_eq (B policy) : shipped B policy = rules B policy := by
   have same {d e : Discipline B} (mention : ∀ x n, d.mention x n = e.mention x n)
-      (frames : d.empty = e.empty ∧ (∀ x, d.enter x = e.enter x) ∧ ∀ x s, d.leave x s = e.leave x s) :
+      (frames : d.empty = e.empty ∧ (∀ x, d.enter x = e.enter x) ∧
+        ∀ x s, d.leave x s = e.leave x s) :
       d = e := by
     cases d; cases e; simp_all [funext_iff]
   refine same (shipped_mention policy) ?_
@@ -144,7 +148,8 @@ namespace Registers
 variable (x : Registers B) (n : Mention)
 
 theorem name_write {policy a spelling} (h : IsSlot B i) :
-    (x.write policy a spelling).name i = if i = a.slot then some (a.type, spelling) else x.name i := by
+    (x.write policy a spelling).name i =
+      if i = a.slot then some (a.type, spelling) else x.name i := by
   simp only [name, write, get_table h]; grind
 
 /-- A name is held, or it takes an empty or unpinned slot, or it overflows. -/

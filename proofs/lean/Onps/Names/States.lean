@@ -25,7 +25,8 @@ def tables [Inhabited V] (B) (values : List V) : List (Table B V) := (tuples val
 
 theorem mem_tables [Inhabited V] {values : List V} {t : Table B V}
     (h : ∀ i, IsSlot B i → t.get i ∈ values) : t ∈ tables B values :=
-  mem_map.2 ⟨(slots B).map t.get, mem_tuples.2 ⟨by simp, by simpa using fun _ i a b e => e ▸ h i ⟨a, b⟩⟩,
+  mem_map.2 ⟨(slots B).map t.get,
+    mem_tuples.2 ⟨by simp, by simpa using fun _ i a b e => e ▸ h i ⟨a, b⟩⟩,
     Table.ext fun _ => Table.get_ofList _⟩
 
 /-- The ranks are a permutation of the slots. -/
@@ -112,7 +113,8 @@ theorem mem_tops {top : Top B} : top ∈ M.tops ↔
     (¬ (M.readsFrame ∧ M.pins) → top.pointers = table B fun _ => false) := by
   obtain ⟨label, pointers⟩ := top
   have : pointers ∈ tables B [false, true] := mem_tables fun i _ => by cases pointers.get i <;> simp
-  cases reads : M.readsFrame <;> cases pins : M.pins <;> simp [tops, reads, pins, Top.opened] <;> grind
+  cases reads : M.readsFrame <;> cases pins : M.pins <;>
+    simp [tops, reads, pins, Top.opened] <;> grind
 
 theorem nextTop_mem {top a} (h : top ∈ M.tops) (declared : M.declares a) :
     M.nextTop top a ∈ M.tops := by
@@ -194,7 +196,8 @@ def next (v : View B Q Z) (stack : List (Caller B Q Z)) (a : Canonical) :
 
 theorem next_spec (v stack a w) (h : M.Sound v stack) :
     let (x, v', stack') := M.next v stack a
-    M.compiledRun (a :: w) v stack = x * M.compiledRun w v' stack' ∧ (x ≠ 0 → M.Sound v' stack') := by
+    M.compiledRun (a :: w) v stack = x * M.compiledRun w v' stack' ∧
+      (x ≠ 0 → M.Sound v' stack') := by
   simp only [next, compiledRun]
   cases follow : M.follow v.registers stack a with
   | none => exact ⟨(Lean.Grind.Semiring.zero_mul _).symm, fun ne => absurd rfl ne⟩
@@ -210,28 +213,33 @@ def deterministic : Deterministic M.compiledRun M.Sound where
   on_call c w v stack h := M.next_spec v stack (.call c) w h
   on_internal a w v stack h := by
     have spec := M.next_spec v stack (.internal a) w h
-    have same : M.follow v.registers stack (.internal a) = M.follow v.registers [] (.internal a) := by
+    have same : M.follow v.registers stack (.internal a) =
+        M.follow v.registers [] (.internal a) := by
       cases a <;> rfl
     simp only [next, same] at spec ⊢
     generalize M.follow v.registers [] (.internal a) = result at spec
     cases result <;> exact spec
   on_ret r w v top stack h := by
     have spec := M.next_spec v (top :: stack) (.ret r) w h
-    have same : M.follow v.registers (top :: stack) (.ret r) = M.follow v.registers [top] (.ret r) := rfl
+    have same : M.follow v.registers (top :: stack) (.ret r) =
+        M.follow v.registers [top] (.ret r) := rfl
     simp only [next, same] at spec ⊢
     generalize M.follow v.registers [top] (.ret r) = result at spec
     cases result with
-    | none => exact ⟨spec.1.trans (by simp only [Lean.Grind.Semiring.zero_mul]), fun ne => absurd rfl ne⟩
+    | none => exact
+      ⟨spec.1.trans (by simp only [Lean.Grind.Semiring.zero_mul]), fun ne => absurd rfl ne⟩
     | some => exact spec
 
 theorem compiled_hasVPA {controls : List Q} {coordinates : List Z} (hQ : Enumerates controls)
     (hZ : Enumerates coordinates) :
-    ∃ n ≤ controls.length * M.extraControl * coordinates.length * M.orbits, HasVPA M.compiled n := by
+    ∃ n ≤ controls.length * M.extraControl * coordinates.length * M.orbits,
+      HasVPA M.compiled n := by
   obtain ⟨views, distinct, size, mem⟩ := exists_nodup <|
     (pairs (pairs controls coordinates) (pairs M.registerStates M.tops)).map
       fun ((q, z), x, top) => (⟨q, z, x, top⟩ : View B Q Z)
   obtain ⟨callers, distinct', _, mem'⟩ := exists_nodup <|
-    (pairs (pairs controls coordinates) (pairs M.frames (pairs M.tops (tables B [false, true])))).map
+    (pairs (pairs controls coordinates)
+      (pairs M.frames (pairs M.tops (tables B [false, true])))).map
       fun ((q, z), label, top, pins) => (⟨label, q, z, top, pins⟩ : Caller B Q Z)
   refine ⟨views.length, ?_, M.deterministic.hasVPA ⟨distinct, distinct'⟩ (fun v stack h =>
     ⟨(mem _).2 ?_, fun c hc => (mem' _).2 ?_⟩) M.sound_initial⟩

@@ -75,7 +75,8 @@ theorem context_rank (distinct : labels.Nodup) :
         InSpan tops basis fun w => run K labels (u ++ (w.val ++ v)) top stack := by
       induction u with
       | nil =>
-        exact fun top mem stack _ => ((InSpan.member nodup mem).smul (run K labels v top stack)).of_eq
+        exact fun top mem stack _ =>
+          ((InSpan.member nodup mem).smul (run K labels v top stack)).of_eq
           fun w => ((factor K labels w.2 top).choose_spec v stack).trans (CommSemiring.mul_comm ..)
       | cons a u ih =>
         intro top mem stack below
