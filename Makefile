@@ -7,7 +7,7 @@ LAYERS := api automata formal proofs empirical cli
 SOURCES := $(shell find $(LAYERS) -type f -not -path '*/__pycache__/*' -not -path '*/.lake/*' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(SOURCES)
 
-.PHONY: install verify prove test lint bench notebooks paper api torch experiments
+.PHONY: install verify mutants prove test lint bench notebooks paper api torch experiments
 
 install: $(INSTALLED)
 
@@ -19,6 +19,9 @@ $(INSTALLED): pyproject.toml
 
 verify: install
 	$(BIN)/onps verify
+
+mutants: install
+	$(BIN)/python -m mutation
 
 # The first line installs the pinned Lean, unless it is there already.
 prove: install

@@ -1,10 +1,11 @@
 """The certificate checker. It imports the standard library alone, and runs as a lone file:
 
-    python checker.py CERTIFICATE
+    python checker.py CERTIFICATE [STATEMENT...]
 
-It prints the statement that it verified and exits with 0. An invalid certificate gives 1, a file
-that is no certificate 2, and one past a limit 3. The statement is written from the data that were
-checked, never copied from the file. There is one function for each rule, listed in `RULES`.
+It prints the statement that it verified and exits with 0. An invalid certificate, or one that does
+not establish each STATEMENT that is given, gives 1, a file that is no certificate 2, and one past
+a limit 3. The statement is written from the data that were checked, never copied from the file.
+There is one function for each rule, listed in `RULES`.
 """
 
 import copy
@@ -883,8 +884,11 @@ RULES: dict[str, Callable[[Any], str]] = {
 }
 
 
-def check(certificate: Any) -> str:
-    """The statement that a certificate establishes. Raises `Rejected` if there is none."""
+def check(certificate: Any, states: Sequence[str] = ()) -> str:
+    """The statement that a certificate establishes. Raises `Rejected` if there is none.
+
+    Each of `states` must be a line of it. It is in ASCII, so that no two names look alike.
+    """
     known = isinstance(certificate, dict) and certificate.get("format") == FORMAT
     require(known, f'not a certificate: "format" must be "{FORMAT}"', Unreadable)
     body = dict(certificate)
@@ -893,9 +897,16 @@ def check(certificate: Any) -> str:
     known = isinstance(kind, str) and kind in RULES
     require(known, f'"kind" must be one of {", ".join(RULES)}', Unreadable)
     try:
-        return RULES[kind](body)
+        statement = _in_ascii(RULES[kind](body))
     except (TypeError, ValueError, LookupError, AttributeError, RecursionError) as error:
         raise Rejected(f"malformed: {type(error).__name__}: {error!s:.200}") from None
+    for wanted in map(_in_ascii, [states] if isinstance(states, str) else states):
+        require(wanted.strip() in statement.splitlines(), f"it does not state that {wanted}")
+    return statement
+
+
+def _in_ascii(text: str) -> str:
+    return text.encode("ascii", "backslashreplace").decode()
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -916,10 +927,10 @@ def parse(data: str | bytes) -> Any:
 def main(arguments: list[str]) -> int:
     """Check the one file named, and return the exit status."""
     try:
-        require(len(arguments) == 1, "usage: python checker.py CERTIFICATE", Unreadable)
+        require(arguments, "usage: python checker.py CERTIFICATE [STATEMENT...]", Unreadable)
         with Path(arguments[0]).open("rb") as stream:
             megabytes = iter(partial(stream.read, 1 << 20), b"")
-            print(check(parse(b"".join(islice(megabytes, (MAX_BYTES >> 20) + 1)))))
+            print(check(parse(b"".join(islice(megabytes, (MAX_BYTES >> 20) + 1))), arguments[1:]))
     except (Rejected, OSError) as error:
         print(f"rejected: {error}", file=sys.stderr)
         return error.status if isinstance(error, Rejected) else Unreadable.status

@@ -10,7 +10,7 @@ from typing import Any
 import z3
 
 from onps.automata import Kind, dyck
-from onps.proofs.solver import Sequent, Term
+from onps.proofs.solver import Lemma, Sequent, Term
 
 
 class Brackets:
@@ -19,16 +19,16 @@ class Brackets:
     def __init__(self, context: Any, *, typed: bool = True) -> None:
         self.typed = typed
         self.type = z3.DeclareSort("Type", context)
-        self.symbol = _datatype(
+        self.symbol = datatype(
             context, "Symbol", call=[("opens", self.type)], ret=[("closes", self.type)], filler=[]
         )
-        self.stack = _datatype(
+        self.stack = datatype(
             context, "Types", bottom=[], push=[("top", self.type), ("below", None)]
         )
-        self.word = _datatype(
+        self.word = datatype(
             context, "Word", empty=[], cons=[("first", self.symbol), ("rest", None)]
         )
-        self.state = _datatype(context, "State", dead=[], live=[("stack", self.stack)])
+        self.state = datatype(context, "State", dead=[], live=[("stack", self.stack)])
         self.run = z3.Function("run", self.word, self.state, self.state)
         self.join = z3.Function("join", self.word, self.word, self.word)
         self.start = self.state.live(self.stack.bottom)
@@ -55,13 +55,19 @@ class Brackets:
         longer = self.word.cons(self.word.first(left), self.join(self.word.rest(left), right))
         return self.join(left, right) == z3.If(self.word.is_empty(left), right, longer)
 
-    def splits(self, left: Term, right: Term, state: Term) -> Term:
-        """run(uv, s) = run(v, run(u, s))."""
-        return self.run(self.join(left, right), state) == self.run(right, self.run(left, state))
+
+def datatype(context: Any, name: str, **constructors: list[tuple[str, Any]]) -> Any:
+    """A field whose sort is None is of the datatype itself.
+
+    A context keeps the first that it is given, since declaring one again breaks the older terms.
+    """
+    declared = vars(context).setdefault("datatypes", {})
+    if name not in declared:
+        declared[name] = _declare(context, name, constructors)
+    return declared[name]
 
 
-def _datatype(context: Any, name: str, **constructors: list[tuple[str, Any]]) -> Any:
-    """A field whose sort is None is of the datatype itself."""
+def _declare(context: Any, name: str, constructors: dict[str, list[tuple[str, Any]]]) -> Any:
     datatype = z3.Datatype(name, context)
     for constructor, fields in constructors.items():
         sorted_fields = ((field, datatype if sort is None else sort) for field, sort in fields)
@@ -69,14 +75,20 @@ def _datatype(context: Any, name: str, **constructors: list[tuple[str, Any]]) ->
     return datatype.create()
 
 
-def runs_split(context: Any) -> Sequent:
+def _runs_split(context: Any) -> Sequent:
     """run(uv, s) = run(v, run(u, s)), by induction on u: it follows from the same for u's rest."""
     d = Brackets(context)
     u, v, state = z3.Const("u", d.word), z3.Const("v", d.word), z3.Const("s", d.state)
-    shorter = d.splits(d.word.rest(u), v, d.step(d.word.first(u), state))
-    definitions = [d.join_at(u, v), d.run_at(u, state), d.run_at(d.join(u, v), state)]
-    hypothesis = z3.Implies(d.word.is_cons(u), shorter)
-    return Sequent([*definitions, hypothesis], d.splits(u, v, state), [d.word.is_cons(u)])
+    return Sequent(
+        [],
+        d.run(d.join(u, v), state) == d.run(v, d.run(u, state)),
+        [d.word.is_cons(u)],
+        definitions=[d.join_at(u, v), d.run_at(u, state), d.run_at(d.join(u, v), state)],
+        smaller=[(d.word.is_cons(u), {"u": d.word.rest(u), "s": d.step(d.word.first(u), state)})],
+    )
+
+
+RUNS_SPLIT = Lemma("a run splits at any point of the word", _runs_split)
 
 
 def is_the_shipped_machine(context: Any, pairs: int, fillers: Sequence[str] = ()) -> Sequent:

@@ -26,6 +26,14 @@ class CheckFailedError(OnpsError):
     """A check found something other than what its claim says."""
 
 
+class CounterexampleError(CheckFailedError):
+    """A statement is false. `values` says where, in words."""
+
+    def __init__(self, message: str, values: str = "") -> None:
+        super().__init__(message)
+        self.values = values or message
+
+
 class CheckSkippedError(OnpsError):
     """A second opinion cannot be had here, as when an optional library is absent."""
 
@@ -65,6 +73,17 @@ class Mutant:
 
     name: str
     refute: Callable[[], str | None]
+    of: Evidence | None = None
+    """The lemma that was altered to make it, which must be among the checks of its claim."""
+
+
+def counterexample(evidence: Evidence) -> str | None:
+    """Run a false statement just as a true one is run. None means that it was accepted."""
+    try:
+        evidence.run()
+    except CounterexampleError as error:
+        return error.values
+    return None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +122,10 @@ class Claim:
     proof: str = ""
     """The argument in a few sentences of plain text."""
     dependencies: Sequence[str] = ()
-    """The ids of the claims that this one rests on. It fails when one of them does."""
+    """The ids of the claims that this one rests on, and whose lemmas it may use.
+
+    It fails unless each is proved or, if it is only checked itself, checked.
+    """
     trusted: Mapping[str, str] = field(default_factory=dict)
     """Each step that no program checks: a short name, and a sentence that states it."""
     checks: Sequence[Evidence] = ()

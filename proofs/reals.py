@@ -8,7 +8,9 @@ where the solver finds a model and exact arithmetic, with the real logarithm, ag
 
 import inspect
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -16,7 +18,7 @@ import z3
 
 from onps.formal.information.formulas import EXACT, Formulas
 from onps.proofs.claim import Mutant
-from onps.proofs.solver import Lemma, Sequent, Term, false_lemma
+from onps.proofs.solver import Lemma, Sequent, Term
 
 Parts = tuple[Sequence[Any], Sequence[Any]]
 """Hypotheses and conclusions."""
@@ -49,7 +51,19 @@ class Facts:
         )
 
 
-def real_lemma(name: str, sentence: Sentence) -> Lemma:
+@dataclass(frozen=True, kw_only=True)
+class RealLemma(Lemma):
+    """A lemma that keeps its sentence, so that its mutants can be evaluated exactly too."""
+
+    sentence: Sentence
+
+    def false_at(self, name: str, point: dict[str, str], /, **changes: object) -> Mutant:
+        """The mutant that these keyword arguments make of the sentence, false at the point."""
+        altered = false_real_lemma(name, partial(self.sentence, **changes), **point)
+        return Mutant(name, altered.refute, of=self)
+
+
+def real_lemma(name: str, sentence: Sentence) -> RealLemma:
     """The check that the sentence holds for all reals.
 
     >>> def bounded(formulas, facts, q, alpha, slack=0):
@@ -57,11 +71,10 @@ def real_lemma(name: str, sentence: Sentence) -> Lemma:
     ...     return [0 < alpha, alpha < 1], [loss + slack <= formulas.loss_range(alpha)]
     >>> real_lemma("the loss is at most L", bounded).run()
     'proved by Z3 and cvc5; the hypotheses can be met'
-    >>> from functools import partial
     >>> false_real_lemma("L - 1", partial(bounded, slack=1), q="0", alpha="1/2").refute()
     'q = 0, alpha = 1/2'
     """
-    return Lemma(name, lambda context: _sequent(sentence, context, {}), logic="QF_NRA")
+    return RealLemma(name, partial(_sequent, sentence, point={}), "QF_NRA", sentence=sentence)
 
 
 def false_real_lemma(name: str, sentence: Sentence, **point: str) -> Mutant:
@@ -72,7 +85,7 @@ def false_real_lemma(name: str, sentence: Sentence, **point: str) -> Mutant:
         hypotheses, conclusions = sentence(EXACT, Facts(EXACT.log), **values)
         if not all(hypotheses) or all(conclusions):
             return None
-        return false_lemma(name, lambda context: _sequent(sentence, context, point)).refute()
+        return Lemma(name, partial(_sequent, sentence, point=point), "QF_NRA").refutation()
 
     return Mutant(name, refute)
 

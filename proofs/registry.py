@@ -8,7 +8,7 @@ from types import MappingProxyType
 
 from onps.automata.errors import InputError
 from onps.proofs import claims as modules
-from onps.proofs.claim import Claim
+from onps.proofs.claim import Claim, Status
 
 __all__ = ["all_claims"]
 
@@ -34,6 +34,8 @@ def all_claims() -> Mapping[str, Claim]:
         for claim in importlib.import_module(f"{modules.__name__}.{module.name}").CLAIMS:
             if found.setdefault(claim.id, claim) is not claim:
                 raise ValueError(f"two claims have the id {claim.id}")
+            if claim.status is Status.PROVED and not any(each.of for each in claim.mutants):
+                raise ValueError(f"{claim.id}: a proved claim needs a mutant of one of its lemmas")
     order = [*(id for id in _ORDER if id in found), *sorted(found.keys() - set(_ORDER))]
     return MappingProxyType({id: found[id] for id in order})
 

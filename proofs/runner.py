@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from graphlib import TopologicalSorter
@@ -10,9 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 from onps.automata.errors import OnpsError, UndecidedError
 from onps.automata.processes import Pool
-from onps.proofs.claim import CheckFailedError, CheckSkippedError, Claim, Status, require
+from onps.proofs.claim import (
+    Check,
+    CheckFailedError,
+    CheckSkippedError,
+    Claim,
+    Mutant,
+    Status,
+    require,
+)
+from onps.proofs.forgeries import forgeries
 from onps.proofs.interrupts import interrupts_outside_z3
 from onps.proofs.registry import all_claims, select
+from onps.proofs.solver import Lemma, Lemmas, lemmas_of
 
 if TYPE_CHECKING:
     from onps.proofs.kernel import KernelProof
@@ -95,7 +106,7 @@ def verify(*ids: str, workers: int = 1, progress: Progress | None = None) -> lis
     ['open']
     """
     claims = select(ids)
-    tasks = [(claim.id, task) for claim in claims for task in _tasks(claim)]
+    tasks = [(claim.id, task) for claim in claims for task in tasks_of(claim)]
     if workers <= 1 or len(tasks) <= 1:
         return verify_claims(claims, progress)
     try:
@@ -109,14 +120,16 @@ def verify(*ids: str, workers: int = 1, progress: Progress | None = None) -> lis
 @interrupts_outside_z3()
 def verify_claims(claims: Sequence[Claim], progress: Progress | None = None) -> list[Verdict]:
     """Run any claims in this process. A dependency that is not among them counts as failed."""
-    findings = (_run(claim, task) for claim in claims for task in _tasks(claim))
+    by_id = {claim.id: claim for claim in claims}
+    findings = (run_task(claim, task, by_id) for claim in claims for task in tasks_of(claim))
     return _judge(claims, findings, progress)
 
 
-_Task = tuple[str, int]
+Task = tuple[str, int]
+"""A check or a mutant of a claim, by its position, or all of its certificates."""
 
 
-def _tasks(claim: Claim) -> list[_Task]:
+def tasks_of(claim: Claim) -> list[Task]:
     counts = {
         "check": len(claim.checks),
         "certificates": claim.certificates is not None,
@@ -125,26 +138,29 @@ def _tasks(claim: Claim) -> list[_Task]:
     return [(kind, index) for kind, count in counts.items() for index in range(count)]
 
 
-def _run_registered(task: tuple[str, _Task]) -> Finding:
-    return _run(all_claims()[task[0]], task[1])
+def _run_registered(task: tuple[str, Task]) -> Finding:
+    return run_task(all_claims()[task[0]], task[1], all_claims())
 
 
-def _run(claim: Claim, task: _Task) -> Finding:
+def run_task(claim: Claim, task: Task, claims: Mapping[str, Claim]) -> Finding:
+    """Run one task. `claims` holds those that the claim rests on, by id."""
     kind, index = task
     name, outcome = kind, Outcome.PASSED
     certificates: tuple[Mapping[str, Any], ...] = ()
     start = time.perf_counter()
     try:
         if kind == "check":
-            name = claim.checks[index].name
-            detail = claim.checks[index].run()
+            name = (check := claim.checks[index]).name
+            if isinstance(check, Lemma | Lemmas):
+                detail = check.run(_lemmas_in_reach(claim, claims))
+            else:
+                detail = check.run()
         elif kind == "mutant":
             name = claim.mutants[index].name
-            detail = claim.mutants[index].refute() or ""
-            require(detail, "the mutant survived")
+            detail = _refutation(claim, claim.mutants[index])
         else:
             certificates = _certificates(claim)
-            detail = f"the checker accepts all {len(certificates)}"
+            detail = f"the checker accepts all {len(certificates)}, and rejects their forgeries"
     except CheckSkippedError as error:
         outcome, detail = Outcome.SKIPPED, str(error)
     except OnpsError as error:
@@ -154,21 +170,53 @@ def _run(claim: Claim, task: _Task) -> Finding:
     return Finding(name, outcome, detail, time.perf_counter() - start, certificates)
 
 
+def _lemmas_in_reach(claim: Claim, claims: Mapping[str, Claim]) -> list[Lemma]:
+    """Those of the claim and of all that it rests on. If one of them fails, so does the claim."""
+    reached = [claim]
+    for each in reached:
+        below = (claims[id] for id in each.dependencies if id in claims)
+        reached += [other for other in below if all(other is not seen for seen in reached)]
+    return [lemma for each in reached for lemma in lemmas_of(each)]
+
+
+def _refutation(claim: Claim, mutant: Mutant) -> str:
+    """The counterexample. A check must fail on it, so that checks which cannot fail are noticed."""
+    if mutant.of is not None and all(
+        mutant.of is not e for e in (*claim.checks, *lemmas_of(claim))
+    ):
+        raise CheckFailedError(f"its lemma is no check of the claim: {mutant.of.name}")
+    found = mutant.refute()
+
+    def holds() -> str:
+        require(not found, str(found))
+        return "no counterexample"
+
+    try:
+        Check(mutant.name, holds).run()
+    except CheckFailedError as error:
+        return str(error)
+    raise CheckFailedError("the mutant survived")
+
+
 def _certificates(claim: Claim) -> tuple[Mapping[str, Any], ...]:
-    from onps.automata.checker import check
+    from onps.automata.checker import Rejected, check
 
     documents = tuple(claim.certificates() if claim.certificates else ())
     if not documents:
         raise CheckFailedError("no certificate was made")
     for document in documents:
         check(document)
+        for change, forged in forgeries(document):
+            with suppress(Rejected):
+                check(forged)
+                raise CheckFailedError(f"the checker accepts a forgery: {change}")
     return documents
 
 
 def _judge(
     claims: Sequence[Claim], findings: Iterable[Finding], progress: Progress | None
 ) -> list[Verdict]:
-    owners = [(claim.id, kind == "mutant") for claim in claims for kind, _ in _tasks(claim)]
+    owners = [(claim.id, kind == "mutant") for claim in claims for kind, _ in tasks_of(claim)]
     found: dict[tuple[str, bool], tuple[Finding, ...]] = {}
     for done, (owner, finding) in enumerate(zip(owners, findings, strict=True), 1):
         found[owner] = (*found.get(owner, ()), finding)
@@ -194,9 +242,11 @@ def _failures(
     if checks and all(finding.outcome is Outcome.SKIPPED for finding in checks):
         failures.append("every check was skipped")
     failures += [f"mutant {f.name}: {f.detail}" for f in mutants if f.outcome is not Outcome.PASSED]
-    failures += [
-        f"it depends on {id}, which is not established"
-        for id in claim.dependencies
-        if id not in earlier or earlier[id].status in (Status.FAILED, Status.OPEN)
-    ]
+    for id in claim.dependencies:
+        status = earlier[id].status if id in earlier else Status.FAILED
+        if status not in (Status.PROVED, Status.CHECKED):
+            reason = "refuted" if status is Status.REFUTED else "not established"
+            failures.append(f"it depends on {id}, which is {reason}")
+        elif status is Status.CHECKED and claim.status is Status.PROVED:
+            failures.append(f"it depends on {id}, which is only checked")
     return tuple(failures)

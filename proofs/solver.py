@@ -4,6 +4,9 @@ A lemma is a function from a fresh Z3 context to a `Sequent`. Both solvers read 
 text, which is also what is exported. Each query has a context of its own and a limit on counted
 work, so no verdict depends on what ran before it or on the speed of the machine. An `unknown` or
 a time-out is an error and never a pass.
+
+A lemma assumes another only through `Lemma.at`, and itself only through `Sequent.smaller`. Both
+make the assumption by substituting in the very formula that is proved.
 """
 
 import atexit
@@ -11,18 +14,26 @@ import json
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
-from typing import Any
+from typing import Any, NamedTuple
 
 import z3
 
 from onps.automata.errors import UndecidedError
-from onps.proofs.claim import CheckFailedError, Claim, Mutant, require
+from onps.proofs.claim import (
+    CheckFailedError,
+    Claim,
+    CounterexampleError,
+    Mutant,
+    counterexample,
+    require,
+)
 from onps.proofs.interrupts import interruptibly
 
-__all__ = ["Lemma", "Lemmas", "Sequent", "false_lemma"]
+__all__ = ["Instance", "Lemma", "Lemmas", "Sequent", "false_lemma"]
 
 Term = Any
 """A Z3 expression. Z3 ships no types."""
@@ -34,12 +45,22 @@ MAX_CVC5_STEPS = 10_000_000
 MAX_SOLVER_SECONDS = 1_800
 """The wall clock for one query to either solver, in case it loops without counting its work."""
 
+_BRIEFLY = "20000"
+"""cvc5's steps on a mutant. It need not find a counterexample, and only must not find a proof."""
+
 _idle_cvc5: list[Any] = []
 """Processes that wait for another query, since starting one takes longer than most queries."""
 
 
-class FalseLemmaError(CheckFailedError):
+class FalseLemmaError(CounterexampleError):
     """Z3 found values that meet a lemma's hypotheses and break its conclusion."""
+
+
+class Instance(NamedTuple):
+    """What a lemma says of particular terms. `Lemma.at` makes one."""
+
+    lemma: "Lemma"
+    formula: Term
 
 
 @dataclass(frozen=True)
@@ -52,6 +73,51 @@ class Sequent:
     """Narrows the search for a model of the hypotheses, as B = 2 does. The proof never sees it."""
     show: Mapping[str, Term] = field(default_factory=dict)
     """The terms that a counterexample displays. By default it displays every constant."""
+    definitions: Sequence[Term] = ()
+    """The equations that define its functions, at the terms where they are needed."""
+    uses: Sequence[Instance] = ()
+    """What it assumes of other lemmas."""
+    smaller: Sequence[tuple[Term, Mapping[str, Term]]] = ()
+    """The hypotheses of an induction: under a condition, the sequent holds at these values.
+
+    The first constant that is named, the same in each, must go down. That is proved too.
+    """
+
+    def at(self, values: Mapping[str, Term]) -> Term:
+        """What the sequent says when the constants with these names have these values."""
+        context = self.conclusion.ctx
+        formula = z3.Implies(z3.And(*self.hypotheses, context), self.conclusion)
+        pairs = [(z3.Const(name, value.sort()), value) for name, value in values.items()]
+        return z3.substitute(formula, *pairs)
+
+    @property
+    def assumptions(self) -> list[Term]:
+        earlier = (instance.formula for instance in self.uses)
+        induction = (z3.Implies(when, self.at(values)) for when, values in self.smaller)
+        return [*self.hypotheses, *self.definitions, *earlier, *induction]
+
+    @property
+    def goal(self) -> Term:
+        """The conclusion, and that the induction ends."""
+        steps = [(when, *next(iter(values.items()))) for when, values in self.smaller]
+        require(len({name for _, name, _ in steps}) <= 1, "an induction is on one constant")
+        ends = [z3.Implies(when, _is_below(value, name)) for when, name, value in steps]
+        return z3.And(self.conclusion, *ends) if ends else self.conclusion
+
+
+def _is_below(value: Term, name: str) -> Term:
+    """That the value is a smaller natural number than the constant, or one of its parts."""
+    sort = value.sort()
+    whole = z3.Const(name, sort)
+    if z3.is_int(value):
+        return z3.And(value >= 0, value < whole)
+    parts = (
+        z3.And(sort.recognizer(i)(whole), sort.accessor(i, j)(whole) == value)
+        for i in range(sort.num_constructors())
+        for j in range(sort.constructor(i).arity())
+        if sort.accessor(i, j).range() == sort
+    )
+    return z3.Or(*parts, value.ctx)
 
 
 Statement = Callable[[Any], Sequent]
@@ -67,7 +133,7 @@ class Lemma:
     ...     return Sequent([0 <= x, x <= 1, y == 1], factor * x * y <= x * x + y * y)
     >>> Lemma("two means", means).run()
     'proved by Z3 and cvc5; the hypotheses can be met'
-    >>> false_lemma("with 3 for 2", lambda context: means(context, 3)).refute()
+    >>> Lemma("two means", means).mutant("with 3 for 2", factor=3).refute()
     'x = 1, y = 1'
     """
 
@@ -83,17 +149,41 @@ class Lemma:
         """A script that asserts the hypotheses and denies the conclusion: `unsat` is the proof."""
         return self._script(self.statement(z3.Context()))
 
-    def run(self) -> str:
+    def at(self, context: Any, **values: Term) -> Instance:
+        """The lemma with these terms for its constants, for the `uses` of another."""
+        return Instance(self, self.statement(context).at(values))
+
+    def mutant(self, name: str, **changes: object) -> Mutant:
+        """The false lemma that these keyword arguments make of this one's statement."""
+        altered = replace(self, name=name, statement=partial(self.statement, **changes))
+        return Mutant(name, altered.refutation, of=self)
+
+    def run(self, proved: Sequence["Lemma"] | None = None) -> str:
+        """Prove it. The lemmas that it uses must be among `proved`, or else are proved first."""
         sequent = self.statement(z3.Context())
         script = self._script(sequent)
         denial = z3.parse_smt2_string(script, ctx=(context := z3.Context()))
         if (model := find_model(new_solver(context, denial))) is not None:
-            raise FalseLemmaError(f"false at {_describe(model, sequent.show)}")
-        example = _afresh([*sequent.hypotheses, *sequent.witness], macro_finder=True)
+            values = _describe(model, sequent.show)
+            raise FalseLemmaError(f"false at {values}", values)
+        for used in {id(lemma): lemma for lemma, _ in sequent.uses}.values():
+            if proved is None:
+                used.run()
+            elif not any(used is lemma for lemma in proved):
+                raise CheckFailedError(f"it uses a lemma that nothing proves: {used.name}")
+        example = _afresh([*sequent.assumptions, *sequent.witness], macro_finder=True)
         require(example is not None, "vacuous: the hypotheses cannot be met")
         if self.confirmed:
-            _confirm(script, self.cvc5_options)
+            answer = _ask_cvc5(script, self.cvc5_options)
+            require(answer == "unsat", f"Z3 proved it, but cvc5 answered {answer}")
         return _proved(self.confirmed)
+
+    def refutation(self) -> str | None:
+        """A counterexample, if `run` rejects the lemma and cvc5 does not accept it either."""
+        if (found := counterexample(self)) and self.confirmed:
+            answer = _ask_cvc5(self.smtlib(), {**self.cvc5_options, "rlimit-per": _BRIEFLY})
+            require(answer != "unsat", "Z3 refuted it, but cvc5 proved it")
+        return found
 
     def _script(self, sequent: Sequent) -> str:
         printer = z3.SimpleSolver(ctx=sequent.conclusion.ctx)
@@ -110,10 +200,10 @@ class Lemmas:
     name: str
     lemmas: Sequence[Lemma]
 
-    def run(self) -> str:
+    def run(self, proved: Sequence[Lemma] | None = None) -> str:
         for lemma in self.lemmas:
             try:
-                lemma.run()
+                lemma.run(proved)
             except (CheckFailedError, UndecidedError) as error:
                 raise type(error)(f"{lemma.name}: {error}") from None
         return f"{len(self.lemmas)} lemmas {_proved(all(one.confirmed for one in self.lemmas))}"
@@ -130,7 +220,7 @@ def lemmas_of(claim: Claim) -> Iterator[Lemma]:
 
 def false_lemma(name: str, statement: Statement) -> Mutant:
     """The mutant that Z3 refutes with a model. Keep quantifiers out: they can give `unknown`."""
-    return Mutant(name, lambda: _refute(statement(z3.Context())))
+    return Mutant(name, Lemma(name, statement).refutation)
 
 
 def new_solver(context: Any, assertions: Collection[Term], **options: object) -> Any:
@@ -164,7 +254,7 @@ def _proved(confirmed: bool) -> str:
 
 
 def _denial(sequent: Sequent) -> list[Term]:
-    return [*sequent.hypotheses, z3.Not(sequent.conclusion)]
+    return [*sequent.assumptions, z3.Not(sequent.goal)]
 
 
 def _afresh(assertions: Sequence[Term], **options: object) -> Any | None:
@@ -172,11 +262,6 @@ def _afresh(assertions: Sequence[Term], **options: object) -> Any | None:
     context = z3.Context()
     copies = [term.translate(context) if z3.is_expr(term) else term for term in assertions]
     return find_model(new_solver(context, copies, **options))
-
-
-def _refute(sequent: Sequent) -> str | None:
-    model = _afresh(_denial(sequent))
-    return None if model is None else _describe(model, sequent.show)
 
 
 def _describe(model: Any, show: Mapping[str, Term]) -> str:
@@ -187,7 +272,7 @@ def _describe(model: Any, show: Mapping[str, Term]) -> str:
     return " ".join(", ".join(values).replace("!val!", "").split()) or "any values"
 
 
-def _confirm(script: str, options: Mapping[str, str]) -> None:
+def _ask_cvc5(script: str, options: Mapping[str, str]) -> str:
     limits = {"rlimit-per": str(MAX_CVC5_STEPS), "tlimit-per": str(1000 * MAX_SOLVER_SECONDS)}
     server = _cvc5()
 
@@ -198,7 +283,7 @@ def _confirm(script: str, options: Mapping[str, str]) -> None:
     if not (answer := interruptibly(ask, server.kill)):
         raise UndecidedError(f"cvc5 ended with status {server.wait()} before it answered")
     _idle_cvc5.append(server)
-    require(answer == "unsat", f"Z3 proved it, but cvc5 answered {answer}")
+    return answer
 
 
 def _cvc5() -> Any:

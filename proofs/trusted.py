@@ -22,9 +22,12 @@ STEPS = {
     # Ranks
     "an identity block has full rank": "A matrix with an identity block of size n has rank at "
     "least n.",
-    "factorisation": "The flat matrix of an n-state WFA has rank at most n.",
+    "factorisation": "The flat matrix of an n-state WFA, and the nested matrix of an n-state "
+    "weighted VPA, have rank at most n.",
     # Counting
     "the product rule": "Independent choices multiply: there are m^k lists of k items from m.",
+    "counting signatures": "A signature is a partition of the B slots, of which there are Bell(B), "
+    "with an occupancy, a pin, a type and an attribute value for each slot.",
     "the recurrences": "Binomial coefficients and Stirling numbers obey their usual recurrences, "
     "are not negative, and vanish when k exceeds n.",
     # From a lemma to the code
@@ -36,6 +39,9 @@ STEPS = {
     "particular `least`, which is Python's `min`, meets its specification, as a scan is proved to.",
     "the driver": "The canonicalizer gives each event to the step, copies the labels of calls, "
     "returns and symbols, and pops at a return what the matching call pushed.",
+    "the construction": "The compiler treats each slot and each declared type, attribute and "
+    "label as it does those of the lemmas. It numbers states and spells symbols one to one, and "
+    "`build` writes out the moves that it makes. A word with one run weighs that run's product.",
 }
 
 ON_RUNS = "induction", "runs and weights", "the builder is uniform"
@@ -46,7 +52,7 @@ LOGARITHM = *LOG_ALGEBRA, "concavity of log"
 def steps(*names: str) -> dict[str, str]:
     """These steps with their sentences, for the `trusted` of a claim.
 
-    >>> steps("factorisation")
-    {'factorisation': 'The flat matrix of an n-state WFA has rank at most n.'}
+    >>> steps("log increases")
+    {'log increases': 'log x < log y for 0 < x < y.'}
     """
     return {name: STEPS[name] for name in names}

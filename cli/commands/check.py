@@ -26,6 +26,10 @@ def check(
         list[str] | None,
         typer.Option(metavar="MACHINE", help="Also require that it is about this machine."),
     ] = None,
+    states: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="Also require this statement, as `check` prints it."),
+    ] = None,
     field: FieldOption = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
@@ -38,7 +42,7 @@ def check(
 
     try:
         certificate = checker.parse(read_text(path))
-        statement = checker.check(certificate)
+        statement = checker.check(certificate, states or ())
         for name in about or ():
             from onps.automata.algebra import is_about
 

@@ -33,6 +33,9 @@ def verify(
     explain: Annotated[
         bool, typer.Option("--explain", help="Explain every claim, with its counterexamples.")
     ] = False,
+    details: Annotated[
+        bool, typer.Option("--details", help="Also list the mutants and the trusted steps.")
+    ] = False,
     kernel: Annotated[
         bool, typer.Option("--kernel", help="Have Lean's kernel check the claims for all sizes.")
     ] = False,
@@ -72,12 +75,16 @@ def verify(
         if json:
             emit({"claims": list(map(export.record, verdicts))})
         else:
+            _summarise(verdicts)
+            if summary := kernel_summary(verdicts):
+                say(summary)
+            if details:
+                _details(verdicts)
+            elif not (claims or explain):
+                say("`onps verify CLAIM` explains one; --details lists mutants and trusted steps.")
             for verdict in verdicts:
                 if explain or verdict.claim.id in (claims or ()):
                     _explain(verdict)
-            _summarise(verdicts, in_full=not (claims or explain))
-            if summary := kernel_summary(verdicts):
-                say(summary)
     if certificate and not failed:
         write_atomically(certificate, json_module.dumps(export.bundle(verdicts)) + "\n")
         if others := [v.claim.id for v in verdicts if v.checks and not v.certificates]:
@@ -117,17 +124,18 @@ def _run(ids: Sequence[str], workers: int) -> list["Verdict"]:
         )
 
 
-def _summarise(verdicts: Sequence["Verdict"], *, in_full: bool) -> None:
-    if in_full:
-        say("Each mutant is a false neighbour of a claim. These counterexamples refute them:")
-        for verdict in verdicts:
-            for mutant in verdict.mutants:
-                _item(f"{verdict.claim.id:5}", f"{mutant.name}: {mutant.detail}")
-        say("\nTrusted, and checked by no program:")
-        for verdict in verdicts:
-            if verdict.claim.trusted:
-                _item(f"{verdict.claim.id:5}", "; ".join(verdict.claim.trusted))
-        say()
+def _details(verdicts: Sequence["Verdict"]) -> None:
+    say("\nEach mutant is a false neighbour of a claim. These counterexamples refute them:")
+    for verdict in verdicts:
+        for mutant in verdict.mutants:
+            _item(f"{verdict.claim.id:5}", f"{mutant.name}: {mutant.detail}")
+    say("\nTrusted by the solvers' proofs:")
+    for verdict in verdicts:
+        if verdict.claim.trusted:
+            _item(f"{verdict.claim.id:5}", "; ".join(verdict.claim.trusted))
+
+
+def _summarise(verdicts: Sequence["Verdict"]) -> None:
     table(("claim", "", "status", "scope", "mutants", "time"), map(_row, verdicts))
     say()
     for verdict in verdicts:
@@ -138,7 +146,7 @@ def _summarise(verdicts: Sequence["Verdict"], *, in_full: bool) -> None:
     counts = Counter(verdict.status.value for verdict in verdicts)
     refuted = sum(verdict.mutants_refuted for verdict in verdicts)
     tally = ", ".join(f"{count} {status}" for status, count in counts.items())
-    say(f"{tally}; {refuted} mutants refuted." + " `onps verify CLAIM` explains one." * in_full)
+    say(f"{tally}; {refuted} mutants refuted.")
 
 
 def _row(verdict: "Verdict") -> tuple[str, ...]:
@@ -151,7 +159,7 @@ def _row(verdict: "Verdict") -> tuple[str, ...]:
 
 def _explain(verdict: "Verdict") -> None:
     claim = verdict.claim
-    say(f"{claim.id}  {claim.title}: {verdict.status.value}\n")
+    say(f"\n{claim.id}  {claim.title}: {verdict.status.value}\n")
     parts = {
         "Statement": claim.statement,
         "Scope": verdict.scope,
@@ -174,7 +182,6 @@ def _explain(verdict: "Verdict") -> None:
             say(f"\n{heading}")
         for mark, text in items:
             _item(mark, text)
-    say()
 
 
 def _item(mark: str, text: str) -> None:

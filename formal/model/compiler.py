@@ -5,7 +5,7 @@ A state is a `View`, which is an orbit of the ONPS's states less the stack, and 
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
@@ -28,7 +28,7 @@ class StateBounds(NamedTuple):
     """Bounds on the states of a compiled ONPS."""
 
     manuscript: int
-    """|Q| |Z| N with the manuscript's bound for N. It leaves out what claim 6.3a adds."""
+    """|Q| |Z| N with the manuscript's bound for N, and Q as it is declared: see claim 6.3a."""
     orbits: int
     """|Q| |Z| N with N exact: it holds if eviction is by slot number and no frame is read."""
     corrected: int | float
@@ -54,7 +54,7 @@ def compile_onps(model: ONPS, budget: int = DEFAULT_BUDGET) -> Compilation:
     The rule is asked once for each reachable state and symbol, and for each caller that can be
     on top there. The budget counts states, transitions and the pairs of states that are searched.
     """
-    automaton = _NameFree(model, Budget(budget, "compiling the ONPS"))
+    automaton = NameFree(model, Budget(budget, "compiling the ONPS"))
     machine = automaton.build()
     views = {str(number): view for number, view in enumerate(automaton.views)}
     return Compilation(machine, views, state_bounds(model))
@@ -94,11 +94,13 @@ def _alphabet(model: ONPS, meter: Budget) -> Alphabet:
     )
 
 
-class _NameFree(Construction):
+class NameFree(Construction):
     """An ONPS as an automaton on canonical symbols, made on demand.
 
     Views and callers are numbered as they are met, so that algorithms hash integers.
     """
+
+    spell: Callable[[CanonicalSymbol], str] = str
 
     def __init__(self, model: ONPS, meter: Budget) -> None:
         super().__init__(_alphabet(model, meter), RATIONAL, meter)
@@ -122,4 +124,4 @@ class _NameFree(Construction):
             moves = filter(None, [self.model.return_move(view, self.callers.things[top])])
         for symbol, weight, target, pushed in moves:
             stack = top if pushed is None else self.callers[pushed]
-            yield state, str(symbol), self.views[target], weight, stack
+            yield state, self.spell(symbol), self.views[target], weight, stack

@@ -117,6 +117,11 @@ class ONPS:
         )
         return {frame.label: opened(frame, self.ontology) for frame in types}
 
+    @cached_property
+    def ops(self) -> Values:
+        """The operations on the slots. The proof of claim 6.3 replaces them by those on terms."""
+        return Values(self.slots)
+
     @property
     def labels(self) -> tuple[str, ...]:
         """The labels of the frames."""
@@ -126,9 +131,7 @@ class ONPS:
     def initial(self) -> View:
         """The state before the first event."""
         root = OpenFrame() if self.reads_frame else None
-        return View(
-            self.controls[0], self.coordinates[0], Registers.empty(Values(self.slots)), root
-        )
+        return View(self.controls[0], self.coordinates[0], Registers.empty(self.ops), root)
 
     def start(self) -> "Run":
         """A run that reads raw events one at a time."""
@@ -156,7 +159,9 @@ class ONPS:
         ]
         yield from filter(None, (self.move(view, symbol) for symbol in plain))
         pins = (False, True) if self.pins else (False,)
-        names = name_moves(view.registers, self.policy, self.types, self.attributes, pins)
+        names = name_moves(
+            view.registers, self.policy, self.types, self.attributes, pins, ops=self.ops
+        )
         yield from filter(None, (self.move(view, symbol, after) for _, symbol, after in names))
 
     def return_move(self, view: View, caller: Caller) -> RuleMove | None:
@@ -168,7 +173,7 @@ class ONPS:
     def move(
         self, view: View, symbol: CanonicalSymbol, registers: Registers | None = None
     ) -> RuleMove | None:
-        """The step on a symbol. A name comes with the name-free `registers` that it leaves."""
+        """The step on a symbol. A name comes with the `registers` that it leaves."""
         step = self.rule(view, symbol)
         if step is not None and not isinstance(step, Step):
             raise InputError(f"on {symbol}, the rule gave {step!r}; it must give a Step or None")
@@ -176,19 +181,20 @@ class ONPS:
             return None
         registers = view.registers if registers is None else registers
         frame, pushed = view.frame, None
-        ops, rules = Values(self.slots), discipline(self.policy)
+        ops, rules = self.ops, discipline(self.policy)
         if symbol.code is Code.CALL:
             registers, pins = rules.enter(ops, registers)
             pushed = Caller(symbol.label, view.control, view.coordinate, frame, pins)
             frame = self._opened[symbol.label] if self.reads_frame else None
         elif view.caller is not None:
             registers, frame = rules.leave(ops, registers, view.caller.pins), view.caller.frame
-        elif frame is not None and symbol.pin and symbol.slot != NO_SLOT:
-            frame = frame._replace(pointers=frame.pointers | {symbol.slot})
+        elif frame is not None:
+            pinned = ops.if_(symbol.pin, symbol.slot, NO_SLOT)
+            frame = frame._replace(pointers=frame.pointers.union([pinned]).difference([NO_SLOT]))
         control = _chosen(step.control, view.control, self.controls, "controls")
         coordinate = _chosen(step.coordinate, view.coordinate, self.coordinates, "coordinates")
         return RuleMove(
-            symbol, weight, View(control, coordinate, registers.anonymous(), frame), pushed
+            symbol, weight, View(control, coordinate, registers.anonymous(ops), frame), pushed
         )
 
     def __repr__(self) -> str:

@@ -16,7 +16,6 @@ from onps.formal.registers import (
     Code,
     Mention,
     Registers,
-    Values,
     discipline,
 )
 from onps.formal.registers.canonicalizer import bad_return, place
@@ -73,11 +72,11 @@ class Run:
     def _move(self, event: Event, where: str) -> tuple[RuleMove | None, Registers]:
         """The step, and the registers with their real names after it."""
         model, before = self.model, self._registers
-        ops, rules = Values(model.slots), discipline(model.policy)
+        ops, rules = model.ops, discipline(model.policy)
         if event.kind == EventKind.NAME:
             mention = Mention(event.label, event.type, event.attributes, event.pin)
             after, symbol = rules.mention(ops, before, mention)
-            return model.move(self.view, symbol, after.anonymous()), after
+            return model.move(self.view, symbol, after), after
         if event.kind == EventKind.RETURN:
             if (label := self.stack[-1].label if self.stack else None) != event.label:
                 raise bad_return(event.label, label, where)
@@ -125,7 +124,7 @@ def _check_declared(model: ONPS, event: Event, where: str) -> None:
     for value, declared, part in needs:
         if value not in declared:
             raise InputError(f"{where}{value!r} is not among the declared {part}")
-    if event.pin and not model.pins:
+    if not model.pins and event.pin:
         raise InputError(f"{where}{event.label!r} asks for a pin, and the ONPS has pins=False")
 
 

@@ -95,6 +95,8 @@ def name_moves(
     types: Sequence[str] = ("",),
     attributes: Sequence[tuple[str, ...]] = ((),),
     pins: Sequence[bool] = (False, True),
+    *,
+    ops: Values | None = None,
 ) -> Iterator[tuple[Mention, CanonicalSymbol, Registers]]:
     """Every way for a name to move a name-free state: a mention, its symbol, the next such state.
 
@@ -106,16 +108,14 @@ def name_moves(
     new0:t (False,)
     new0+pin:t (True,)
     """
-    control, rule = control.anonymous(), discipline(policy)
-    ops = Values(len(control.occupied))
-    held = [
-        (control.spellings[i], control.types[i]) for i in range(ops.size) if control.occupied[i]
-    ]
+    ops = ops or Values(len(control.occupied))
+    control, rule = control.anonymous(ops), discipline(policy)
+    held = [(control.spellings[i], control.types[i]) for i in ops.where(control.occupied)]
     names = [*held, *(("fresh", type) for type in types)]
     for (spelling, type), values, pin in product(names, attributes, pins):
         name = Mention(spelling, type, values, pin)
         after, symbol = rule.mention(ops, control, name)
-        yield name, symbol, after.anonymous()
+        yield name, symbol, after.anonymous(ops)
 
 
 def place(source: str, line: int) -> str:

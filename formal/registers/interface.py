@@ -6,9 +6,10 @@ a value and never loops over the slots. So the same code runs on values here, an
 in `onps.proofs`, for one number of slots or for all.
 """
 
+import json
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 Value = Any
@@ -82,7 +83,17 @@ class Values(Operations):
         return Choice(slot is not None, slot or 0)
 
     def hash(self, text: Value) -> Value:
-        return zlib.crc32(ascii(text).encode())
+        return zlib.crc32(json.dumps(text).encode())  # a code hashes as the text that it equals
 
     def store(self, table: Table, slot: Value, value: Value) -> Table:
         return (*table[:slot], value, *table[slot + 1 :]) if 0 <= slot < self.size else table
+
+    # The compiler of an ONPS needs two more, which a step may not use.
+
+    def where(self, table: Table) -> Iterable[Value]:
+        """The slots at which a table of truth values is true."""
+        return filter(table.__getitem__, range(self.size))
+
+    def numeral(self, slot: Value) -> Value:
+        """A text for each slot: its number in digits."""
+        return str(slot)

@@ -7,7 +7,7 @@ It is in the language of `interface`. Like a visibly pushdown automaton it does 
 from typing import NamedTuple
 
 from onps.automata.errors import InputError, LimitError
-from onps.formal.registers.interface import Choice, Operations, Table, Value
+from onps.formal.registers.interface import Choice, Operations, Table, Value, Values
 from onps.formal.registers.symbols import NO_SLOT, CanonicalSymbol, Code
 
 MAX_SLOTS = 4096
@@ -48,13 +48,14 @@ class Registers(NamedTuple):
         same = (self.spellings[slot] == name.spelling) & (self.types[slot] == name.type)
         return self.occupied[slot] & same
 
-    def anonymous(self) -> "Registers":
+    def anonymous(self, ops: Values | None = None) -> "Registers":
         """The name-free part: the same plain registers, with each name spelled as its slot.
 
         Two states lie in one orbit exactly when these are equal, and there are finitely many.
         """
-        numbers = (str(slot) if full else "" for slot, full in enumerate(self.occupied))
-        return self._replace(spellings=tuple(numbers))
+        ops = ops or Values(len(self.occupied))
+        numbers = ops.table(lambda slot: ops.if_(self.occupied[slot], ops.numeral(slot), ""))
+        return self._replace(spellings=numbers)
 
 
 class Discipline:

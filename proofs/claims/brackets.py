@@ -12,13 +12,19 @@ import z3
 from onps.automata import dyck
 from onps.automata.algebra import HankelBlock, hankel_block, rank
 from onps.automata.words import show
-from onps.proofs.brackets import Brackets, is_the_shipped_machine, runs_split
+from onps.proofs.brackets import RUNS_SPLIT, Brackets, is_the_shipped_machine
 from onps.proofs.claim import Check, Claim, Mutant, Status, require
-from onps.proofs.solver import Lemma, Lemmas, Sequent, Term, false_lemma
+from onps.proofs.solver import Lemma, Lemmas, Sequent, Term
 from onps.proofs.trusted import ON_RUNS, TIED_PAIRS, steps
 
 _DEPTHS = {1: 6, 2: 6, 3: 4}
 """For each m, the largest k whose block is built."""
+
+
+def _block_words(d: Brackets) -> tuple[Any, Any, Any]:
+    """The functions u and v from lists of types to words, and whether two lists have one length."""
+    calls, returns = (z3.Function(name, d.stack, d.word) for name in ("u", "v"))
+    return calls, returns, z3.Function("same_length", d.stack, d.stack, z3.BoolSort(d.word.ctx))
 
 
 def _matching(context: Any, *, typed: bool = True) -> Sequent:
@@ -28,15 +34,8 @@ def _matching(context: Any, *, typed: bool = True) -> Sequent:
     """
     d = Brackets(context, typed=typed)
     types, word = d.stack, d.word
-    calls, returns = (z3.Function(name, types, word) for name in ("u", "v"))
-    level = z3.Function("same_length", types, types, z3.BoolSort(context))
+    calls, returns, level = _block_words(d)
     a, b, stack = z3.Consts("a b s", types)
-
-    def holds(a: Term, b: Term, stack: Term) -> Term:
-        start = d.state.live(stack)
-        end = d.run(returns(b), d.run(calls(a), start))
-        return z3.Implies(level(a, b), end == z3.If(a == b, start, d.state.dead))
-
     inner = types.below(a), types.below(b)
     last = word.cons(d.symbol.ret(types.top(b)), word.empty)
     start = d.state.live(stack)
@@ -51,28 +50,41 @@ def _matching(context: Any, *, typed: bool = True) -> Sequent:
         *(d.run_at(calls(a), start), d.run_at(word.empty, opened), d.run_at(last, closing)),
         d.run_at(word.empty, d.step(word.first(last), closing)),
     ]
-    earlier = d.splits(returns(inner[1]), last, opened)
-    hypothesis = z3.Implies(both, holds(*inner, types.push(types.top(a), stack)))
-    shown = {"a": a, "b": b, "stack": stack, "end": d.run(returns(b), opened)}
-    witness = [both, level(a, b)]
-    return Sequent([*definitions, earlier, hypothesis], holds(a, b, stack), witness, shown)
+    end = d.run(returns(b), opened)
+    return Sequent(
+        [level(a, b)],
+        end == z3.If(a == b, start, d.state.dead),
+        [both],
+        {"a": a, "b": b, "stack": stack, "end": end},
+        definitions=definitions,
+        uses=[RUNS_SPLIT.at(context, u=returns(inner[1]), v=last, s=opened)],
+        smaller=[(both, {"a": inner[0], "b": inner[1], "s": types.push(types.top(a), stack)})],
+    )
+
+
+_MATCHING = Lemma("u_a v_b restores the stack if a = b, and dies otherwise", _matching)
 
 
 def _entry(context: Any) -> Sequent:
     """So the machine accepts the word u_a v_b exactly when a = b."""
     d = Brackets(context)
-    (u, v), (a, b) = z3.Consts("u_a v_b", d.word), z3.Consts("a b", d.stack)
-    matching = d.run(v, d.run(u, d.start)) == z3.If(a == b, d.start, d.state.dead)
-    accepted = d.run(d.join(u, v), d.start) == d.start
-    return Sequent([d.splits(u, v, d.start), matching], accepted == (a == b))
+    (calls, returns, level), (a, b) = _block_words(d), z3.Consts("a b", d.stack)
+    accepted = d.run(d.join(calls(a), returns(b)), d.start) == d.start
+    uses = [
+        RUNS_SPLIT.at(context, u=calls(a), v=returns(b), s=d.start),
+        _MATCHING.at(context, s=d.stack.bottom),
+    ]
+    return Sequent([level(a, b)], accepted == (a == b), uses=uses)
 
 
 def _unbounded(context: Any) -> Sequent:
     """m^k > k for m ≥ 2, by induction on k."""
     integer = z3.IntSort(context)
     (m, k), power = z3.Ints("m k", context), z3.Function("power", integer, integer)
-    given = [m >= 2, k >= 0, power(0) == 1, power(k + 1) == m * power(k)]
-    return Sequent(given, z3.And(power(0) > 0, z3.Implies(power(k) > k, power(k + 1) > k + 1)))
+    definition = power(k) == z3.If(k > 0, m * power(k - 1), 1)
+    return Sequent(
+        [m >= 2, k >= 0], power(k) > k, definitions=[definition], smaller=[(k > 0, {"k": k - 1})]
+    )
 
 
 def _block(pairs: int, depth: int, *, order: int = -1) -> HankelBlock:
@@ -134,6 +146,9 @@ def _windows_agree(context: Any, *, extra: int = 0) -> Sequent:
     return Sequent([length >= 0, back >= 1, back <= length + extra], ours == theirs, show=shown)
 
 
+_WINDOWS_AGREE = Lemma("every history has the same window", _windows_agree)
+
+
 def _hits_are_one_distribution(context: Any) -> Sequent:
     """Σ_{i≤n} q(r_i | window of history i) = Σ_{i≤n} q(r_i | window of history 1), for any q.
 
@@ -150,45 +165,79 @@ def _hits_are_one_distribution(context: Any) -> Sequent:
         symbol = z3.If(inside, _window_at(d, type(i), length, back), d.symbol.filler)
         return seen(i)[back] == symbol
 
-    given = [
-        *(n >= 0, length >= 0, seen_at(1), seen_at(n + 1), hits(0) == 0, mass(0) == 0),
-        z3.Implies(seen(1) != seen(n + 1), seen(1)[back] != seen(n + 1)[back]),
-        hits(n + 1) == hits(n) + q(seen(n + 1), n + 1),
-        mass(n + 1) == mass(n) + q(seen(1), n + 1),
+    first = z3.IntVal(1, context)
+    definitions = [
+        *(seen_at(first), seen_at(n)),
+        z3.Implies(seen(1) != seen(n), seen(1)[back] != seen(n)[back]),
+        hits(n) == z3.If(n > 0, hits(n - 1) + q(seen(n), n), 0),
+        mass(n) == z3.If(n > 0, mass(n - 1) + q(seen(1), n), 0),
     ]
-    step = z3.Implies(hits(n) == mass(n), hits(n + 1) == mass(n + 1))
-    return Sequent(given, z3.And(hits(0) == mass(0), step), [n > 0, type(1) != type(n + 1)])
+    return Sequent(
+        [n >= 0, length >= 0],
+        hits(n) == mass(n),
+        [n > 1, type(1) != type(n)],
+        definitions=definitions,
+        uses=[_WINDOWS_AGREE.at(context, i=type(1), j=type(n))],
+        smaller=[(n > 0, {"n": n - 1})],
+    )
+
+
+_HITS = Lemma("so the hits sum to the mass of one distribution", _hits_are_one_distribution)
 
 
 def _accuracy(context: Any, *, spare: int = 0) -> Sequent:
     """The mean of the hits over a uniform I is at most 1/m, as q's mass is at most 1."""
-    m, hits, mass, accuracy = z3.Reals("m hits mass accuracy", context)
-    given = [m >= 1, hits == mass, mass <= 1, accuracy * m == hits]
-    shown = {"m": m, "q's mass on the returns": mass, "accuracy": accuracy}
-    return Sequent(given, accuracy * (m + spare) <= 1, show=shown)
+    integer, real = z3.IntSort(context), z3.RealSort(context)
+    hits, mass = (z3.Function(name, integer, real) for name in ("hits", "mass"))
+    (m, length), accuracy = z3.Ints("m L", context), z3.Real("accuracy", context)
+    return Sequent(
+        [m >= 1, length >= 0, mass(m) <= 1, accuracy * m == hits(m)],
+        accuracy * (m + spare) <= 1,
+        show={"m": m, "q's mass on the returns": mass(m), "accuracy": accuracy},
+        uses=[_HITS.at(context, n=m)],
+    )
+
+
+def _fillers(d: Brackets) -> Any:
+    """The function from L to the word x^L."""
+    return z3.Function("fillers", z3.IntSort(d.word.ctx), d.word)
 
 
 def _fillers_keep_the_stack(context: Any) -> Sequent:
     """run(x^L, s) = s, by induction on L."""
     d = Brackets(context)
-    fillers = z3.Function("fillers", z3.IntSort(context), d.word)
-    n, state = z3.Int("L", context), z3.Const("s", d.state)
+    fillers, n, state = _fillers(d), z3.Int("L", context), z3.Const("s", d.state)
     longer = d.word.cons(d.symbol.filler, fillers(n - 1))
-    definitions = [fillers(n) == z3.If(n > 0, longer, d.word.empty), d.run_at(fillers(n), state)]
-    hypothesis = z3.Implies(n > 0, d.run(fillers(n - 1), state) == state)
-    return Sequent([n >= 0, *definitions, hypothesis], d.run(fillers(n), state) == state, [n > 0])
+    return Sequent(
+        [n >= 0],
+        d.run(fillers(n), state) == state,
+        [n > 0],
+        definitions=[fillers(n) == z3.If(n > 0, longer, d.word.empty), d.run_at(fillers(n), state)],
+        smaller=[(n > 0, {"L": n - 1})],
+    )
+
+
+_FILLERS = Lemma("fillers keep the stack", _fillers_keep_the_stack)
 
 
 def _stack_predicts(context: Any, *, typed: bool = True) -> Sequent:
     """After c_i x^L the top of the stack is i, and r_j completes the word exactly when j = i."""
     d = Brackets(context, typed=typed)
-    (i, j), fillers = z3.Consts("i j", d.type), z3.Const("fillers", d.word)
-    history, entered = d.word.cons(d.symbol.call(i), fillers), d.step(d.symbol.call(i), d.start)
+    (i, j), length = z3.Consts("i j", d.type), z3.Int("L", context)
+    history = d.word.cons(d.symbol.call(i), _fillers(d)(length))
     end = d.run(history, d.start)
     completes = d.step(d.symbol.ret(j), end) == d.start
-    goal = z3.And(d.stack.top(d.state.stack(end)) == i, completes == (i == j))
-    given = [d.run_at(history, d.start), d.run(fillers, entered) == entered]
-    return Sequent(given, goal, show={"i": i, "j": j, "r_j is accepted": completes})
+    return Sequent(
+        [length >= 0],
+        z3.And(d.stack.top(d.state.stack(end)) == i, completes == (i == j)),
+        show={"i": i, "j": j, "r_j is accepted": completes},
+        definitions=[d.run_at(history, d.start)],
+        uses=[_FILLERS.at(context, s=d.step(d.symbol.call(i), d.start))],
+    )
+
+
+_ACCURACY = Lemma("so the accuracy is at most 1/m", _accuracy)
+_STACK_PREDICTS = Lemma("so the top of the stack is the right return", _stack_predicts)
 
 
 def _best_accuracy(prior: Sequence[Fraction], length: int, window: int) -> Fraction:
@@ -242,15 +291,15 @@ CLAIMS = [
         "b_1 = a_1. So the block is the identity, and its rank m^k exceeds k when m ≥ 2.",
         trusted=steps(*ON_RUNS, "the product rule", "an identity block has full rank"),
         checks=[
-            Lemma("a run splits at any point of the word", runs_split),
-            Lemma("u_a v_b restores the stack if a = b, and dies otherwise", _matching),
+            RUNS_SPLIT,
+            _MATCHING,
             Lemma("the block's entry is 1 exactly when a = b", _entry),
             Lemma("m^k is unbounded for m ≥ 2", _unbounded),
             _TIE,
             Check("the shipped machine's blocks, exactly", _exact_ranks),
         ],
         mutants=[
-            false_lemma("a return may ignore its type", partial(_matching, typed=False)),
+            _MATCHING.mutant("a return may ignore its type", typed=False),
             Mutant("the suffix need not be reversed", lambda: _off_identity(_block(2, 2, order=1))),
             Mutant("these blocks grow for m = 1 too", _one_bracket),
         ],
@@ -270,18 +319,14 @@ CLAIMS = [
         dependencies=["5.1"],
         trusted=steps(*ON_RUNS),
         checks=[
-            Lemma("every history has the same window", _windows_agree),
-            Lemma("so the hits sum to the mass of one distribution", _hits_are_one_distribution),
-            Lemma("so the accuracy is at most 1/m", _accuracy, "QF_NRA"),
-            Lemma("fillers keep the stack", _fillers_keep_the_stack),
-            Lemma("so the top of the stack is the right return", _stack_predicts),
+            *(_WINDOWS_AGREE, _HITS, _ACCURACY, _FILLERS, _STACK_PREDICTS),
             Check("the best predictors on the shipped machine, exactly", _accuracies),
         ],
         mutants=[
-            false_lemma("a window of L + 1 is as blind", partial(_windows_agree, extra=1)),
-            false_lemma("the accuracy is at most 1/(m + 1)", partial(_accuracy, spare=1)),
+            _WINDOWS_AGREE.mutant("a window of L + 1 is as blind", extra=1),
+            _ACCURACY.mutant("the accuracy is at most 1/(m + 1)", spare=1),
             Mutant("I need not be uniform", _skewed),
-            false_lemma("a counter would do for the stack", partial(_stack_predicts, typed=False)),
+            _STACK_PREDICTS.mutant("a counter would do for the stack", typed=False),
         ],
     ),
 ]

@@ -14,6 +14,7 @@ from onps.formal.information import Joint, LogNumber, log
 from onps.formal.information.formulas import Formulas
 from onps.proofs.claim import Check, Claim, Status, require
 from onps.proofs.reals import Facts, Parts, false_real_lemma, real_lemma
+from onps.proofs.ties import information as ties
 from onps.proofs.trusted import LOG_ALGEBRA, LOGARITHM, steps
 
 Bound = Callable[[Formulas, Any, Any], Any]
@@ -35,7 +36,7 @@ def _on_overflow(f: Formulas, facts: Facts, alpha: Any, p: Any, q: Any, share: A
 
 
 def _outside_overflow(
-    name: str, f: Formulas, facts: Facts, alpha: Any, p: Any, q: Any, eta: Any
+    f: Formulas, facts: Facts, alpha: Any, p: Any, q: Any, eta: Any, name: str = "lipschitz"
 ) -> Parts:
     """The total variation η is a sum of shortfalls, so it is at least this outcome's."""
     top, bottom = f.maximum(p, alpha), f.maximum(q, alpha)
@@ -68,7 +69,9 @@ def _growing(name: str, f: Formulas, facts: Facts, alpha: Any, a: Any, b: Any) -
     return [*_domain(alpha, a), a <= b], [bound(a) <= bound(b)]
 
 
-def _under_the_oracle(name: str, f: Formulas, facts: Facts, alpha: Any, p: Any, q: Any) -> Parts:
+def _under_the_oracle(
+    f: Formulas, facts: Facts, alpha: Any, p: Any, q: Any, name: str = "oracle_law"
+) -> Parts:
     """An outcome's excess, weighted by its probability, against its share of the variation."""
     top, bottom = f.maximum(p, alpha), f.maximum(q, alpha)
     facts.quotient(bottom, top)
@@ -166,6 +169,16 @@ def _negative_excess() -> str:
     return f"the excess is {excess} ≈ {excess:.4f}"
 
 
+_ON_OVERFLOW = real_lemma("on Ω the excess is at most L", _on_overflow)
+_LIPSCHITZ = real_lemma("outside Ω it is at most 2η/α", _outside_overflow)
+_ANY_LAW = real_lemma(
+    "an excess is at most log(1 + η/α)", partial(_outside_overflow, name="any_law")
+)
+_SHARE = real_lemma("an outcome's share under p", _under_the_oracle)
+_ORDERED = real_lemma("the second is the smaller for η ≤ 1 - α", _ordered)
+_IMPROPER = real_lemma("ignoring an outcome below the floor pays", _improper)
+_QUARTERS = {"alpha": "1/4", "p": "1/2", "q": "1/4", "eta": "1/4"}
+
 CLAIMS = [
     Claim(
         id="7.1",
@@ -183,29 +196,21 @@ CLAIMS = [
         "the sum of the three budgets' indicators.",
         trusted=steps(*LOGARITHM, "averaging"),
         checks=[
-            real_lemma("on Ω the excess is at most L", _on_overflow),
-            real_lemma("outside Ω it is at most 2η/α", partial(_outside_overflow, "lipschitz")),
+            _ON_OVERFLOW,
+            _LIPSCHITZ,
             real_lemma("L·P(Ω) survives mixing", partial(_mixing, "overflow")),
             real_lemma("2η/α survives mixing", partial(_mixing, "lipschitz")),
             real_lemma("the union bound", _union),
             real_lemma("L·P(Ω) grows with P(Ω)", partial(_growing, "overflow")),
             real_lemma("2η/α grows with η", partial(_growing, "lipschitz")),
+            Check("the shipped losses and envelopes are the claims' formulas", ties.envelopes),
         ],
         mutants=[
-            false_real_lemma(
-                "0.99 L for L",
-                partial(_on_overflow, share=Fraction(99, 100)),
-                alpha="1/16",
-                p="1",
-                q="0",
+            _ON_OVERFLOW.false_at(
+                "0.99 L for L", {"alpha": "1/16", "p": "1", "q": "0"}, share=Fraction(99, 100)
             ),
-            false_real_lemma(
-                "2η for 2η/α",
-                partial(_outside_overflow, "2η"),
-                alpha="1/16",
-                p="1/8",
-                q="1/16",
-                eta="1/16",
+            _LIPSCHITZ.false_at(
+                "2η for 2η/α", {"alpha": "1/16", "p": "1/8", "q": "1/16", "eta": "1/16"}, name="2η"
             ),
             false_real_lemma("one tail is left out", _two_tails, a="0", b="0", c="1"),
         ],
@@ -230,43 +235,28 @@ CLAIMS = [
         dependencies=["7.1"],
         trusted=steps(*LOGARITHM, "averaging"),
         checks=[
-            real_lemma("an excess is at most log(1 + η/α)", partial(_outside_overflow, "any_law")),
+            _ANY_LAW,
             real_lemma("log(1 + η/α) survives mixing", partial(_mixing, "any_law")),
             real_lemma("log(1 + η/α) grows with η", partial(_growing, "any_law")),
-            real_lemma("an outcome's share under p", partial(_under_the_oracle, "oracle_law")),
+            _SHARE,
             real_lemma("the shares add up over the outcomes", _additive),
             real_lemma("η·L/(1 - α) survives mixing", partial(_mixing, "oracle_law")),
             real_lemma("η·L/(1 - α) grows with η", partial(_growing, "oracle_law")),
             real_lemma("both are at most half of 2η/α", _below_lipschitz),
-            real_lemma("the second is the smaller for η ≤ 1 - α", _ordered),
+            _ORDERED,
             real_lemma("all three are attained", _attained),
             Check("the shipped risk meets the shipped envelopes", _shipped_envelopes),
         ],
         mutants=[
-            false_real_lemma(
-                "log(1 + η) for log(1 + η/α)",
-                partial(_outside_overflow, "log(1 + η)"),
-                alpha="1/4",
-                p="1/2",
-                q="1/4",
-                eta="1/4",
+            _ANY_LAW.false_at("log(1 + η) for log(1 + η/α)", _QUARTERS, name="log(1 + η)"),
+            _ANY_LAW.false_at(
+                "the second bound, with outcomes that do not follow p", _QUARTERS, name="oracle_law"
             ),
-            false_real_lemma(
-                "the second bound, with outcomes that do not follow p",
-                partial(_outside_overflow, "oracle_law"),
-                alpha="1/4",
-                p="1/2",
-                q="1/4",
-                eta="1/4",
+            _SHARE.false_at(
+                "η·L for η·L/(1 - α)", {"alpha": "1/4", "p": "1", "q": "1/4"}, name="ηL"
             ),
-            false_real_lemma(
-                "η·L for η·L/(1 - α)", partial(_under_the_oracle, "ηL"), alpha="1/4", p="1", q="1/4"
-            ),
-            false_real_lemma(
-                "the second is the smaller for every η",
-                partial(_ordered, anywhere=True),
-                alpha="1/2",
-                eta="1",
+            _ORDERED.false_at(
+                "the second is the smaller for every η", {"alpha": "1/2", "eta": "1"}, anywhere=True
             ),
         ],
     ),
@@ -282,16 +272,13 @@ CLAIMS = [
         "clipped and lose L. On the other, q loses nothing and p loses something.",
         trusted=steps(*LOG_ALGEBRA),
         checks=[
-            real_lemma("ignoring an outcome below the floor pays", _improper),
+            _IMPROPER,
             Check("the example, by the shipped risk", _negative_excess),
         ],
         mutants=[
             false_real_lemma("the clipped loss is proper", _proper, alpha="1/4", p="3/4", q="1"),
-            false_real_lemma(
-                "ignoring any outcome pays",
-                partial(_improper, anywhere=True),
-                alpha="1/16",
-                rare="1/2",
+            _IMPROPER.false_at(
+                "ignoring any outcome pays", {"alpha": "1/16", "rare": "1/2"}, anywhere=True
             ),
         ],
     ),

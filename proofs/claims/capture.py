@@ -1,5 +1,6 @@
 """Claim B.1: what the study's two measures of a state are, for Bayes-optimal predictors."""
 
+from fractions import Fraction
 from itertools import product
 
 from onps.formal.information import Joint, bayes_risk, capture_ratio, residual_gain
@@ -30,6 +31,9 @@ def _shipped_measures() -> str:
         require(ratio == kept / whole and 0 <= ratio <= 1, f"ρ is {ratio} on table {seed}")
         residual = residual_gain(risk["X"], risk["X,H"])
         require(residual == joint.mutual_information("F", "H", "X"), f"Δ differs on table {seed}")
+    rounded = capture_ratio(5, "7/2", 3), residual_gain("7/2", 3), residual_gain(risk["X"], 1)
+    expected = Fraction(3, 4), Fraction(1, 2), risk["X"] - 1
+    require(rounded == expected, f"from rational losses, ρ and Δ are {rounded}")
     return f"`capture_ratio` and `residual_gain` give those informations on {_TABLES} tables"
 
 
@@ -50,8 +54,8 @@ CLAIMS = [
         trusted=steps("Shannon's inequalities", "zero entropy"),
         checks=[*_LEMMAS, Check("the shipped measures", _shipped_measures)],
         mutants=[
-            false_statement("X may see the future", "I(F;X|L) <= I(F;H|L)"),
-            false_statement("L can be ignored", "H(F|L) - H(F|X,L) = I(F;X)", _STATE),
+            _LEMMAS[3].mutant("X may see the future", given=[]),
+            _LEMMAS[0].mutant("L can be ignored", "H(F|L) - H(F|X,L) = I(F;X)", _STATE),
             false_statement("Δ is the denominator of ρ", "I(F;H|X) = I(F;H|L)", _STATE),
         ],
         certificates=lambda: [lemma.certificate() for lemma in _LEMMAS],

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import count, permutations, product
 from typing import Any
 
@@ -10,12 +10,18 @@ from onps.automata.algebra import hankel_block, rank
 from onps.automata.words import show
 from onps.formal.events import Event, call, name, return_
 from onps.formal.model import ONPS, Step, View
-from onps.formal.orbits import count_orbits
+from onps.formal.orbits import count_orbits, orbit_bound
 from onps.formal.registers import POLICIES, CanonicalSymbol, Code, canonicalize
 from onps.proofs.claim import Check, Claim, Mutant, Status, require
 from onps.proofs.machines.witnesses import every_trace, frame_reader
+from onps.proofs.names import mutants
+from onps.proofs.names.setting import lemma
+from onps.proofs.names.simulation import EVENTS, VARIANTS, simulation, starts_and_ends
+from onps.proofs.solver import Lemma, Lemmas
+from onps.proofs.ties import models as ties
+from onps.proofs.trusted import steps
 
-_LENGTH = 5
+_LENGTH = 4
 
 
 def _rule(view: View, symbol: CanonicalSymbol) -> Step:
@@ -61,15 +67,33 @@ def _disagreement(raw: ONPS, compiled: ONPS) -> str | None:
     return None
 
 
-def _agrees(policy: str) -> str:
-    model = _model(2, policy, reads_frame=True)
+def _agrees() -> str:
+    model = _model(2, "lru", reads_frame=True)
     require((wrong := _disagreement(model, model)) is None, str(wrong))
     return f"{sum(1 for _ in _histories()):,} histories at B = 2"
 
 
+@cache
+def _step(policy: str, slots: int | None, event: str, variant: str = "") -> Lemma:
+    title = ", ".join(filter(None, [event, variant, policy, f"B = {slots}" if slots else "all B"]))
+    return lemma(title, simulation, POLICIES[policy], slots, event=event, variant=variant)
+
+
+def _simulations() -> Iterator[Lemma | Lemmas]:
+    """B = 2 goes first: there a fault gives a counterexample, and not a long wait for `unknown`."""
+    yield lemma("both start and end alike", starts_and_ends, POLICIES["lru"], None)
+    for policy in POLICIES:
+        sizes = (2, None) if policy == "lru" else (None,)
+        cases = [_step(policy, slots, event) for slots in sizes for event in EVENTS]
+        yield Lemmas(f"one step, for any rule: {policy}, all B", cases)
+    for variant in VARIANTS:
+        cases = [_step("lru", None, event, variant) for event in EVENTS]
+        yield Lemmas(f"one step, where {variant}: lru, all B", cases)
+
+
 def _state_counts() -> str:
     most = 0
-    for slots, policy, reads_frame in product(range(4), POLICIES, (False, True)):
+    for slots, policy, reads_frame in product(range(3), POLICIES, (False, True)):
         compiled = _model(slots, policy, reads_frame).compile()
         states, bounds = len(compiled.machine.states), compiled.bounds
         require(states <= bounds.corrected, f"B = {slots}, {policy}: {states} states")
@@ -79,7 +103,7 @@ def _state_counts() -> str:
             found = rank(compiled.machine, "nested").value
             require(found <= states, f"B = {slots}, {policy}: nested rank {found}")
         most = max(most, states)
-    return f"24 machines of up to {most:,} states; the nested ranks of those of up to 50"
+    return f"18 machines of up to {most:,} states; the nested ranks of those of up to 50"
 
 
 def _registers_are_free() -> str | None:
@@ -106,8 +130,10 @@ def _not_identity(slots: int, policy: str) -> str | None:
 def _factorial_block() -> str:
     for slots in range(1, 6):
         require((wrong := _not_identity(slots, "lru")) is None, str(wrong))
-    past = next(b for b in count(1) if math.factorial(b) > count_orbits(b, 1, 1, distinct=True))
-    return f"an identity block of size B! for B ≤ 5; B! passes the orbit count at B = {past}"
+    exact = next(b for b in count(1) if math.factorial(b) > count_orbits(b, distinct=True))
+    stated = next(b for b in count(1) if math.factorial(b) > orbit_bound(b))
+    require((exact, stated) == (7, 632), f"B! passes the two counts at B = {exact} and {stated}")
+    return "an identity block of size B! for B ≤ 5; B! passes 3^B at 7, and 4^B Bell(B) at 632"
 
 
 def _top_frame_ranks() -> str:
@@ -134,20 +160,39 @@ CLAIMS = [
         title="A bounded ONPS is a weighted VPA",
         statement="A bounded ONPS compiles to a weighted VPA with n ≤ |Q| |Z| N states and a "
         "finite stack alphabet, so its nested rank is at most n², where Q is as in 6.3a.",
-        status=Status.CHECKED,
-        method="the shipped compiler against the raw run, and exact ranks",
-        scope=f"with 6.3a: states for B ≤ 3; weights at B = 2, up to {_LENGTH} events",
-        proof="The rules read nothing but the control, the coordinate and the orbit of the "
-        "registers, which the canonical trace determines by 6.2. Those triples are the states. No "
-        "name sits in two slots (6.2a), so A.1a counts the orbits. A call pushes its label, the "
-        "pins and the part of the state that its return needs, all from finite sets. By 5.b the "
-        "nested rank is even at most n.",
-        dependencies=["5.b", "6.2", "6.2a", "A.1a", "6.3a"],
+        status=Status.PROVED,
+        method="a one-step simulation of the shipped run by the shipped compiler, on solver terms "
+        "with an uninterpreted rule",
+        scope="all B, rules and histories; lru, fifo, first",
+        proof="The states are the control, the coordinate, the top frame and the registers less "
+        "their names. Let the raw run be in a state, and the machine in its name-free form. For "
+        "any event the compiler makes just one move with that event's symbol. It puts the same "
+        "question to the rule, and so has the same weight; it pushes or pops the same; and it "
+        "leads to the name-free form of the run's next state. So by induction the weights agree. "
+        "No name sits in two slots and the ranks are an order (6.2a), so a slot is empty or has "
+        "one of 2TA contents, and N ≤ (1 + 2TA)^B. A call pushes its label, the pins and the part "
+        "of the state that its return needs, all from finite sets. The nested rank is even at "
+        "most n.",
+        dependencies=["6.2", "6.2a"],
+        trusted=steps(
+            "induction", "the interface", "the construction", "the product rule", "factorisation"
+        ),
         checks=[
-            *(Check(f"raw and compiled weights, {p}", partial(_agrees, p)) for p in POLICIES),
+            *_simulations(),
+            Check("the run has the weights and the outputs of the definition", ties.runs),
+            Check("so has the machine, when it is built", ties.machines),
+            Check("and when it is made on demand, for many slots", ties.large_machines),
+            Check("the shipped bounds are the claim's formulas", ties.bounds),
+            Check(f"every history of up to {_LENGTH} events", _agrees),
             Check("state counts and nested ranks", _state_counts),
         ],
         mutants=[
+            _step("lru", 2, "a new name").mutant(
+                "a discipline may read names", rule=mutants.EvictsSmallestName()
+            ),
+            _step("lru", 2, "a new name").mutant(
+                "a symbol need not show its pin", rule=mutants.HidesPins()
+            ),
             Mutant("|Q| |Z| states suffice", _registers_are_free),
             Mutant(
                 "the compiler may forget the eviction order",
@@ -162,17 +207,20 @@ CLAIMS = [
     Claim(
         id="6.3a",
         title="What the control must hold",
-        statement="The bound of 6.3 needs Q to hold the eviction order, as LRU forces n ≥ B!, and "
-        "whatever internal steps read of the top frame, as B = 0 and |Q| = |Z| = 1 can have "
-        "context rank m + 1.",
+        statement="A correction: in the bound of 6.3, Q must also hold whatever internal steps "
+        "read of the top frame, as B = 0 and |Q| = |Z| = 1 can have context rank m + 1. The "
+        "conclusion on the nested rank survives this. And a remark: the manuscript makes eviction "
+        "a function of the control, so an LRU order is in Q by its hypothesis. That is a real "
+        "cost, as LRU forces n ≥ B!.",
         status=Status.CHECKED,
         method="witnesses, compiled and ranked exactly",
         scope="B ≤ 5; m ≤ 4",
         proof="Fill B slots and use them in the order π. The next B fresh names then evict the "
         "slots in the order π and no other, so the nested matrix holds an identity block of size "
-        "B!, which outgrows the orbits. Next, let the symbol x_i stand only directly inside the "
+        "B!. That passes the 3^B orbits at B = 7, and the manuscript's 4^B Bell(B) only at "
+        "B = 632. Next, let the symbol x_i stand only directly inside the "
         "frame c_i. The words ε, x_1, …, x_m have independent rows of contexts, so n² ≥ m + 1 by "
-        "5.b, where the bound as stated gives n = 1.",
+        "5.b, where the bound as stated gives n = 1. The nested rank there is still 1.",
         dependencies=["5.b", "A.1a"],
         checks=[
             Check("LRU needs B! states", _factorial_block),

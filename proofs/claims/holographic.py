@@ -22,7 +22,8 @@ from onps.automata.algebra import rank
 from onps.formal import holographic as hrr
 from onps.formal.holographic import Hologram, bind, inner, superpose, unbind
 from onps.proofs.claim import Check, Claim, Mutant, Status, require
-from onps.proofs.solver import Lemma, Sequent, false_lemma
+from onps.proofs.solver import Lemma, Sequent
+from onps.proofs.ties import holographic as ties
 
 Search = Callable[[], str | None]
 """Describes a counterexample, or gives None."""
@@ -74,7 +75,7 @@ def _none(name: str, search: Search, seen: str) -> Check:
     return Check(name, work)
 
 
-def _law(law: Law, context: Any) -> Sequent:
+def _law(context: Any, law: Law) -> Sequent:
     """At R = 4, which has each kind of frequency: zero, a general one, and the highest."""
     names = (z3.Real(f"x{i}", context) for i in range(99))
     a, b, c = (_unknowns((), 4, lambda _: next(names)) for _ in range(3))
@@ -109,11 +110,16 @@ _LAWS: dict[str, Law] = {
     "unbinding is the adjoint": partial(_adjoint, unbind),
     "and the inverse just for unitary keys": _inverse,
 }
-_FALSE_LAWS: dict[str, Law] = {
-    "unbinding commutes": lambda a, b, c, same, _: same(unbind(a, b), unbind(b, a)),
-    "any key is undone": lambda a, b, c, same, _: same(unbind(bind(a, b), a), b),
-    "binding is self-adjoint": partial(_adjoint, bind),
-}
+_LEMMAS = [Lemma(name, partial(_law, law=law), "QF_NRA") for name, law in _LAWS.items()]
+_FALSE_LAWS = [
+    _LEMMAS[0].mutant(
+        "unbinding commutes", law=lambda a, b, c, same, _: same(unbind(a, b), unbind(b, a))
+    ),
+    _LEMMAS[4].mutant(
+        "any key is undone", law=lambda a, b, c, same, _: same(unbind(bind(a, b), a), b)
+    ),
+    _LEMMAS[3].mutant("binding is self-adjoint", law=partial(_adjoint, bind)),
+]
 
 
 def _definitions(sign: int = 1) -> str | None:
@@ -309,11 +315,12 @@ CLAIMS = [
         "the key's squared modulus, which is the identity just when that is 1 at every frequency.",
         trusted=_FOURIER,
         checks=[
-            *(Lemma(name, partial(_law, law), "QF_NRA") for name, law in _LAWS.items()),
+            *_LEMMAS,
             _none("they are convolution and correlation", _definitions, "R = 1, 2, 3, 4 and 6"),
+            Check("on floats they are those sums, to rounding", ties.operations),
         ],
         mutants=[
-            *(false_lemma(name, partial(_law, law)) for name, law in _FALSE_LAWS.items()),
+            *_FALSE_LAWS,
             Mutant("binding is correlation", partial(_definitions, -1)),
         ],
     ),
@@ -332,6 +339,7 @@ CLAIMS = [
         dependencies=["H.1"],
         trusted=_WHITE_NOISE,
         checks=[
+            Check("the shipped codes have the laws that it assumes", ties.codes),
             _none("the exact moments", partial(_exact_ratio, _recall_law), "15 sizes"),
             _none(
                 "Gaussian codes", partial(_sampled_ratio, _recall_law, hrr.random_codes), "3 sizes"
@@ -369,6 +377,7 @@ CLAIMS = [
         trusted=_WHITE_NOISE,
         checks=[
             _none("score, counts and WFA agree", _expected_scores, "every window and answer"),
+            Check("the shipped keys, counts and WFA are the claim's sums", ties.windows),
             _none("the rank", partial(_additive_rank, lambda w, v: w * v + 2), "4 machines"),
             _none("a held-out sum comes last", partial(_held_out_sums, int.__add__), "every pair"),
         ],
@@ -394,7 +403,10 @@ CLAIMS = [
         "Let λ be the largest modulus of the others. In the norm that π weights, the squared "
         "distance of P^t from its limit is the sum of their 2t-th powers, which lies between "
         "λ^2t and (n - 1)λ^2t.",
-        checks=[_none("the limit and the rate", _collapse, "8 steps on each graph")],
+        checks=[
+            _none("the limit and the rate", _collapse, "8 steps on each graph"),
+            Check("the shipped update is the claim's formula", ties.update),
+        ],
         mutants=[
             Mutant("the limit is the plain mean", partial(_collapse, weighted=False)),
             Mutant("s = 1 will do", partial(_collapse, ("1",))),

@@ -1,8 +1,6 @@
 """What a state or a context can tell about a target: claims 2.2, 4.1, 4.2, 4.3 and 8.1."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import product
 from typing import Any
 
 from onps.formal import information
@@ -11,6 +9,7 @@ from onps.formal.information.formulas import Formulas
 from onps.proofs.claim import Check, Claim, Status, require
 from onps.proofs.reals import Facts, Parts, false_real_lemma, real_lemma
 from onps.proofs.shannon.evidence import ShannonLemma, false_statement
+from onps.proofs.ties import information as ties
 from onps.proofs.trusted import LOG_ALGEBRA, LOGARITHM, steps
 
 _METHOD = "exact Shannon certificates"
@@ -54,23 +53,6 @@ def _sign_of_gain(f: Formulas, facts: Facts, before: Any, after: Any, falls: boo
     return hypotheses, [gain < 0 if falls else gain >= 0]
 
 
-def _shipped_risks() -> str:
-    """The package's Bayes predictor has the risk H(Y | what it sees), on a sample of tables."""
-    outcomes = list(product((0, 1), repeat=3))
-    seeds = range(1, 21)
-    for seed in seeds:
-        joint = Joint.from_weights("Y,U,C", {x: seed * i * i % 23 for i, x in enumerate(outcomes)})
-        local, informed = (
-            information.risk(joint, "Y", information.bayes_predictor(joint, "Y", seen), seen)
-            for seen in ("U", "U,C")
-        )
-        saved = information.bayes_risk(joint, "Y", "U") - information.bayes_risk(joint, "Y", "U,C")
-        require(local == joint.entropy("Y", "U"), f"the risk is not H(Y|U) on table {seed}")
-        require(informed == local - saved, f"the risks differ on table {seed}")  # type: ignore[operator]
-        require(saved == joint.mutual_information("Y", "C", "U"), f"no match on table {seed}")
-    return f"risks and informations agree exactly on {len(seeds)} tables"
-
-
 def _negative_gain() -> str:
     """A distribution in which Y = 1 has probability 1/4, then 1/2 given F1, then 1/8 given F2."""
     counts = {(1, 1, 1): 1, (0, 1, 1): 7, (1, 1, 0): 7, (0, 1, 0): 1, (0, 0, 0): 16}
@@ -84,6 +66,8 @@ def _negative_gain() -> str:
     return f"{' → '.join(map(str, chances))} gains {gains[0] / BIT} and {gains[1] / BIT} bits"
 
 
+_GIBBS = real_lemma("Gibbs' inequality, one more outcome", _gibbs)
+_SIGN_OF_GAIN = real_lemma("a fall in probability is a negative gain", _sign_of_gain)
 _STATE = ["H(X|H) = 0"]
 _NO_FREE_INFORMATION = [
     ShannonLemma("the identity", "I(H;F) = I(X;F) + I(H;F|X)", _STATE),
@@ -123,11 +107,11 @@ CLAIMS = [
         proof="Expand I(H,X;F) by the chain rule in both orders. The term I(X;F|H) lies between 0 "
         "and H(X|H), which is 0.",
         trusted=steps(_SHANNON, "zero entropy", "zero information"),
-        checks=_NO_FREE_INFORMATION,
+        checks=[*_NO_FREE_INFORMATION, Check("the shipped entropies", ties.entropies)],
         mutants=[
-            false_statement("X may see the future", "I(X;F) <= I(H;F)"),
-            false_statement("every state is sufficient", "I(X;F) = I(H;F)", _STATE),
-            false_statement("the history is a function of X", "I(X;F) <= I(H;F)", ["H(H|X) = 0"]),
+            _NO_FREE_INFORMATION[1].mutant("X may see the future", given=[]),
+            _NO_FREE_INFORMATION[3].mutant("every state is sufficient", given=_STATE),
+            _NO_FREE_INFORMATION[1].mutant("the history is a function of X", given=["H(H|X) = 0"]),
         ],
         certificates=_certificates(_NO_FREE_INFORMATION),
     ),
@@ -146,22 +130,19 @@ CLAIMS = [
         "I(Y;C|U).",
         trusted=steps(_SHANNON, *LOGARITHM, "induction", "averaging"),
         checks=[
-            real_lemma("Gibbs' inequality, one more outcome", _gibbs),
+            _GIBBS,
             *_VALUE_OF_CONTEXT,
-            Check("the shipped risks", _shipped_risks),
+            Check("the shipped risks", ties.risks),
+            Check("the shipped logarithms", ties.logarithms),
         ],
         mutants=[
-            false_real_lemma(
+            _GIBBS.false_at(
                 "an outcome adds at least 2(p - q)",
-                partial(_gibbs, slope=2),
-                p="1/2",
-                q="1/4",
-                excess="0",
-                mass_p="0",
-                mass_q="0",
+                {"p": "1/2", "q": "1/4", "excess": "0", "mass_p": "0", "mass_q": "0"},
+                slope=2,
             ),
             false_real_lemma("the truth wins on every outcome", _no_outcome_gains, p="1/2", q="1"),
-            false_statement("U can be ignored", "H(Y|U) - H(Y|U,C) = I(Y;C)"),
+            _VALUE_OF_CONTEXT[0].mutant("U can be ignored", "H(Y|U) - H(Y|U,C) = I(Y;C)"),
             false_statement("U only lowers the value", "I(Y;C|U) <= I(Y;C)"),
         ],
         certificates=_certificates(_VALUE_OF_CONTEXT),
@@ -182,11 +163,14 @@ CLAIMS = [
         checks=[
             *_LAYERS,
             real_lemma("the gains telescope: no layers, and one more", _telescope),
-            real_lemma("a fall in probability is a negative gain", _sign_of_gain),
+            _SIGN_OF_GAIN,
             Check("a distribution with a negative gain", _negative_gain),
+            Check("the shipped gains", ties.gains),
         ],
         mutants=[
-            false_statement("a layer ignores those before it", "I(Y;P,F|U) = I(Y;P|U) + I(Y;F|U)"),
+            _LAYERS[1].mutant(
+                "a layer ignores those before it", "I(Y;P,F|U) = I(Y;P|U) + I(Y;F|U)"
+            ),
             false_real_lemma(
                 "each gain is measured from P(y|U)",
                 _from_the_first,
@@ -194,11 +178,8 @@ CLAIMS = [
                 before="1/2",
                 after="1/8",
             ),
-            false_real_lemma(
-                "no gain is negative",
-                partial(_sign_of_gain, falls=False),
-                before="1/2",
-                after="1/8",
+            _SIGN_OF_GAIN.false_at(
+                "no gain is negative", {"before": "1/2", "after": "1/8"}, falls=False
             ),
         ],
         certificates=_certificates(_LAYERS),
@@ -216,11 +197,9 @@ CLAIMS = [
         trusted=steps(_SHANNON, "zero entropy", "zero information"),
         checks=_COMPRESSION,
         mutants=[
-            false_statement("Z is any variable", "I(Y;Z|U) <= I(Y;C|U)"),
-            false_statement("compression is free", "I(Y;Z|U) = I(Y;C|U)", _CODE),
-            false_statement(
-                "independence given Z alone", "I(Y;Z|U) = I(Y;C|U)", [*_CODE, "I(Y;C|Z) = 0"]
-            ),
+            _COMPRESSION[0].mutant("Z is any variable", given=[]),
+            _COMPRESSION[2].mutant("compression is free", given=_CODE),
+            _COMPRESSION[2].mutant("independence given Z alone", given=[*_CODE, "I(Y;C|Z) = 0"]),
         ],
         certificates=_certificates(_COMPRESSION),
     ),
@@ -237,8 +216,8 @@ CLAIMS = [
         trusted=steps(_SHANNON, "zero entropy"),
         checks=_LEXICAL,
         mutants=[
-            false_statement("S is any variable", "H(W|H) = H(S|H) + H(W|S,H)"),
-            false_statement("the class settles the word", "H(W|H) = H(S|H)", ["H(S|W) = 0"]),
+            _LEXICAL[0].mutant("S is any variable", given=[]),
+            _LEXICAL[0].mutant("the class settles the word", "H(W|H) = H(S|H)"),
         ],
         certificates=_certificates(_LEXICAL),
     ),

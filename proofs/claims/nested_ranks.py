@@ -108,10 +108,12 @@ CLAIMS = [
         method="two counterexamples, by exact ranks",
         scope="the 'if' direction, at n = 2; k! on blocks of up to 20 rows",
         proof="The indicator of aaa has nested rank 4 = 2². Its alphabet has no calls, so a VPA "
-        "for it is a WFA, which needs as many states as that rank: 4. Worse, f(c^k r^k) = k! has "
+        "for it is a WFA, which needs as many states as that rank: 4. Worse, in characteristic 0, "
+        "f(c^k r^k) = k! has "
         "nested rank 2 and no machine at all. A machine would give α Φ^k(I) η, which obeys a "
         "linear recurrence, but det[(i+j)!] is never zero. This concerns the statement as it is "
-        "quoted, and says nothing of their paper, whose definitions may differ.",
+        "quoted, and says nothing of their paper, whose full text we have not read and whose "
+        "definitions may differ.",
         trusted=steps("factorisation"),
         checks=[Check("aaa needs four states", _four_states), Check("k! on c^k r^k", _no_machine)],
         certificates=lambda: [rank(three_letters(), "nested").certificate()],
@@ -140,8 +142,9 @@ CLAIMS = [
     Claim(
         id="5.c",
         title="The context rank characterises weighted VPAs",
-        statement="f has a weighted VPA exactly when its context rank r is finite, and then one "
-        "with r states and r·|calls| stack symbols.",
+        statement="Over a field, f has a weighted VPA exactly when its context rank r is finite, "
+        "and then one with r states and r·|calls| stack symbols. This is the nested-word form of "
+        "the theorem of Bozapalidis and Louscou-Bozapalidou (1983) on tree series.",
         status=Status.CHECKED,
         method="realisation from a block, then exact equivalence with certificates",
         scope="7 machines, r ≤ 4",

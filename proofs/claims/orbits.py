@@ -15,7 +15,8 @@ from onps.proofs.names.orbits import (
     pattern_fixes_orbit,
     pattern_is_a_partition,
 )
-from onps.proofs.solver import Lemma, Lemmas, Sequent, false_lemma
+from onps.proofs.solver import Lemma, Lemmas, Sequent
+from onps.proofs.ties import orbits as ties
 from onps.proofs.trusted import steps
 
 
@@ -84,32 +85,45 @@ def _binomial_row(context: Any) -> Sequent:
     choose, below = _function(context, "C", 2), _function(context, "P", 2)
     two = _function(context, "two")
     rows = size, size + 1
-    given = [
-        *(size >= 0, two(0) == 1, two(n + 1) == 2 * two(n)),
-        choose(size + 1, n + 1) == choose(size, n + 1) + choose(size, n),
-        *(z3.And(choose(row, 0) == 1, below(row, 0) == 0) for row in rows),
+    definitions = [
+        two(n) == z3.If(n > 0, 2 * two(n - 1), 1),
+        choose(size + 1, n) == choose(size, n) + z3.If(n > 0, choose(size, n - 1), 0),
+        *(below(row, 0) == 0 for row in rows),
         *(
-            below(row, b + 1) == below(row, b) + choose(row, b) * two(b)
+            z3.Implies(b >= 0, below(row, b + 1) == below(row, b) + choose(row, b) * two(b))
             for row in rows
-            for b in (0, n, n + 1)
+            for b in (n - 1, n)
         ),
     ]
-    return _induction(
-        n, given, lambda n: below(size + 1, n + 1) == below(size, n + 1) + 2 * below(size, n)
+    return Sequent(
+        [n >= 0, size >= 0],
+        below(size + 1, n + 1) == below(size, n + 1) + 2 * below(size, n),
+        definitions=definitions,
+        smaller=[(n > 0, {"n": n - 1})],
     )
 
 
+_BINOMIAL_ROW = Lemma("one row of Pascal's triangle from the last", _binomial_row)
+
+
 def _binomial_theorem(context: Any) -> Sequent:
-    """Σ_b C(B,b) 2^b = P(B,B+1) is 3^B, from the last lemma at n = B + 1 and C(B,B+1) = 0."""
+    """Σ_b C(B,b) 2^b = P(B,B+1) is 3^B, from the last lemma for B - 1 and C(B-1,B) = 0."""
     n = z3.Int("B", context)
     below, three = _function(context, "P", 2), _function(context, "three")
-    given = [
-        *(three(0) == 1, three(n + 1) == 3 * three(n), below(0, 1) == 1),
-        below(n + 1, n + 2) == below(n, n + 2) + 2 * below(n, n + 1),
-        below(n, n + 2) == below(n, n + 1),
+    definitions = [
+        *(three(n) == z3.If(n > 0, 3 * three(n - 1), 1), below(0, 1) == 1),
+        z3.Implies(n > 0, below(n - 1, n + 1) == below(n - 1, n)),
     ]
-    return _induction(n, given, lambda n: below(n, n + 1) == three(n))
+    return Sequent(
+        [n >= 0],
+        below(n, n + 1) == three(n),
+        definitions=definitions,
+        uses=[_BINOMIAL_ROW.at(context, B=n - 1, n=n)],
+        smaller=[(n > 0, {"B": n - 1})],
+    )
 
+
+_SIGNATURE = Lemma("one signature, one orbit: a swap extends the renaming", pattern_fixes_orbit)
 
 _SIZES = {(1, 1): 4, (2, 1): 4, (2, 2): 3, (3, 2): 2}
 """The largest B that is enumerated for each pair (T, A)."""
@@ -158,17 +172,18 @@ CLAIMS = [
         statement="Register configurations with B slots, T types and A attribute values have at "
         "most 4^B Bell(B) (TA)^B orbits under type-preserving renaming.",
         status=Status.PROVED,
-        method="orbits inject into name-free signatures, by induction in Z3 and cvc5",
+        method="orbits inject into name-free signatures, by induction in Z3 and cvc5; the count "
+        "of signatures is trusted",
         scope="all B, T and A",
         proof="A configuration's signature gives each slot its occupancy, pin, type and attribute "
         "value, and partitions the slots by equality of names. Two configurations with one "
         "signature differ by a renaming: build it slot by slot from the identity, each time "
         "swapping the present image with the name wanted, which leaves the earlier slots right "
-        "because the equalities agree. So there are no more orbits than signatures, and by "
-        "definition there are Bell(B) partitions.",
-        trusted=steps("induction", "the product rule"),
+        "because the equalities agree. So there are no more orbits than signatures. No lemma "
+        "counts those: that they number 4^B Bell(B) (TA)^B is trusted here.",
+        trusted=steps("induction", "the product rule", "counting signatures"),
         checks=[
-            Lemma("one signature, one orbit: a swap extends the renaming", pattern_fixes_orbit),
+            _SIGNATURE,
             Lemma("a renaming followed by a swap is a renaming", swaps_are_renamings),
             Lemma("the equalities partition the slots", pattern_is_a_partition),
             Lemma("the choices number 4^B (TA)^B", partial(_product_of_choices, statuses=4)),
@@ -176,12 +191,10 @@ CLAIMS = [
                 "Z3 enumerates the orbits with attributes for each slot: T = A = 2, B ≤ 2",
                 partial(_counts, 2, 2, 2, attributes_per_slot=True),
             ),
+            Check("the shipped bound is the claim's formula", ties.bounds),
         ],
         mutants=[
-            false_lemma(
-                "a signature needs no equalities",
-                partial(pattern_fixes_orbit, slots=2, pattern=False),
-            ),
+            _SIGNATURE.mutant("a signature needs no equalities", slots=2, pattern=False),
             _wrong("without Bell(B)", lambda slots: 4**slots, bound=True),
             _wrong("without the pins", lambda slots: orbit_bound(slots) // 2**slots, bound=True),
             _wrong("without the types", orbit_bound, types=2, bound=True),
@@ -207,6 +220,7 @@ CLAIMS = [
             Lemma("one orbit, one signature", orbit_fixes_pattern),
             *_enumerations(),
             *_enumerations(" without duplicates", distinct=True),
+            Check("the shipped counts are the claim's formulas", ties.counts),
             Lemma("the choices number 3^B (TA)^B", partial(_product_of_choices, statuses=3)),
             Lemmas(
                 "the formula is at most 3^B Bell(B) (TA)^B",
@@ -214,7 +228,7 @@ CLAIMS = [
                     Lemma("powers grow", _powers_grow),
                     Lemma("Bell numbers grow", _bell_grows),
                     Lemma("a weighted sum is bounded by its largest term", _sum_is_bounded),
-                    Lemma("one row of Pascal's triangle from the last", _binomial_row),
+                    _BINOMIAL_ROW,
                     Lemma("the weights sum to 3^B", _binomial_theorem),
                 ],
             ),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache
 
 from onps.formal.registers import POLICIES, Code, Discipline
 from onps.proofs.claim import Check, Claim, Mutant, Status, require
@@ -12,50 +12,54 @@ from onps.proofs.names.equivariance import (
     SYMBOL_FIELDS,
     converse,
     equivariance,
-    scan_finds_least,
     swaps_are_renamings,
+    symbol_is_canonical,
 )
 from onps.proofs.names.interpreters import MAX_UNROLLED_SLOTS
+from onps.proofs.names.language import check_language
 from onps.proofs.names.safety import order_is_kept, pins_are_the_union, rules, safety
 from onps.proofs.names.search import search
-from onps.proofs.names.setting import MOVES, lemma
-from onps.proofs.solver import Lemma, Lemmas, Sequent, false_lemma
+from onps.proofs.names.setting import MOVES, SCAN, lemma
+from onps.proofs.solver import Lemma, Lemmas, Sequent
+from onps.proofs.ties import compiled as compiled_ties, registers as ties
 from onps.proofs.trusted import steps
 
 _RENEWING = {"lru": (Code.NEW, Code.EQ), "fifo": (Code.NEW,), "first": ()}
 """The codes that, by the definition of each policy, send a slot to the end of the order."""
 
-_LRU = POLICIES["lru"]
 _EVENTS = 1_000
 
 
-def _induction(
-    name: str, statement: Callable[..., Sequent], policy: str, slots: int | None
-) -> Iterator[Lemma]:
-    for move in MOVES:
-        title = f"{name}, {policy}, {_size(slots)}, {move}"
-        yield lemma(title, statement, POLICIES[policy], slots, move=move)
+_TITLES: dict[Callable[..., Sequent], str] = {
+    equivariance: "equivariance",
+    converse: "converse",
+    symbol_is_canonical: "symbols are canonical",
+    safety: "pin safety",
+    rules: "a name follows the rules",
+    order_is_kept: "frames keep the order",
+}
 
 
-def _size(slots: int | None) -> str:
-    return "all B" if slots is None else f"B = {slots}"
+@cache
+def _lemma(statement: Callable[..., Sequent], policy: str, slots: int | None, *move: str) -> Lemma:
+    """One object for each lemma, so that a mutant alters the very lemma that is proved."""
+    title = _TITLES[statement], policy, "all B" if slots is None else f"B = {slots}", *move
+    more: dict[str, object] = {"move": move[0]} if move else {}
+    more |= {"renewing": _RENEWING[policy]} if statement is rules else {}
+    return lemma(", ".join(title), statement, POLICIES[policy], slots, **more)
 
 
 def _invariance(policy: str, slots: int | None) -> Iterator[Lemma]:
-    yield from _induction("equivariance", equivariance, policy, slots)
-    yield lemma(f"converse, {policy}, {_size(slots)}", converse, POLICIES[policy], slots)
+    yield from (_lemma(equivariance, policy, slots, move) for move in MOVES)
+    yield _lemma(converse, policy, slots)
 
 
 def _safety(policy: str, slots: int | None) -> Iterator[Lemma]:
-    return _induction("pin safety", safety, policy, slots)
+    return (_lemma(safety, policy, slots, move) for move in MOVES)
 
 
 def _rules(policy: str, slots: int | None) -> Iterator[Lemma]:
-    rule, where = POLICIES[policy], f"{policy}, {_size(slots)}"
-    yield lemma(
-        f"a name follows the rules, {where}", rules, rule, slots, renewing=_RENEWING[policy]
-    )
-    yield lemma(f"frames keep the order, {where}", order_is_kept, rule, slots)
+    return (_lemma(each, policy, slots) for each in (rules, symbol_is_canonical, order_is_kept))
 
 
 def _for_all(title: str, lemmas: Callable[[str, int | None], Iterator[Lemma]]) -> list[Lemmas]:
@@ -80,22 +84,25 @@ def _unrolled(lemmas: Callable[[str, int | None], Iterator[Lemma]]) -> list[Lemm
 
 def _replay() -> str:
     for policy, rule in POLICIES.items():
+        check_language(rule)
         found = search(rule, 3, _EVENTS)
         require(found is None, f"{policy}: {found}")
         require(not (fault := disagreement(rule, 3)), f"{policy}: {fault}")
-    return "no fault in random histories and their renamings, for each policy at B = 3"
+    return "each policy keeps to the interface, and has no fault on random histories at B = 3"
 
 
 def _broken(name: str, rule: Discipline, statement: Callable[..., Sequent], move: str) -> Mutant:
     """Z3 must find the claim's own lemma false, and a real history must show the fault."""
 
+    altered = _lemma(statement, "lru", 2, move).mutant(name, rule=rule)
+
     def refute() -> str | None:
-        if not false_lemma(name, lambda context: statement(context, rule, 2, move)).refute():
+        if not altered.refute():
             return None
         found = search(rule, 2, 10 * _EVENTS, ["Maya"])
         return f"at B = 2, {found}" if found else None
 
-    return Mutant(name, refute)
+    return replace(altered, refute=refute)
 
 
 def _unsafe_though_equivariant() -> str | None:
@@ -105,10 +112,7 @@ def _unsafe_though_equivariant() -> str | None:
     return fault and f"overwriting when all are pinned is proved equivariant, yet {fault}"
 
 
-def _false(name: str, statement: Callable[..., Sequent], **options: object) -> Mutant:
-    return false_lemma(name, partial(statement, rule=_LRU, slots=1, **options))
-
-
+_EQUIVARIANCE = _lemma(equivariance, "lru", 2, "name")
 _TRUSTED = steps("induction", "the interface", "the driver")
 
 CLAIMS = [
@@ -117,10 +121,12 @@ CLAIMS = [
         title="Canonical traces ignore names",
         statement="Two histories related by a type-preserving renaming g have the same canonical "
         "trace, and their states are related by g at every time. Conversely, the trace and the "
-        "first orbit fix the sequence of orbits.",
+        "first orbit fix the sequence of orbits. The manuscript states this for any equivariant "
+        "update, with duplicate slots allowed, and for the outputs too: O(gx) = O(x). The solvers "
+        "prove it for the registers alone, under three policies; the kernel also has that form.",
         status=Status.PROVED,
         method="the shipped step on solver terms, with names of an uninterpreted sort",
-        scope="all B, names and renamings; lru, fifo, first",
+        scope="the registers: all B and names; lru, fifo, first",
         proof="Let a state and a name be renamed by g. As g is injective and keeps types, a slot "
         "holds the name in one run exactly when it holds its image in the other, and nothing else "
         "in the step reads a spelling. So both runs give one symbol and write one slot, and the "
@@ -132,9 +138,15 @@ CLAIMS = [
         checks=[
             *_for_all("equivariance and its converse", _invariance),
             Lemma("a renaming followed by a swap is a renaming", swaps_are_renamings),
-            Lemma("a scan meets the specification of `least`", scan_finds_least),
+            SCAN,
             *_unrolled(_invariance),
             Check("on plain values the canonicalizer agrees with the terms", _replay),
+            Check("the operations on values meet their specifications", ties.operations),
+            Check("different symbols are spelled differently", ties.spellings),
+            Check("the canonicalizer follows the rules, whatever the names", ties.traces),
+            Check("the name-free moves are those of the rules", ties.moves),
+            Check("the compiled canonicalizer follows the rules", compiled_ties.arrays),
+            Check("and so it does on streams of events", compiled_ties.streams),
         ],
         mutants=[
             _broken("evict the smallest name", mutants.EvictsSmallestName(), equivariance, "name"),
@@ -142,12 +154,12 @@ CLAIMS = [
             _broken("treat one name specially", mutants.FavoursOneName(), equivariance, "name"),
             _broken("match a stale name", mutants.MatchesStaleNames(), equivariance, "name"),
             _broken("match a name of any type", mutants.IgnoresTypes(), equivariance, "name"),
-            _false("g need not be injective", equivariance, move="name", injective=False),
-            _false("g may change a type", equivariance, move="name", keeps_types=False),
+            _EQUIVARIANCE.mutant("g need not be injective", slots=1, injective=False),
+            _EQUIVARIANCE.mutant("g may change a type", slots=1, keeps_types=False),
             *(
-                _false(
+                _lemma(converse, "lru", 2).mutant(
                     f"the converse, from symbols without the {field}",
-                    converse,
+                    slots=1,
                     fields=[other for other in SYMBOL_FIELDS if other != field],
                 )
                 for field in ("type", "attributes", "pin")
@@ -173,7 +185,7 @@ CLAIMS = [
         checks=[
             *_for_all("the invariant", _safety),
             Lemma("the invariant makes the pins a union", pins_are_the_union),
-            Lemma("a scan meets the specification of `least`", scan_finds_least),
+            SCAN,
             *_for_all("codes, slots and eviction order are as defined", _rules),
             *_unrolled(_safety),
         ],
@@ -185,9 +197,8 @@ CLAIMS = [
             _broken("a return keeps every pin", mutants.NeverUnpins(), safety, "return"),
             _broken("look only in unpinned slots", mutants.MissesPinnedNames(), safety, "name"),
             Mutant("equivariance implies pin safety", _unsafe_though_equivariant),
-            false_lemma(
-                "fifo evicts the least recently used",
-                partial(rules, rule=POLICIES["fifo"], slots=2, renewing=_RENEWING["lru"]),
+            _lemma(rules, "fifo", 2).mutant(
+                "fifo evicts the least recently used", renewing=_RENEWING["lru"]
             ),
         ],
     ),

@@ -10,10 +10,10 @@ import z3
 
 from onps.automata import Machine, cut, dyck
 from onps.automata.algebra import hankel_block, rank
-from onps.proofs.brackets import Brackets
+from onps.proofs.brackets import RUNS_SPLIT, Brackets, datatype
 from onps.proofs.claim import Check, Claim, Mutant, Status, require
 from onps.proofs.machines.openfst import words_by_pynini
-from onps.proofs.solver import Lemma, Sequent, Term, false_lemma
+from onps.proofs.solver import Lemma, Sequent, Term
 from onps.proofs.trusted import ON_RUNS, steps
 
 _FIELDS = ("rational", "gf(2)", "gf(3)")
@@ -97,19 +97,34 @@ def _powers(context: Any) -> Sequent:
             power(n) == z3.If(n > 0, d.word.cons(symbol, power(n - 1)), d.word.empty),
             d.run_at(power(n), d.at(height)),
         ]
-    shorter = z3.And(d.climbs(n - 1, height + 1), d.descends(n - 1, height - 1))
-    goal = z3.And(d.climbs(n, height), d.descends(n, height))
-    return Sequent([n >= 0, *definitions, z3.Implies(n > 0, shorter)], goal, [n > 0, height > 0])
+    return Sequent(
+        [n >= 0],
+        z3.And(d.climbs(n, height), d.descends(n, height)),
+        [n > 0, height > 0],
+        definitions=definitions,
+        smaller=[(n > 0, {"n": n - 1, "h": height + step}) for step in (1, -1)],
+    )
+
+
+_POWERS = Lemma("c^n adds n to the height, and r^n takes n away", _powers)
 
 
 def _diagonal(context: Any, *, closed: bool = True) -> Sequent:
     """So the machine accepts c^i r^j exactly when i = j."""
     d, (i, j), zero = _OneType(context), z3.Ints("i j", context), z3.IntVal(0, context)
-    earlier = [d.splits(d.calls(i), d.returns(j), d.start), d.climbs(i, zero), d.descends(j, i)]
     accepted = d.run(d.join(d.calls(i), d.returns(j)), d.start) == d.start
-    given = [i >= 0, j >= 0, d.pile_at(zero), d.pile_at(i - j), *earlier]
     expected = i == j if closed else z3.Or(i == j, z3.And(i == j + 1, j <= 1))
-    return Sequent(given, accepted == expected, show={"i": i, "j": j, "accepted": accepted})
+    return Sequent(
+        [i >= 0, j >= 0],
+        accepted == expected,
+        show={"i": i, "j": j, "accepted": accepted},
+        definitions=[d.pile_at(zero), d.pile_at(i - j)],
+        uses=[
+            RUNS_SPLIT.at(context, u=d.calls(i), v=d.returns(j), s=d.start),
+            _POWERS.at(context, n=i, h=zero),
+            _POWERS.at(context, n=j, h=i),
+        ],
+    )
 
 
 def _dead_stays_dead(context: Any) -> Sequent:
@@ -117,35 +132,51 @@ def _dead_stays_dead(context: Any) -> Sequent:
     d = Brackets(context)
     word, dead = z3.Const("w", d.word), d.state.dead
     longer = d.word.is_cons(word)
-    hypothesis = z3.Implies(longer, d.run(d.word.rest(word), dead) == dead)
-    return Sequent([d.run_at(word, dead), hypothesis], d.run(word, dead) == dead, [longer])
+    return Sequent(
+        [],
+        d.run(word, dead) == dead,
+        [longer],
+        definitions=[d.run_at(word, dead)],
+        smaller=[(longer, {"w": d.word.rest(word)})],
+    )
+
+
+_DEAD = Lemma("a dead run stays dead", _dead_stays_dead)
 
 
 def _indicator(context: Any, *, typed: bool = True) -> Sequent:
     """A well-matched word restores any stack if it is in D_m, and else dies.
 
-    By induction on the word. It is empty, or it is c_a u r_b v with u and v well matched, and
-    then the grammar of D_m has it exactly when a = b and it has both u and v.
+    By induction on the word's nesting. It is empty, or it is c_a u r_b v with u and v well matched,
+    and then the grammar of D_m has it exactly when a = b and it has both u and v.
     """
     d = Brackets(context, typed=typed)
-    (w, u, v), (a, b) = z3.Consts("w u v", d.word), z3.Consts("a b", d.type)
-    stack, member = z3.Const("s", d.stack), z3.Function("in_D", d.word, z3.BoolSort(context))
-    start, inside, dead = d.state.live(stack), d.state.live(d.stack.push(a, stack)), d.state.dead
-
-    def holds(word: Term, state: Term) -> Term:
-        return d.run(word, state) == z3.If(member(word), state, dead)
-
+    parts = [("a", d.type), ("inside", None), ("b", d.type), ("after", None)]
+    tree = datatype(context, "Nesting", flat=[], nest=parts)
+    spelled = z3.Function("spelled", tree, d.word)
+    member = z3.Function("in_D", tree, z3.BoolSort(context))
+    whole, stack = z3.Const("t", tree), z3.Const("s", d.stack)
+    a, inner, b, later = (getattr(tree, name)(whole) for name, _ in parts)
+    w, u, v, nests = spelled(whole), spelled(inner), spelled(later), tree.is_nest(whole)
+    start, inside = d.state.live(stack), d.state.live(d.stack.push(a, stack))
     tail = d.word.cons(d.symbol.ret(b), v)
-    nested = [
-        w == d.word.cons(d.symbol.call(a), d.join(u, tail)),
-        member(w) == z3.And(a == b, member(u), member(v)),
-        *(holds(u, inside), holds(v, start)),
-    ]
-    cases = z3.If(d.word.is_empty(w), member(w), z3.And(nested))
-    definitions = [d.run_at(w, start), d.run_at(tail, d.run(u, inside))]
-    earlier = [d.splits(u, tail, inside), d.run(v, dead) == dead]
-    shown = {"a": a, "b": b, "c_a u r_b v is in D_m": member(w), "its run ends": d.run(w, start)}
-    return Sequent([cases, *definitions, *earlier], holds(w, start), [d.word.is_cons(w)], shown)
+    return Sequent(
+        [],
+        d.run(w, start) == z3.If(member(whole), start, d.state.dead),
+        [nests],
+        {"a": a, "b": b, "c_a u r_b v is in D_m": member(whole), "its run ends": d.run(w, start)},
+        definitions=[
+            w == z3.If(nests, d.word.cons(d.symbol.call(a), d.join(u, tail)), d.word.empty),
+            member(whole) == z3.Implies(nests, z3.And(a == b, member(inner), member(later))),
+            *(d.run_at(w, start), d.run_at(tail, d.run(u, inside))),
+        ],
+        uses=[RUNS_SPLIT.at(context, u=u, v=tail, s=inside), _DEAD.at(context, w=v)],
+        smaller=[(nests, {"t": inner, "s": d.stack.push(a, stack)}), (nests, {"t": later})],
+    )
+
+
+_INDICATOR = Lemma("the machine accepts just the words of D_m's grammar", _indicator)
+_DIAGONAL = Lemma("so c^i r^j is accepted exactly when i = j", _diagonal)
 
 
 def _compare_with_pynini(machine: Callable[[], Machine]) -> str:
@@ -204,18 +235,15 @@ CLAIMS = [
         dependencies=["5.1"],
         trusted=steps(*ON_RUNS, "an identity block has full rank", "factorisation"),
         checks=[
-            Lemma("a dead run stays dead", _dead_stays_dead),
-            Lemma("the machine accepts just the words of D_m's grammar", _indicator),
-            Lemma("c^n adds n to the height, and r^n takes n away", _powers),
-            Lemma("so c^i r^j is accepted exactly when i = j", _diagonal),
+            *(_DEAD, _INDICATOR, _POWERS, _DIAGONAL),
             Check("D_2 as a pynini PDT", partial(_compare_with_pynini, partial(dyck, 2))),
             Check(
                 "D_2 at depth 2 as an FST", partial(_compare_with_pynini, lambda: cut(dyck(2), 2))
             ),
         ],
         mutants=[
-            false_lemma("a return pops any symbol", partial(_indicator, typed=False)),
-            false_lemma("a call may stay open", partial(_diagonal, closed=False)),
+            _INDICATOR.mutant("a return pops any symbol", typed=False),
+            _DIAGONAL.mutant("a call may stay open", closed=False),
             Mutant("the WFA for depth 3 computes D_1", _cut_is_enough),
         ],
         certificates=lambda: [rank(dyck(1)).certificate()],

@@ -1,7 +1,7 @@
 """Tests that a discipline means the same on terms as on values.
 
-Terms refuse most of what would tell them from values, but Python has no hook for `is`, and none
-for state that is kept outside the registers. A proof of such code would be of another program.
+`language` refuses the code that could tell them apart. This is a second line of defence, which
+also tests the interpreters themselves.
 """
 
 from collections.abc import Iterator

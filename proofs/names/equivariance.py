@@ -5,9 +5,8 @@ from typing import Any
 
 import z3
 
-from onps.formal.registers import Choice, Code, Discipline, Mention, Registers
+from onps.formal.registers import NO_SLOT, Code, Discipline, Mention, Registers
 from onps.formal.registers.interface import Value
-from onps.proofs.names.interpreters import Quantified
 from onps.proofs.names.setting import Result, Setting
 from onps.proofs.solver import Sequent
 
@@ -54,17 +53,23 @@ def equivariance(
 
 
 def converse(
-    context: Any, rule: Discipline, slots: int | None, fields: Sequence[str] = SYMBOL_FIELDS
+    context: Any,
+    rule: Discipline,
+    slots: int | None,
+    fields: Sequence[str] = SYMBOL_FIELDS,
+    *,
+    from_sound_states: bool = False,
 ) -> Sequent:
     """Two states of one orbit that read any names with the same symbol stay in one orbit.
 
-    The renaming that shows it is g followed by the swap of g(name) with the other name.
+    The renaming that shows it is g followed by the swap of g(name) with the other name. The two
+    events are alike too, so that the compiler of an ONPS makes one move for each symbol.
     """
     at = Setting(context, rule, slots)
     g, inverse = renaming(at)
     before, name, other = at.registers(), at.mention(), at.mention("other_")
     left = at.move("name", before, name, None)
-    right = at.move("name", _renamed(at, g, before), other, None)
+    right = at.move("name", renamed := _renamed(at, g, before), other, None)
     agree = [getattr(left.symbol, field) == getattr(right.symbol, field) for field in fields]
     for field in SYMBOL_FIELDS:
         if field not in fields:
@@ -72,7 +77,25 @@ def converse(
             at.shown["the other's"] = getattr(right.symbol, field)
     swap = transposition(at, name.type, g(name.type, name.spelling), other.spelling)
     goal = _related(at, lambda type, spelling: swap(type, g(type, spelling)), left, right)
-    return at.sequent([_undone(at, g, inverse, before, name), *agree], [goal])
+    alike = [ours == theirs for ours, theirs in zip(name[1:], other[1:], strict=True)]
+    alike.append(at.ops.every(lambda i: before.holds(i, name) == renamed.holds(i, other)))
+    given = [_undone(at, g, inverse, before, name), *agree]
+    given += [at.is_sound(before)] if from_sound_states else []
+    return at.sequent(given, [goal, *alike])
+
+
+def symbol_is_canonical(context: Any, rule: Discipline, slots: int | None) -> Sequent:
+    """A name's symbol has a name's code, and the event's own type, attributes and pin."""
+    at = Setting(context, rule, slots)
+    ops, before, name = at.ops, at.registers(), at.mention()
+    symbol = at.move("name", before, name, None).symbol
+    assert symbol is not None
+    placed = (symbol.code == Code.NEW) | (symbol.code == Code.EQ)
+    unplaced = (symbol.code == Code.OVERFLOW) & (symbol.slot == NO_SLOT)
+    copied = (ours == theirs for ours, theirs in zip(symbol[2:], (*name[1:], ""), strict=True))
+    return at.sequent(
+        [at.is_sound(before)], [(placed & ops.is_slot(symbol.slot)) | unplaced, *copied]
+    )
 
 
 def swaps_are_renamings(context: Any) -> Sequent:
@@ -87,20 +110,6 @@ def swaps_are_renamings(context: Any) -> Sequent:
     there_and_back = inverse(type, swap(type, swap(type, g(type, x)))) == x
     back_and_there = swap(type, g(type, inverse(type, swap(type, x)))) == x
     return at.sequent(given, [there_and_back, back_and_there])
-
-
-def scan_finds_least(context: Any) -> Sequent:
-    """A scan from the left meets the specification of `least`, which thus always has an answer."""
-    at = Setting(context, Discipline(), None)
-    ops, words = at.ops, at.words
-    assert isinstance(ops, Quantified)
-    fits = ops.unknown_table("fits", words.truth).at
-    key = ops.unknown_table("key", words.integer).at
-    slot = words.constant("slot", words.integer)
-    best = Choice(words.constant("found", words.truth), words.constant("best", words.integer))
-    base = ops.is_least(Choice(False, 0), 0, fits, key)
-    step = ops.is_least(ops.scan(best, slot, fits, key), slot + 1, fits, key)
-    return at.sequent([ops.is_slot(slot), ops.is_least(best, slot, fits, key)], [base, step])
 
 
 def renaming(at: Setting) -> tuple[Renaming, Renaming]:

@@ -9,7 +9,7 @@ import z3
 from onps.automata.errors import InputError
 from onps.formal.registers.interface import BySlot, Choice, Operations, Table, Value
 from onps.formal.registers.step import Registers
-from onps.proofs.names.terms import Symbolic, Vocabulary
+from onps.proofs.names.terms import Symbolic, Vocabulary, refuse
 from onps.proofs.solver import Term
 
 MAX_UNROLLED_SLOTS = 8
@@ -23,6 +23,8 @@ class Interpreter(Operations):
         self.words = Vocabulary(context)
         self.facts: list[Value] = []
         """What defines the symbols that the run has made."""
+        self.answers: list[Value] = []
+        """That each `least` has an answer that meets its specification, which takes a lemma."""
         self.obligations: list[Value] = []
         """That every table is read at a slot that it has."""
         self.witness: list[Value] = []
@@ -37,9 +39,20 @@ class Interpreter(Operations):
             pairs = zip(then, otherwise, strict=True)
             return type(then)(*(self.if_(condition, *pair) for pair in pairs))
         if isinstance(then, _Row | _Function):
+            self.check_table(otherwise)
             return self.table(lambda slot: self.if_(condition, then[slot], otherwise[slot]))
         branches = self.words.alike(then, otherwise)
         return Symbolic(self.words, z3.If(self.words.condition(condition), *branches))
+
+    def store(self, table: Table, slot: Value, value: Value) -> Table:
+        self.check_table(table)
+        return super().store(table, slot, value)
+
+    def check_table(self, table: Table) -> None:
+        """On values, a longer tuple would keep the entries that the terms leave out."""
+        fits = isinstance(table, tuple) and isinstance(self.size, int) and len(table) == self.size
+        if not (fits or isinstance(table, _Function)):
+            raise TypeError("a table has one entry for each slot")
 
     def hash(self, text: Value) -> Value:
         return self.words.apply(self.words.hash, text)
@@ -131,6 +144,7 @@ class Quantified(Interpreter):
             self.facts.append(self.size >= 0)
             self.witness.append(self.size == 2)
         self._made = 0
+        self._choices: dict[tuple[str, ...], Choice] = {}
         self._bound: list[Symbolic] = []
 
     def table(self, entry: BySlot) -> Table:
@@ -145,9 +159,14 @@ class Quantified(Interpreter):
             raise InputError(
                 f"past {MAX_UNROLLED_SLOTS} slots, `least` cannot stand inside `least` or `table`"
             )
-        choice = Choice(self._fresh("found", self.words.truth), self._fresh("least"))
-        self.facts.append(self.is_least(choice, self.size, predicate, key))
-        return choice
+        fits, keys = self.table(predicate), self.table(key or (lambda _: 0))
+        anywhere = self.words.constant("any_slot", self.words.integer)
+        question = tuple(table.at(anywhere).term.sexpr() for table in (fits, keys))
+        if question not in self._choices:  # one answer for one question spares the solvers work
+            choice = Choice(self._fresh("found", self.words.truth), self._fresh("least"))
+            self.answers.append(self.is_least(choice, self.size, fits.at, keys.at))
+            self._choices[question] = choice
+        return self._choices[question]
 
     def is_least(self, choice: Choice, end: Value, predicate: BySlot, key: BySlot | None) -> Value:
         """That `choice` answers `least` among the slots below `end`."""
@@ -200,6 +219,7 @@ class _Function:
         return self.at(self.ops.position(index))
 
     __iter__ = None  # Python would otherwise iterate by indexing, without end
+    __eq__ = __ne__ = __bool__ = __hash__ = __repr__ = refuse
 
 
 def interpreter(context: Any, slots: int | None) -> Interpreter:

@@ -63,3 +63,11 @@ class ClearsOwnPins(Discipline):
     def leave(self, ops: Operations, registers: Registers, saved: Table) -> Registers:
         pinned = ops.table(lambda i: registers.pinned[i] & (registers.ranks[i] != 1))
         return registers._replace(pinned=pinned, ranks=ops.table(lambda i: ops.if_(saved[i], 1, 0)))
+
+
+class HidesPins(Discipline):
+    def mention(
+        self, ops: Operations, registers: Registers, name: Mention
+    ) -> tuple[Registers, CanonicalSymbol]:
+        after, symbol = super().mention(ops, registers, name)
+        return after, symbol._replace(pin=False)

@@ -12,10 +12,11 @@ from onps.formal.registers.step import check_slots
 from onps.proofs.claim import CheckFailedError
 from onps.proofs.interrupts import interrupts_outside_z3
 from onps.proofs.names.agreement import disagreement
-from onps.proofs.names.equivariance import equivariance
+from onps.proofs.names.equivariance import converse, equivariance, symbol_is_canonical
+from onps.proofs.names.language import check_language
 from onps.proofs.names.safety import safety
 from onps.proofs.names.search import Counterexample, search
-from onps.proofs.names.setting import MOVES, Setting, lemma
+from onps.proofs.names.setting import MOVES, SCAN, Setting, lemma
 from onps.proofs.solver import FalseLemmaError, Lemma
 
 MAX_PROVED_SLOTS = 256
@@ -45,7 +46,10 @@ class DisciplineVerdict:
 
 @interrupts_outside_z3()
 def prove_discipline(policy: Discipline | str, slots: int) -> DisciplineVerdict:
-    """Prove equivariance (6.2) and pin safety (6.2a) of a discipline's own code, for B = `slots`.
+    """Prove claims 6.2 and 6.2a of a discipline's own code, for B = `slots`.
+
+    Those are equivariance; its converse, that a symbol fixes its event up to renaming; and pin
+    safety. With them, an ONPS that has this discipline weighs the same raw and compiled.
 
     "proved" covers every history, depth, name and renaming, by induction in Z3 and cvc5.
     "refuted" comes with a history, and a renaming if one is needed, that `Canonicalizer` replays.
@@ -58,10 +62,10 @@ def prove_discipline(policy: Discipline | str, slots: int) -> DisciplineVerdict:
     >>> prove_discipline(Alphabetical(), 2)
     <refuted for B = 2: equivariance fails: after [...] and [...], the symbols are new...>
     >>> prove_discipline("fifo", 2)
-    <proved for B = 2: equivariant and pin safe>
+    <proved for B = 2: equivariant, with the converse, and pin safe>
 
-    The methods must be functions of their arguments alone. Code that steps outside the interface
-    raises `InputError` with its line.
+    Code that steps outside the interface, or that could do one thing on terms and another on
+    values, raises `InputError` with its line. That holds for the functions that it calls too.
     """
     check_slots(slots)
     if slots > MAX_PROVED_SLOTS:
@@ -76,7 +80,8 @@ def prove_discipline(policy: Discipline | str, slots: int) -> DisciplineVerdict:
             raise InputError(f"{type(rule).__name__}: {fault}")
         lemmas = _lemmas(rule, slots)
         if (doubt := _first_doubt(lemmas)) is None:
-            return DisciplineVerdict("proved", slots, "equivariant and pin safe", lemmas=lemmas)
+            reason = "equivariant, with the converse, and pin safe"
+            return DisciplineVerdict("proved", slots, reason, lemmas=lemmas)
         found = search(rule, slots, LONG_SEARCH * 8 // max(slots, 8), literals)
     if found is None:
         return DisciplineVerdict(
@@ -94,13 +99,16 @@ def _lemmas(rule: Discipline, slots: int) -> tuple[Lemma, ...]:
             lemma(f"equivariance at a {m}", equivariance, rule, slots, move=m, **sound)
             for m in MOVES
         ),
+        lemma("canonical symbols", symbol_is_canonical, rule, slots),
+        lemma("the converse", converse, rule, slots, **sound),
+        SCAN,
     )
 
 
 def _first_doubt(lemmas: tuple[Lemma, ...]) -> str | None:
     for one in lemmas:
         try:
-            one.run()
+            one.run(lemmas)
         except FalseLemmaError:
             return f"the induction for {one.name} fails from a state that may be unreachable"
         except (CheckFailedError, UndecidedError) as error:
@@ -110,6 +118,7 @@ def _first_doubt(lemmas: tuple[Lemma, ...]) -> str | None:
 
 def _read(rule: Discipline, slots: int) -> list[Any]:
     """Run each method once on terms. Returns the texts that the code spells out."""
+    own = check_language(rule)
     at = Setting(z3.Context(), rule, slots)
     registers, name = at.registers(), at.mention()
     try:
@@ -117,13 +126,7 @@ def _read(rule: Discipline, slots: int) -> list[Any]:
         for move in MOVES:
             at.move(move, registers, name, registers.pinned)
     except (ValueError, TypeError, AttributeError, IndexError, z3.Z3Exception) as error:
-        own = {method.__code__.co_filename for method in _overrides(rule)}
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in own]
         where = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else type(rule).__name__
         raise InputError(f"{where}: {error}") from error
     return list(at.words.literals)
-
-
-def _overrides(rule: Discipline) -> list[Any]:
-    classes = (cls for cls in type(rule).__mro__ if cls is not Discipline)
-    return [value for cls in classes for value in vars(cls).values() if hasattr(value, "__code__")]

@@ -6,15 +6,16 @@ corners that one fixed mix would not (swarm testing: Groce et al. 2012), and a f
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, product
 from random import Random
 from string import ascii_lowercase
 from typing import Any
 
 from onps.formal import events
 from onps.formal.events import Event, EventKind
-from onps.formal.registers import Canonicalizer, Code, Discipline, Registers
+from onps.formal.registers import NO_SLOT, Canonicalizer, Code, Discipline, Registers
 
 Name = tuple[str, str]
 """A type and a spelling."""
@@ -28,7 +29,7 @@ class Counterexample:
     """A history that breaks a property when `Canonicalizer` reads it."""
 
     broken: str
-    """Either "equivariance" or "pin safety"."""
+    """One of "equivariance", "pin safety" and "the converse"."""
     reason: str
     history: tuple[Event, ...]
     renaming: Mapping[Name, str]
@@ -47,18 +48,26 @@ def search(
     rule: Discipline, slots: int, effort: int, literals: Collection[Any] = ()
 ) -> Counterexample | None:
     """Try histories of about `effort` events in all. They also use the `literals` in the code."""
-    hidden = None
+    hidden = confusing = None
     for history, renaming in _trials(slots, literals):
         if unsafe(rule, slots, history):
             return _shrink("pin safety", lambda h, _: unsafe(rule, slots, h), history, {})
         if _differ(rule, slots, history, renaming, states=False):
             return _shrink("equivariance", _differences(rule, slots, False), history, renaming)
+        if confusing is None and confused(rule, slots, history, literals):
+            confusing = history
         if hidden is None and _differ(rule, slots, history, renaming, states=True):
             hidden = history, renaming
         if (effort := effort - len(history)) <= 0:
             break
     # Two different traces say more than two different states, so those came first.
-    return hidden and _shrink("equivariance", _differences(rule, slots, True), *hidden)
+    if hidden:
+        return _shrink("equivariance", _differences(rule, slots, True), *hidden)
+    if confusing:
+        return _shrink(
+            "the converse", lambda h, _: confused(rule, slots, h, literals), confusing, {}
+        )
+    return None
 
 
 def unsafe(rule: Discipline, slots: int, history: Sequence[Event]) -> Fault:
@@ -89,6 +98,41 @@ def unsafe(rule: Discipline, slots: int, history: Sequence[Event]) -> Fault:
         if len(set(held.values())) < len(held):
             return time, "a name sits in two slots"
     return None
+
+
+def confused(
+    rule: Discipline, slots: int, history: Sequence[Event], literals: Collection[Any] = ()
+) -> Fault:
+    """Looks, after the history, for a name event that its symbol does not tell from every other."""
+    with suppress(IndexError):  # a read past the end of a table is for `unsafe` to report
+        return _confused(Canonicalizer(slots, rule), history, literals)
+    return None
+
+
+def _confused(machine: Canonicalizer, history: Sequence[Event], literals: Collection[Any]) -> Fault:
+    for event in history:
+        machine.step(event)
+    state, (texts, tuples) = machine.state, _spelled_out(literals)
+    fresh = [(type, "fresh") for type in dict.fromkeys(["t", "u", *texts])]
+    names = dict.fromkeys([*_held(state.registers).values(), *fresh])
+    seen: dict[tuple[Any, ...], Event] = {}
+    for (type, spelling), values, pin in product(names, tuples, (False, True)):
+        machine.state, event = state, events.name(spelling, type, pin=pin, attributes=values)
+        symbol = machine.step(event)
+        if (other := seen.setdefault(symbol, event)) != event:
+            return len(history), f"{_show([other])} and {_show([event])} are both {symbol}"
+        placed = symbol.code in (Code.NEW, Code.EQ) and 0 <= symbol.slot < machine.ops.size
+        if symbol[2:] != (type, values, pin, "") or not (
+            placed or symbol[:2] == (Code.OVERFLOW, NO_SLOT)
+        ):
+            return len(history), f"{_show([event])} has the symbol {symbol}"
+    return None
+
+
+def _spelled_out(literals: Collection[Any]) -> tuple[list[str], list[tuple[str, ...]]]:
+    """The texts and the attributes to try: those in the code, and some that are not."""
+    texts = {"", *(v for v in literals if isinstance(v, str) and not isinstance(v, Code))}
+    return sorted(texts), sorted({(), ("a",), *(v for v in literals if isinstance(v, tuple))})
 
 
 def _differ(
@@ -138,8 +182,7 @@ def _rename(history: Sequence[Event], renaming: Mapping[Name, str]) -> tuple[Eve
 
 def _trials(slots: int, literals: Collection[Any]) -> Iterator[tuple[list[Event], dict[Name, str]]]:
     random = Random(0)
-    texts = sorted({"", *(v for v in literals if isinstance(v, str) and not isinstance(v, Code))})
-    tuples = sorted({(), ("a",), *(v for v in literals if isinstance(v, tuple))})
+    texts, tuples = _spelled_out(literals)
     for trial in count():
         size = random.randint(slots + 1, 2 * slots + 3)
         rare = trial > 30 or size > len(ascii_lowercase)

@@ -1,15 +1,16 @@
 """What every lemma about a discipline starts from: an arbitrary state, and one move of its code."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import z3
 
-from onps.formal.registers import CanonicalSymbol, Discipline, Mention, Registers
+from onps.formal.registers import CanonicalSymbol, Choice, Discipline, Mention, Registers
 from onps.formal.registers.interface import Table, Value
-from onps.proofs.names.interpreters import MAX_UNROLLED_SLOTS, interpreter
+from onps.proofs.names.interpreters import MAX_UNROLLED_SLOTS, Quantified, interpreter
 from onps.proofs.names.terms import Symbolic
-from onps.proofs.solver import Lemma, Sequent
+from onps.proofs.solver import Instance, Lemma, Sequent
 
 MOVES = ("start", "name", "call", "return")
 """The base of an induction on the history, and its steps. A plain symbol never meets the step."""
@@ -22,7 +23,7 @@ def lemma(
 ) -> Lemma:
     """A statement about one discipline, for `slots` registers or, with None, for any number."""
     options = _FOR_UNROLLED if slots is not None and slots <= MAX_UNROLLED_SLOTS else {}
-    return Lemma(name, lambda context: statement(context, rule, slots, **more), "ALL", options)
+    return Lemma(name, partial(statement, rule=rule, slots=slots, **more), "ALL", options)
 
 
 class Result(NamedTuple):
@@ -74,14 +75,17 @@ class Setting:
             result = Result(after, pushed=self._typed(pushed, self.words.truth))
         else:
             result = Result(self.rule.leave(ops, registers, popped))
+        if type(result.registers) is not Registers:
+            raise TypeError("a step must give back `Registers`")
+        if move == "name" and type(result.symbol) is not CanonicalSymbol:
+            raise TypeError("`mention` must give back a `CanonicalSymbol`")
         self._obligations += ops.obligations
         tables = map(self._typed, result.registers, self._sorts)
         return result._replace(registers=Registers(*tables))
 
     def _typed(self, table: Table, sort: Any) -> Table:
         """The induction speaks of tables of one length and sort, so a step must give back such."""
-        if isinstance(table, tuple | list) and len(table) != self.ops.size:
-            raise TypeError("a table has one entry for each slot")
+        self.ops.check_table(table)
 
         def entry(slot: Value) -> Value:
             if self.words.term(value := table[slot]).sort() != sort:
@@ -121,4 +125,23 @@ class Setting:
             given.append(z3.Distinct(*self.words.literals.values()))
         narrowed = [term(fact) for fact in (*witness, *self.ops.witness)]
         shown = {label: self.words.term(value) for label, value in self.shown.items()}
-        return Sequent(given, conclusion, narrowed, shown)
+        uses = [Instance(SCAN, term(answer)) for answer in self.ops.answers]
+        return Sequent(given, conclusion, narrowed, shown, uses=uses)
+
+
+def _scan_finds_least(context: Any) -> Sequent:
+    """A scan from the left meets the specification of `least`, which thus always has an answer."""
+    at = Setting(context, Discipline(), None)
+    ops, words = at.ops, at.words
+    assert isinstance(ops, Quantified)
+    fits = ops.unknown_table("fits", words.truth).at
+    key = ops.unknown_table("key", words.integer).at
+    slot = words.constant("slot", words.integer)
+    best = Choice(words.constant("found", words.truth), words.constant("best", words.integer))
+    base = ops.is_least(Choice(False, 0), 0, fits, key)
+    step = ops.is_least(ops.scan(best, slot, fits, key), slot + 1, fits, key)
+    return at.sequent([ops.is_slot(slot), ops.is_least(best, slot, fits, key)], [base, step])
+
+
+SCAN = Lemma("a scan meets the specification of `least`", _scan_finds_least)
+"""It is about any predicate and key, so `Quantified.is_least` of particular ones is an instance."""

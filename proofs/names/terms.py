@@ -71,6 +71,14 @@ class Vocabulary:
         return self.number(left), self.number(right)
 
 
+def refuse(*_: object) -> NoReturn:
+    """Stands for each method by which Python would look at a term."""
+    raise InputError(
+        "a step cannot look at a value: write `ops.if_`, `ops.not_`, `&`, `|`, `ops.least` and "
+        "`ops.hash` for `if`, `not`, `and`, `or`, `min` and `hash`"
+    )
+
+
 def _arithmetic(function: Callable[[Term, Term], Term]) -> Callable[..., "Symbolic"]:
     def method(self: "Symbolic", other: Value) -> "Symbolic":
         words = self.vocabulary
@@ -135,11 +143,5 @@ class Symbolic:
             raise InputError("`%` needs a positive constant on its right")
         return Symbolic(self.vocabulary, self.vocabulary.number(self) % int(divisor))
 
-    def _refuse(self, *_: object) -> NoReturn:
-        raise InputError(
-            "a step cannot look at a value: write `ops.if_`, `ops.not_`, `&`, `|`, `ops.least` and "
-            "`ops.hash` for `if`, `not`, `and`, `or`, `min` and `hash`"
-        )
-
-    __bool__ = __hash__ = __index__ = __len__ = __iter__ = __invert__ = _refuse
-    __repr__ = __str__ = __format__ = _refuse
+    __bool__ = __hash__ = __index__ = __len__ = __iter__ = __invert__ = refuse
+    __repr__ = __str__ = __format__ = refuse

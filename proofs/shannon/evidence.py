@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from onps.proofs.claim import Mutant, require
+from onps.proofs.claim import CounterexampleError, Mutant, counterexample, require
 from onps.proofs.shannon.decision import Decision, decide
 
 
@@ -22,8 +23,20 @@ class ShannonLemma:
 
     def decision(self) -> Decision:
         decision = decide(self.statement, self.given)
+        if (joint := decision.counterexample) is not None:
+            outcomes = ", ".join(f"{row} with {p}" for row, p in joint.distribution().items())
+            values = f"{self.statement} fails at ({', '.join(joint.variables)}) = {outcomes}"
+            raise CounterexampleError(f"refuted: {values}", values)
         require(decision.status == "proved", f"{self.statement} is {decision.status}")
         return decision
+
+    def mutant(
+        self, name: str, statement: str | None = None, given: Sequence[str] | None = None
+    ) -> Mutant:
+        """The false lemma that this one becomes with another statement, or other constraints."""
+        constraints = self.given if given is None else given
+        altered = ShannonLemma(name, statement or self.statement, constraints)
+        return Mutant(name, partial(counterexample, altered), of=self)
 
     def certificate(self) -> dict[str, Any]:
         return self.decision().certificate()
@@ -44,12 +57,4 @@ def false_statement(name: str, statement: str, given: Sequence[str] = ()) -> Mut
     >>> false_statement("conditioning is useless", "H(X|Y) = H(X)").refute()
     'H(X|Y) = H(X) fails at (X, Y) = (0, 0) with 1/2, (1, 1) with 1/2'
     """
-
-    def refute() -> str | None:
-        joint = decide(statement, given).counterexample
-        if joint is None:
-            return None
-        outcomes = ", ".join(f"{outcome} with {p}" for outcome, p in joint.distribution().items())
-        return f"{statement} fails at ({', '.join(joint.variables)}) = {outcomes}"
-
-    return Mutant(name, refute)
+    return Mutant(name, partial(counterexample, ShannonLemma(name, statement, given)))

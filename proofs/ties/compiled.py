@@ -1,0 +1,76 @@
+"""The compiled canonicalizer, against the rules that claims 6.2 and 6.2a are about.
+
+Numba is imported only when one of these checks runs.
+"""
+
+from functools import partial
+from itertools import pairwise, product
+
+from onps.formal.events import Event, call, name, return_
+from onps.formal.registers import POLICIES
+from onps.proofs.ties import agree, refuses
+from onps.proofs.ties.rules import Rules, stress
+
+_SIZES = 0, 1, 2, 15, 16, 40
+"""The eviction order is packed up to 15 slots, and is a list beyond."""
+
+
+def arrays() -> str:
+    total = 0
+    for slots, policy in [*product(_SIZES, POLICIES), (300, "lru")]:
+        events = stress(slots, 200)
+        if slots == 2:  # deeper than its first stack, with a pin on the way down
+            deep = [call("fF"[depth % 3 == 0]) for depth in range(140)]
+            closing = [return_(event.label) for event in reversed(deep)]
+            middle = [*deep[:60], name("x", "t", pin=True), *deep[60:], *closing[:80]]
+            events = [*middle, name("y", "t"), name("z", "t"), *closing[80:], *events]
+        _feed(slots, policy, events)
+        total += len(events)
+    return f"{total:,} events for B up to 300, fed in pieces"
+
+
+def _feed(slots: int, policy: str, events: list[Event]) -> None:
+    from onps.formal.registers import compiled
+
+    kinds = {"call": compiled.CALL, "return": compiled.RETURN, "symbol": compiled.SYMBOL}
+    things = dict.fromkeys((event.type, event.label) for event in events)
+    spacing = 512 if slots % 2 else 1  # so that the table of names must grow, or need not
+    numbers = {thing: spacing * number for number, thing in enumerate(things)}
+    machine, rules = compiled.CompiledCanonicalizer(slots, policy), Rules(slots, policy)
+    for start, end in pairwise([0, 0, 1, 2, *range(5, len(events), 23), len(events)]):
+        piece, where = events[start:end], f"at B = {slots} under {policy}, up to event {end}, the"
+        codes, places = machine.feed(
+            [kinds.get(e.kind, compiled.PINNED_NAME if e.pin else compiled.NAME) for e in piece],
+            [numbers[event.type, event.label] for event in piece],
+        )
+        found = [(compiled.CODES[code], slot) for code, slot in zip(codes, places, strict=True)]
+        agree(found, [rules.read(event)[:2] for event in piece], f"{where} trace")
+        names = tuple(-1 if held is None else numbers[held] for held in rules.names)
+        state = names, rules.pinned, len(rules.pointers) - 1
+        agree((machine.names, machine.pinned, machine.depth), state, f"{where} state")
+    refuses(partial(machine.feed, [compiled.RETURN], [0]), "a return with no open frame")
+    refuses(partial(machine.feed, [compiled.CALL, compiled.RETURN], [0, 1]), "a wrong return")
+    refuses(partial(machine.feed, [compiled.PINNED_NAME + 1], [0]), "an unknown kind of event")
+    refuses(partial(machine.feed, [compiled.NAME], [-1]), "a negative name")
+    agree(machine.depth, 1, "the depth after those")
+
+
+def streams() -> str:
+    from onps.formal.registers import compiled
+    from onps.formal.registers.chunks import pack
+
+    for slots, policy in product((2, 17), POLICIES):
+        events, rules = stress(slots, 100), Rules(slots, policy)
+        expected, where = list(map(rules.read, events)), f"at B = {slots} under {policy}, the trace"
+        agree(list(compiled.canonicalize(events, slots, policy)), expected, where)
+        # It joins inside a frame, and each piece has a vocabulary of its own.
+        driver, found = compiled.ChunkCanonicalizer(slots, policy, depth=1), list[object]()
+        events.append(return_("outer"))
+        for start in range(0, len(events), 25):
+            for chunk in pack(iter(events[start : start + 25])):
+                codes, places = driver.feed(chunk)
+                found += zip(map(compiled.CODES.__getitem__, codes), places, strict=True)
+        agree(found[:-1], [symbol[:2] for symbol in expected], f"{where} by chunks")
+    for bad in ([return_("f")], [call("f"), call("g"), return_("f")]):
+        refuses(partial(list, compiled.canonicalize(bad, 1)), "a return that closes no frame")
+    return "for B = 2 and 17, with names that differ in case or form, across vocabularies"
