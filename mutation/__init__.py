@@ -1,1 +1,1 @@
-"""`make mutants`: puts faults into the code that the claims are about, for `onps verify` to find."""
+"""`make mutants`: puts faults into the code behind the claims, for `onps verify` to find."""

@@ -1,6 +1,7 @@
-"""`python -m mutation` fails unless `onps verify` kills 95% of the mutants, and each other is explained."""
+"""Fails unless `onps verify` kills 95% of the mutants, and each survivor is explained."""
 
 import argparse
+import ast
 import sys
 import tomllib
 from collections import Counter, defaultdict
@@ -78,6 +79,10 @@ def main() -> None:
         parser.error("no mutant has such a name")
     warm_up()
     tasks, outcomes = survey(), {}
+    for module in dict.fromkeys(mutant.module for mutant in mutants):
+        control = Mutant(module, "", "no change", (), ast.Pass())
+        if trial(control, tasks_for(control, tasks, Counter())[:1])[0] != "survived":
+            sys.exit(f"a trial of {module} fails with no change, so its kills would mean nothing")
     kills: dict[str, Counter[Task]] = defaultdict(Counter)
     for number, mutant in enumerate(mutants, 1):
         outcome, task = trial(mutant, tasks_for(mutant, tasks, kills[mutant.module]))

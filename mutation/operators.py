@@ -7,13 +7,31 @@ from copy import deepcopy
 from typing import NamedTuple
 
 _OTHER = {
-    ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Is: ast.IsNot, ast.IsNot: ast.Is,
-    ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt,
-    ast.In: ast.NotIn, ast.NotIn: ast.In, ast.And: ast.Or, ast.Or: ast.And,
-    ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.Div: ast.Mult,
-    ast.FloorDiv: ast.Mult, ast.Mod: ast.FloorDiv, ast.Pow: ast.Mult, ast.MatMult: ast.Mult,
-    ast.BitAnd: ast.BitOr, ast.BitOr: ast.BitAnd, ast.BitXor: ast.BitAnd,
-    ast.LShift: ast.RShift, ast.RShift: ast.LShift,
+    ast.Eq: ast.NotEq,
+    ast.NotEq: ast.Eq,
+    ast.Is: ast.IsNot,
+    ast.IsNot: ast.Is,
+    ast.Lt: ast.LtE,
+    ast.LtE: ast.Lt,
+    ast.Gt: ast.GtE,
+    ast.GtE: ast.Gt,
+    ast.In: ast.NotIn,
+    ast.NotIn: ast.In,
+    ast.And: ast.Or,
+    ast.Or: ast.And,
+    ast.Add: ast.Sub,
+    ast.Sub: ast.Add,
+    ast.Mult: ast.Add,
+    ast.Div: ast.Mult,
+    ast.FloorDiv: ast.Mult,
+    ast.Mod: ast.FloorDiv,
+    ast.Pow: ast.Mult,
+    ast.MatMult: ast.Mult,
+    ast.BitAnd: ast.BitOr,
+    ast.BitOr: ast.BitAnd,
+    ast.BitXor: ast.BitAnd,
+    ast.LShift: ast.RShift,
+    ast.RShift: ast.LShift,
 }
 _OTHER_NAME = {"min": "max", "max": "min", "any": "all", "all": "any"}
 _NOT_BEHAVIOUR = "annotation", "returns", "decorator_list", "bases"
@@ -25,7 +43,7 @@ class Mutant(NamedTuple):
     """The function or method that holds the change, or "" at the top level and in a class."""
     change: str
     place: tuple[tuple[str, int | None], ...]
-    """The fields and indices that lead from the module to the node that is replaced."""
+    """The fields and indices that lead from the module to the node that is replaced, if any."""
     replacement: ast.AST
 
     @property
@@ -35,6 +53,8 @@ class Mutant(NamedTuple):
 
     def apply(self, source: str) -> ast.Module:
         node = tree = ast.parse(source)
+        if not self.place:
+            return tree
         *path, (last, position) = self.place
         for field, index in path:
             node = getattr(node, field) if index is None else getattr(node, field)[index]
@@ -49,12 +69,12 @@ def mutants_of(module: str, source: str, spared: Collection[str] = ()) -> Iterat
     """Every mutant, but for those in the `spared` definitions and in the checks of input.
 
     >>> [mutant.change for mutant in mutants_of("m", "def f(x): return x < 1")]
-    ['x < 1 → x <= 1', 'x < 1 → x < 2']
+    ['x < 1 → x <= 1', 'def f(x): return x < [1 → 2]']
     """
     seen: Counter[tuple[str, str]] = Counter()
-    pending = [(tree := ast.parse(source), tree, (), "", "")]
+    pending = [(ast.parse(source), (), "", "")]
     while pending:
-        node, parent, place, owner, function = pending.pop()
+        node, place, owner, function = pending.pop()
         if isinstance(node, ast.ClassDef | ast.FunctionDef) and not function:
             owner = f"{owner}.{node.name}".lstrip(".")
             function = owner if isinstance(node, ast.FunctionDef) else ""
@@ -63,12 +83,12 @@ def mutants_of(module: str, source: str, spared: Collection[str] = ()) -> Iterat
         if _is_spared(node, spared):
             continue
         for replacement in _changes(node):
-            change = _describe(node, parent, replacement)
+            change = _describe(node, replacement, source)
             seen[function, change] += 1
             change += f" ({seen[function, change]})" * (seen[function, change] > 1)
             yield Mutant(module, function, change, place, replacement)
         children = [
-            (child, node, (*place, (field, index)), owner, function)
+            (child, (*place, (field, index)), owner, function)
             for field, value in ast.iter_fields(node)
             if field not in _NOT_BEHAVIOUR
             for index, child in (enumerate(value) if isinstance(value, list) else [(None, value)])
@@ -132,11 +152,10 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
             yield ast.Pass()
 
 
-def _describe(node: ast.AST, parent: ast.AST, replacement: ast.AST) -> str:
-    def text(part: ast.AST) -> str:
-        return ast.unparse(part).strip().partition("\n")[0]
-
-    before, after = text(node), text(replacement)
-    if isinstance(node, ast.Constant) and text(parent).count(before) == 1:
-        before, after = text(parent), text(parent).replace(before, after)
+def _describe(node: ast.AST, replacement: ast.AST, source: str) -> str:
+    before, after = (ast.unparse(part).strip().partition("\n")[0] for part in (node, replacement))
+    if isinstance(node, ast.Constant):  # alone it says little, so some of its line is shown
+        line = source.splitlines()[node.lineno - 1].encode()
+        left, right = line[: node.col_offset].decode(), line[node.end_col_offset :].decode()
+        return f"{left[-30:].lstrip()}[{before} → {after}]{right[:15].rstrip()}"
     return f"{before} → {after}"

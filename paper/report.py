@@ -11,8 +11,10 @@ from typing import Any
 import typst
 
 from onps.proofs.claim import CheckFailedError, Status
+from onps.proofs.kernel.toolchain import VERSION
 from onps.proofs.runner import Outcome, Verdict
-from onps.proofs.solver import lemmas_of
+from onps.proofs.shannon.evidence import ShannonLemma
+from onps.proofs.solver import Lemma, Lemmas, lemmas_of
 from paper.findings import study_data
 from paper.graph import dependency_svg
 from paper.notebooks import Figure
@@ -45,6 +47,8 @@ def report_data(verdicts: Sequence[Verdict], figures: Iterable[Figure]) -> dict[
         ],
         "statuses": {status.value: statuses[status] for status in Status},
         "trusted": [{"name": n, "text": text, "ids": ids} for (n, text), ids in trusted.items()],
+        "lean": VERSION,
+        "axioms": sorted({a for v in verdicts if v.kernel for a in v.kernel.axioms}),
         "study": study_data(),
         "graph": dependency_svg(verdicts),
         "versions": {name: version(name) for name in ("z3-solver", "cvc5", "python-flint")},
@@ -53,11 +57,18 @@ def report_data(verdicts: Sequence[Verdict], figures: Iterable[Figure]) -> dict[
 
 def _entry(verdict: Verdict) -> dict[str, Any]:
     claim = verdict.claim
-    parts = "id", "title", "statement", "method", "scope", "proof"
+    parts = "id", "title", "statement", "method", "proof"
     return {
         **{part: getattr(claim, part) for part in parts},
         "origin": origin(claim.id),
         "status": verdict.status.value,
+        "scope": verdict.scope,
+        "computations": sum(
+            finding.outcome is Outcome.PASSED
+            and not isinstance(check, Lemma | Lemmas | ShannonLemma)
+            for check, finding in zip(claim.checks, verdict.checks, strict=False)
+        ),
+        "theorems": list(verdict.kernel.theorems) if verdict.kernel else [],
         "checks": sum(finding.outcome is Outcome.PASSED for finding in verdict.checks),
         "lemmas": sum(lemma.confirmed for lemma in lemmas_of(claim)),
         "certificates": len(verdict.certificates),

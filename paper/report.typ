@@ -4,6 +4,8 @@
 #let data = json(bytes(sys.inputs.data))
 #let claims = data.claims
 #let total(key) = claims.map(claim => claim.at(key)).sum()
+#let has-kernel = total("theorems").len() > 0
+#let count(number) = if number == 0 [–] else { str(number) }
 
 #set document(title: "Context-Lifted Predictive States, Machine-Checked")
 #set page(paper: "a4", margin: (x: 2.4cm, y: 2.4cm), numbering: "1")
@@ -53,7 +55,13 @@
     let word = (proved: "Proof", refuted: "Refutation").at(claim.status, default: "Argument")
     block(above: 0.8em, below: 0.65em)[#emph(word + ".") #prose(claim.proof)]
   }
-  for (label, names) in ("Mutants rejected": claim.mutants, "Checks skipped": claim.skipped) {
+  let notes = (
+    "Checked by": if claim.method == "" { () } else { (claim.method,) },
+    "Theorems in Lean": claim.theorems.map(name => name.split(".").last()),
+    "Mutants rejected": claim.mutants,
+    "Checks skipped": claim.skipped,
+  )
+  for (label, names) in notes {
     if names.len() > 0 {
       block(above: 0.65em, text(size: 9pt, fill: luma(70))[#label: #names.map(prose).join("; ").])
     }
@@ -82,6 +90,8 @@
   #data.statuses.refuted #if data.statuses.refuted == 1 [is] else [are] refuted and
   #data.statuses.open are open. The run passed #total("checks") checks, among them #total("lemmas")
   lemmas proved by two solvers, and rejected #total("mutants").len() false variants of the claims.
+  #if has-kernel [Lean's kernel accepted #total("theorems").len() theorems, which prove or refute
+    every claim that is not open, for all sizes.]
   On held-out English and code, the manuscript's three hypotheses come out as follows: #(
     data.study.hypotheses.pairs().map(((name, found)) => name + " " + found.verdict).join(", ")
   ).
@@ -111,25 +121,33 @@ variables are finite, and logarithms are natural unless bits are named.
 
 = What is proved, and how
 
-_Proved_ means true for all values of the parameters, given the trusted steps of @trusted. _Checked_
-means true in the scope shown, and no more. Each lemma is proved by Z3 and has hypotheses that can be
-met. cvc5 proves it again, except in the second proofs about registers, for each small $B$. Each certificate passes a small checker that shares no code with the
-search. A _mutant_ is a false neighbour of a claim, which the same machinery has to reject.
+_Proved_ means true for all values of the parameters: by Lean's kernel where the table counts
+theorems, and otherwise given the trusted steps of @trusted. _Checked_ means true in the scope shown,
+and no more. The table counts what checks each claim.
+
+/ Kernel: Theorems that the kernel of Lean #data.lean accepts, for all sizes. #if has-kernel [Their
+    only axioms are #data.axioms.map(raw).join(", ", last: " and ").] else [It did not run for this
+    report, since that Lean was not installed; `make prove` installs it.]
+/ Lemmas: Proved by Z3 and again by cvc5, with hypotheses that can be met. The second proofs about
+  registers, for each small $B$, are by Z3 alone and are not counted.
+/ Certificates: Accepted by a small checker that shares no code with the search, and that rejects a
+  forgery of each.
+/ Runs: Computations with the shipped code, on finitely many inputs.
+/ Mutants: False neighbours of the claim, which the same machinery has to reject.
 
 #ruled(
-  (auto, auto, 1fr, 1.5fr, auto, auto),
-  ([Claim], [Status], [Scope], [Method], [Checks], [Mutants]),
+  (auto, auto, 1fr, auto, auto, auto, auto, auto),
+  ([Claim], [Status], [Scope], [Kernel], [Lemmas], [Certificates], [Runs], [Mutants]),
   claims
     .filter(claim => claim.status != "open")
     .map(claim => (
       claim.id,
       claim.status,
       prose(claim.scope),
-      prose(claim.method),
-      str(claim.checks),
-      str(claim.mutants.len()),
+      if has-kernel { count(claim.theorems.len()) } else [not run],
+      ..(claim.lemmas, claim.certificates, claim.computations, claim.mutants.len()).map(count),
     )),
-  align: (x, _) => if x < 4 { left } else { right },
+  align: (x, _) => if x < 3 { left } else { right },
 )
 
 #figure(
@@ -140,8 +158,8 @@ search. A _mutant_ is a false neighbour of a claim, which the same machinery has
 
 = The manuscript's results
 
-The ids are those of the manuscript, which gives the proofs. Under each claim are the mutants that
-were rejected. `onps verify` with a claim's id prints its argument, checks and counterexamples.
+The ids are those of the manuscript, which gives the proofs. Under each claim are what checks
+it and the mutants that were rejected. `onps verify` with a claim's id prints its argument, checks and counterexamples.
 
 #section("manuscript", proof: false)
 
@@ -149,8 +167,11 @@ were rejected. `onps verify` with a claim's id prints its argument, checks and c
 
 Formalising a theory brings out what its prose leaves implicit. Most of what follows sharpens a bound
 or states a condition that the manuscript's argument needs. The claim 5.a concerns a theorem of Labai
-and Makowsky [3] as the manuscript quotes it, read under the definitions above. We have not checked
-that paper's own statement, whose definitions may differ, and make no claim about it.
+and Makowsky [3] as the manuscript quotes it, read under the definitions above. We have not read
+that paper's full text, whose definitions may differ, and make no claim about it. The claim 5.c is
+not new: it is the form for nested words of a theorem on tree series by Bozapalidis and
+Louscou-Bozapalidou [7]. In 6.3a only the top frame is a correction, and the manuscript's conclusion
+on the nested rank survives it.
 
 #section("correction")
 
@@ -179,8 +200,11 @@ Transformers, and the manuscript claims none of these.
 
 The run trusts Python, the certificate checker, the exact arithmetic of python-flint
 #data.versions.python-flint, and that Z3 #data.versions.z3-solver and cvc5 #data.versions.cvc5 are
-not both wrong. It trusts that each lemma says what its claim's argument needs. Beyond that, no
-program checks the following steps.
+not both wrong. It trusts that each lemma says what its claim's argument needs. Beyond that, the
+solvers' proofs lean on the following steps. #if has-kernel [The kernel's proofs need none of them.
+  They trust the kernel, the statements in Lean with their definitions, and the printer that writes
+  the register step as Lean. The definitions that are written by hand are only tested against the
+  Python.]
 
 #ruled(
   (1.15fr, 3.2fr, 1.1fr),
@@ -204,4 +228,6 @@ program checks the following steps.
     quotations, CC BY 4.0. #link("https://github.com/dbamman/litbank")],
   [A. Zeldes, 2017, with the students of Georgetown University. The GUM corpus; annotations CC BY
     4.0. #link("https://gucorpling.org/gum/")],
+  [S. Bozapalidis and O. Louscou-Bozapalidou. The rank of a formal tree power series. _Theoretical
+    Computer Science_ 27, 1983.],
 )

@@ -57,17 +57,7 @@ class Brackets:
 
 
 def datatype(context: Any, name: str, **constructors: list[tuple[str, Any]]) -> Any:
-    """A field whose sort is None is of the datatype itself.
-
-    A context keeps the first that it is given, since declaring one again breaks the older terms.
-    """
-    declared = vars(context).setdefault("datatypes", {})
-    if name not in declared:
-        declared[name] = _declare(context, name, constructors)
-    return declared[name]
-
-
-def _declare(context: Any, name: str, constructors: dict[str, list[tuple[str, Any]]]) -> Any:
+    """A field whose sort is None is of the datatype itself."""
     datatype = z3.Datatype(name, context)
     for constructor, fields in constructors.items():
         sorted_fields = ((field, datatype if sort is None else sort) for field, sort in fields)

@@ -163,7 +163,10 @@ class Lemma:
         sequent = self.statement(z3.Context())
         script = self._script(sequent)
         denial = z3.parse_smt2_string(script, ctx=(context := z3.Context()))
-        if (model := find_model(new_solver(context, denial))) is not None:
+        if find_model(new_solver(context, denial)) is not None:
+            # Z3 cannot always evaluate our terms in a model of the text, so one of theirs is found.
+            model = _afresh(_denial(sequent))
+            require(model is not None, "the script is not the lemma: only the script is false")
             values = _describe(model, sequent.show)
             raise FalseLemmaError(f"false at {values}", values)
         for used in {id(lemma): lemma for lemma, _ in sequent.uses}.values():

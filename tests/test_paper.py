@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from onps.proofs.claim import Check, CheckFailedError, Claim, Mutant, Status, require
+from onps.proofs.kernel import KernelProof, with_kernel
 from onps.proofs.registry import all_claims
 from onps.proofs.runner import verify_claims
 
@@ -44,6 +45,19 @@ def test_claims_text_stays_text(paper):
     assert report.typeset(data).startswith(b"%PDF")
     tables = typst.query(str(report.TEMPLATE), "table", sys_inputs={"data": json.dumps(data)})
     assert json.dumps(MARKUP.replace("`", ""))[1:-1] in json.dumps(json.loads(tables))
+
+
+def test_the_report_says_what_checks_each_claim(paper):
+    report, verdicts = paper("report"), verify_claims([claim("1.1")])
+    proof = KernelProof(("Claim.«1.1».first", "Claim.«1.1».second"), ("propext",))
+
+    def row(verdicts):
+        inputs = {"data": json.dumps(report.report_data(verdicts, []))}
+        table = json.loads(typst.query(str(report.TEMPLATE), "table", sys_inputs=inputs))[0]
+        return [cell["body"].get("text") for cell in table["children"] if cell["func"] == "cell"]
+
+    assert row(verdicts)[3:] == ["not run", "–", "–", "1", "1"]
+    assert row(with_kernel(verdicts, {"1.1": proof}))[3] == "2"
 
 
 def test_a_failed_claim_gives_no_report(paper):

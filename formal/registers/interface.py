@@ -6,7 +6,6 @@ a value and never loops over the slots. So the same code runs on values here, an
 in `onps.proofs`, for one number of slots or for all.
 """
 
-import json
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -83,7 +82,9 @@ class Values(Operations):
         return Choice(slot is not None, slot or 0)
 
     def hash(self, text: Value) -> Value:
-        return zlib.crc32(json.dumps(text).encode())  # a code hashes as the text that it equals
+        # A code equals its text, so it must hash as that does.
+        plain = tuple(map(str, text)) if isinstance(text, tuple) else str(text)
+        return zlib.crc32(ascii(plain).encode())
 
     def store(self, table: Table, slot: Value, value: Value) -> Table:
         return (*table[:slot], value, *table[slot + 1 :]) if 0 <= slot < self.size else table

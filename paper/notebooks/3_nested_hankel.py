@@ -116,7 +116,9 @@ plt.show()
 # why. Right: machines that attain both bounds.
 
 # %% [markdown]
-# A finite context rank is also enough. Here a machine is built from values of the function alone,
+# Over a field, a finite context rank is also enough: this is the form for nested words of a theorem
+# of Bozapalidis and Louscou-Bozapalidou, *The rank of a formal tree power series* (1983).
+# Here a machine is built from values of the function alone,
 # for $a_k = 2^k$, and then proved equal on all words to one written by hand.
 
 # %%

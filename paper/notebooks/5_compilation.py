@@ -90,11 +90,12 @@ assert totals[1:] == [u * (u + v) ** (n - 1) for n in range(1, 6)]
 symbolic
 
 # %% [markdown]
-# ## The control must hold the eviction order
+# ## What the eviction order costs
 #
-# Under LRU, which slot a new name takes depends on the order of last use. That order is no part of
-# a register orbit, and the ranks show that no machine can do without it: $B!$ outgrows the $3^B$
-# orbits.
+# Under LRU, which slot a new name takes depends on the order of last use. The manuscript makes
+# eviction a function of the control, so that order is in $Q$ by its hypothesis. This is a remark on
+# the cost: no machine can do with fewer than $B!$ states. That passes the $3^B$ orbits at $B = 7$,
+# and the manuscript's bound on orbits only at $B = 632$.
 
 
 # %%
@@ -113,10 +114,11 @@ assert math.factorial(sizes[-1]) > orbits[-1] >= states["first"][-1]
 states
 
 # %% [markdown]
-# ## And whatever internal steps read of the top frame
+# ## A correction: the control must hold what internal steps read of the top frame
 #
 # With no registers and one control, let the symbol $x_i$ be allowed only directly inside frame $i$.
-# A machine with one state has context rank at most 1, and this function has $m + 1$.
+# A machine with one state has context rank at most 1, and this function has $m + 1$. Its nested
+# rank is still 1, so the theorem's conclusion on that rank stands.
 
 
 # %%

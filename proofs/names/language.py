@@ -6,7 +6,6 @@ function need have no source. Only what is listed here is allowed, so an instruc
 Python adds is refused and not trusted.
 """
 
-import builtins
 import dis
 import re
 from abc import ABC, ABCMeta
@@ -49,6 +48,9 @@ _INTERFACE = frozenset(
     | {field for record in _RECORDS for field in record._fields}
     | set(Code.__members__)
 )
+_UNSAFE = {"format", "format_map", "mro", "split", "rsplit", "splitlines", "maketrans", "keywords"}
+_UNSAFE |= {"_asdict", "_field_defaults"}
+"""Attributes of plain values that would describe an object, or give one that can be changed."""
 _CONSTRUCTION = {"__init__", "__new__", "__post_init__", "__setattr__", "__delattr__"}
 _NEVER_CALLED = {"__repr__", "__str__", "__init_subclass__", "__replace__", "__annotate_func__"}
 
@@ -102,16 +104,9 @@ class _Reader:
                 if name in space and id(space[name]) not in self._seen
             ]
         ops = Quantified(z3.Context())
-        hidden = {
-            "format",
-            "format_map",
-            "mro",
-            *dir(ops),
-            *dir(ops.size),
-            *dir(ops.table(lambda i: i)),
-        }
+        hidden = {*_UNSAFE, *dir(ops), *dir(ops.size), *dir(ops.table(lambda i: i))}
         for name, where in self.attributes.items():
-            is_own = any(name in space for space in self.spaces) and not name.startswith("__")
+            is_own = any(name in space for space in self.spaces) and not re.fullmatch("_.*_", name)
             if name not in _INTERFACE and (name in hidden or not is_own):
                 _refuse(where, f"`.{name}` is outside the interface of a step")
         if self._remainder and self._has_percent:
@@ -127,16 +122,18 @@ class _Reader:
         elif isinstance(value, tuple | frozenset) and kind in (tuple, frozenset, *_RECORDS):
             parts += value
         elif isinstance(value, FunctionType):
+            self.spaces.append(vars(value))
             self._function(value)
-        elif isinstance(value, staticmethod):
+        elif isinstance(value, staticmethod) and kind is staticmethod:
             parts.append(value.__func__)
         elif isinstance(value, MethodType):
             parts += [value.__func__, value.__self__]
         elif isinstance(value, property) and kind is property:
             parts.append(value.fget)
         elif isinstance(value, partial) and kind is partial:
+            self.spaces.append(vars(value))
             parts += [value.func, *value.args, *value.keywords.values()]
-        elif kind is ModuleType:
+        elif kind is ModuleType and "__getattr__" not in vars(value):
             self.spaces.append(vars(value))
         elif issubclass(kind, Discipline):
             self.spaces.append(vars(value))
@@ -176,7 +173,7 @@ class _Reader:
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
         codes = [(code, cells)]
         for code, cells in codes:
-            self._code(code, function.__globals__, cells)
+            self._code(code, {**function.__builtins__, **function.__globals__}, cells)
             codes += [
                 (inner, {name: cells[name] for name in inner.co_freevars if name in cells})
                 for inner in code.co_consts
@@ -203,7 +200,7 @@ class _Reader:
             if op in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR"):
                 self.attributes.setdefault(name, where)
             elif op == "LOAD_GLOBAL":
-                self.pending.append((module.get(name, vars(builtins).get(name)), name, where))
+                self.pending.append((module.get(name), name, where))
             elif op == "LOAD_DEREF" and name in cells:
                 if (name, before) != ("__class__", ("LOAD_GLOBAL", "super")):
                     self.pending.append((cells[name].cell_contents, name, where))

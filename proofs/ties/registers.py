@@ -43,7 +43,8 @@ def operations() -> str:
                 )
     agree([ops.not_(True), ops.not_(False)], [False, True], "`not_`")
     agree([ops.if_(True, 1, 2), ops.if_(False, 1, 2)], [1, 2], "`if_`")
-    agree(ops.hash(Code.EQ) - ops.hash("eq"), 0, "the difference of two equal texts' hashes")
+    hashes = [ops.hash(text) for text in (Code.EQ, "eq", (Code.EQ,), ("eq",))]
+    agree(hashes[::2], hashes[1::2], "the hash of an equal text")
     return "for B ≤ 11, 70, 300 and 4,096"
 
 

@@ -5,6 +5,9 @@ import sys
 
 import z3
 
+from onps.automata import checker
+from onps.proofs.shannon import decide
+
 
 def test_one_claim_is_explained(onps):
     result = onps("verify", "5.3", "--workers", 1)
@@ -49,3 +52,22 @@ def test_verdicts_do_not_depend_on_workers_order_or_hash_seed():
         return [claim | {"seconds": 0} for claim in json.loads(output)["claims"]]
 
     assert run("1", "7.1", "A.1", "--workers", "1") == run("2", "A.1", "7.1", "--workers", "2")
+
+
+def test_the_table_comes_first_and_the_lists_need_an_option(onps):
+    plain, full = (
+        onps("verify", "7.1b", "--workers", 1, *more).out for more in ([], ["--details"])
+    )
+    assert plain.split()[0] == full.split()[0] == "claim"
+    for heading in ("These counterexamples refute them", "Trusted by"):
+        assert heading in full and heading not in plain
+
+
+def test_a_statement_can_be_required_and_no_two_names_look_alike(onps, tmp_path):
+    path, cyrillic = tmp_path / "proof.json", "\u0425"
+    path.write_text(json.dumps(decide(f"H(X|{cyrillic}) <= H(X)").certificate()))
+    stated = r"H(X|\u0425) <= H(X) holds, in bits, for all finite random variables"
+    assert onps("check", path, "--states", stated).out == f"valid: {stated}\n"
+    for other in (stated.replace(r"\u0425", "X"), stated[:20], ""):
+        assert onps("check", path, "--states", stated, "--states", other).status == 1
+        assert checker.main([str(path), other]) == 1

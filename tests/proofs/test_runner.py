@@ -67,6 +67,14 @@ def test_a_failure_reaches_all_that_depends_on_it(order):
 
 
 @pytest.mark.parametrize(
+    ("below", "reason"), [(Status.REFUTED, "is refuted"), (Status.CHECKED, "is only checked")]
+)
+def test_a_proof_rests_only_on_proofs(below, reason):
+    _, above = verify_claims([claim("a", status=below), claim("b", dependencies=["a"])])
+    assert above.failures == (f"it depends on a, which {reason}",)
+
+
+@pytest.mark.parametrize(
     "parts", [{"checks": []}, {"mutants": []}, {"status": Status.OPEN}, {"status": Status.FAILED}]
 )
 def test_a_status_needs_its_evidence(parts):

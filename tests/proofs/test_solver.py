@@ -61,3 +61,37 @@ def test_a_name_stays_a_comment():
     checker = z3.Solver()
     checker.from_string(script)
     assert checker.check() == z3.sat
+
+
+def doubles(context, step=-1):
+    """f(n) = 2n, by induction."""
+    n, f = z3.Int("n", context), z3.Function("f", *[z3.IntSort(context)] * 2)
+    definition = f(n) == z3.If(n > 0, f(n - 1) + 2, 0)
+    smaller = [(n > 0, {"n": n + step})]
+    return Sequent([n >= 0], f(n) == 2 * n, definitions=[definition], smaller=smaller)
+
+
+def at(lemma, value):
+    def statement(context):
+        f = z3.Function("f", *[z3.IntSort(context)] * 2)
+        return Sequent(
+            [], f(value) == 2 * value, uses=[lemma.at(context, n=z3.IntVal(value, context))]
+        )
+
+    return Lemma("an instance", statement)
+
+
+def test_an_induction_must_descend():
+    assert Lemma("", doubles).run()
+    assert Lemma("", doubles).mutant("it assumes itself", step=0).refute()
+
+
+def test_an_instance_keeps_the_hypotheses_and_needs_the_proof():
+    lemma = Lemma("doubles", doubles)
+    assert at(lemma, 5).run([lemma])
+    with pytest.raises(FalseLemmaError):
+        at(lemma, -5).run([lemma])
+    with pytest.raises(CheckFailedError, match="nothing proves: doubles"):
+        at(lemma, 5).run([])
+    with pytest.raises(FalseLemmaError):
+        at(Lemma("circular", lambda context: doubles(context, 0)), 5).run()
