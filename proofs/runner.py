@@ -6,16 +6,13 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from enum import StrEnum
 from graphlib import TopologicalSorter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from onps.automata.errors import OnpsError, UndecidedError
 from onps.automata.processes import Pool
 from onps.proofs.claim import CheckFailedError, CheckSkippedError, Claim, Status, require
 from onps.proofs.interrupts import interrupts_outside_z3
 from onps.proofs.registry import all_claims, select
-
-if TYPE_CHECKING:
-    from onps.proofs.kernel import KernelProof
 
 __all__ = ["Finding", "Outcome", "Verdict", "verify", "verify_claims"]
 
@@ -43,6 +40,14 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class KernelProof:
+    """The Lean theorems that prove or refute a claim, and all the axioms that they use."""
+
+    theorems: tuple[str, ...]
+    axioms: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Verdict:
     """A claim after its run."""
 
@@ -51,7 +56,7 @@ class Verdict:
     mutants: tuple[Finding, ...]
     failures: tuple[str, ...]
     """Every reason for which the claim failed."""
-    kernel: "KernelProof | None" = None
+    kernel: KernelProof | None = None
     """What Lean's kernel accepted, if it ran. That raises a checked claim to proved."""
 
     @property

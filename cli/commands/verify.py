@@ -15,8 +15,7 @@ from onps.cli.options import NO, CertificatePath, Json
 from onps.cli.output import beside, emit, say, table, warn
 
 if TYPE_CHECKING:
-    from onps.proofs.kernel import KernelProof
-    from onps.proofs.runner import Verdict
+    from onps.proofs.runner import KernelProof, Verdict
 
 app = typer.Typer()
 

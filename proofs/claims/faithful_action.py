@@ -49,7 +49,8 @@ def _from_action(source: Machine, *, pushes_source: bool = True) -> Machine:
             for (x, (i, j)), (y, (p, q)) in product(enumerate(entries), repeat=2):
                 moves.append((j, close, q, str(linear[x, y]), pushed[p, i]))
     initial, final = block([()], (), columns) * inverse, block(rows, (), [()])
-    return Machine(alphabet, *({p: str(v[p]) for p in states} for v in (initial, final)), moves)
+    starts, ends = ({p: str(vector[p]) for p in states} for vector in (initial, final))
+    return Machine(alphabet, starts, ends, moves)
 
 
 def _faithful_machines() -> Iterator[Machine]:

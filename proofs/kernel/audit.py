@@ -2,23 +2,15 @@
 
 import json
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from onps.proofs.claim import require
 from onps.proofs.kernel.project import Project
 from onps.proofs.kernel.toolchain import SOURCES
+from onps.proofs.runner import KernelProof
 
 AXIOMS = frozenset({"Classical.choice", "Quot.sound", "propext"})
 """Any other is refused: that of `sorry`, those of `native_decide`, and one that a file declares."""
-
-
-@dataclass(frozen=True)
-class KernelProof:
-    """The theorems that prove or refute a claim, and all the axioms that they use."""
-
-    theorems: tuple[str, ...]
-    axioms: tuple[str, ...]
 
 
 def stated_claims(sources: Path = SOURCES) -> set[str]:

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from onps.automata import OnpsError
 from onps.formal.registers import POLICIES, Discipline
 from onps.proofs.claim import CheckFailedError
-from onps.proofs.kernel.audit import KernelProof, audit
+from onps.proofs.kernel.audit import audit
 from onps.proofs.kernel.printer import print_step
 from onps.proofs.kernel.project import Project
 from onps.proofs.kernel.replay import replay
 from onps.proofs.kernel.toolchain import SOURCES, cache_folder, find_lake
+from onps.proofs.runner import KernelProof
 
 
 def prove(
@@ -30,7 +30,7 @@ def prove(
     project = Project(find_lake(), folder or build_folder(sources))
     try:
         step = print_step(policies)
-    except OnpsError as error:
+    except Exception as error:  # whatever a faulty step raises, the claims on it have failed
         raise CheckFailedError(f"the register step cannot be printed: {error}") from None
     project.folder.mkdir(parents=True, exist_ok=True)
     with FileLock(project.folder / "lock"):

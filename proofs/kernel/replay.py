@@ -23,7 +23,7 @@ from onps.formal.registers import (
     canonicalize,
     compiled,
 )
-from onps.proofs.claim import require
+from onps.proofs.claim import CheckFailedError, require
 from onps.proofs.kernel.project import Project
 
 
@@ -38,7 +38,11 @@ class Case(NamedTuple):
 def replay(project: Project, policies: Mapping[str, Discipline] = POLICIES) -> None:
     """Raises `CheckFailedError` at the first question that the two answer differently."""
     draw = random.Random(0)
-    cases = [*_machines(draw), *_dyck(draw), *_traces(draw, policies), *_orbits(), *_models(draw)]
+    subjects = _machines(draw), _dyck(draw), _traces(draw, policies), _orbits(), _models(draw)
+    try:
+        cases = [case for subject in subjects for case in subject]
+    except Exception as error:  # code that raises where Lean has an answer differs from it
+        raise CheckFailedError(f"the replay raised {type(error).__name__}: {error}") from error
     project.build("Onps.Definitions.Model")
     questions = "".join(json.dumps(case.question) + "\n" for case in cases)
     lines = project.run("env", "lean", "--run", "Replay.lean", given=questions).splitlines()
@@ -145,7 +149,7 @@ def _history(draw: random.Random, parts: Mapping[str, Any], names: int, length: 
     history: list[Event] = []
     opened: list[str] = []
     for _ in range(length):
-        if (chance := draw.random()) < 0.15 and parts["frames"]:
+        if (chance := draw.random()) < 0.1 and parts["frames"]:
             opened.append(draw.choice(parts["frames"]))
             history.append(call(opened[-1]))
         elif chance < 0.3 and opened:
@@ -154,7 +158,8 @@ def _history(draw: random.Random, parts: Mapping[str, Any], names: int, length: 
             history.append(symbol(draw.choice(parts["symbols"])))
         else:
             who, type = draw.choice(spellings), draw.choice(parts["types"])
-            pin = parts["pins"] and draw.random() < 0.25
+            # The root frame never lets go, so many pins there would soon end all eviction.
+            pin = parts["pins"] and draw.random() < (0.25 if opened else 1 / length)
             history.append(name(who, type, pin=pin, attributes=draw.choice(parts["attributes"])))
     return history + [return_(label) for label in reversed(opened)]
 
@@ -172,7 +177,7 @@ def _records(items: Iterable[Event | CanonicalSymbol]) -> list[dict[str, Any]]:
 
 def _traces(draw: random.Random, policies: Mapping[str, Discipline]) -> Iterator[Case]:
     for (policy, rule), slots in product(policies.items(), (0, 1, 2, 3, 5, 9, 20, 70)):
-        history = _history(draw, _PARTS, slots + 3, 60 + 5 * slots)
+        history = _history(draw, _PARTS, slots + 3, 200 + 5 * slots)
         broken = [[*history[:9], call("f"), return_("gg")], [return_("f")]]
         for events in (history, *broken):
             canonicalizer = Canonicalizer(slots, rule)

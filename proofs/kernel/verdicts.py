@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from onps.proofs.claim import Status
-from onps.proofs.kernel.audit import KernelProof, stated_claims
-from onps.proofs.runner import Verdict
+from onps.proofs.kernel.audit import stated_claims
+from onps.proofs.runner import KernelProof, Verdict
 
 
 def with_kernel(verdicts: Iterable[Verdict], proofs: Mapping[str, KernelProof]) -> list[Verdict]:

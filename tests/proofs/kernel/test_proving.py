@@ -1,11 +1,13 @@
 """The kernel accepts what ships, and rejects each planted fault."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 from filelock import FileLock
 
 from onps.automata import InputError
+from onps.formal.model import ONPS
 from onps.formal.registers import POLICIES, Discipline, Values
 from onps.proofs import kernel
 from onps.proofs.claim import CheckFailedError, Status
@@ -112,6 +114,25 @@ def test_a_weakened_step_is_rejected(folder):
         prove(folder=folder, policies=POLICIES | {"lru": MissesOneRareName()})
 
 
+class Reworded(Discipline):
+    """The shipped behaviour, written another way."""
+
+    def find(self, ops, registers, name):
+        def differs(i):
+            return (name.type != registers.types[i]) | (name.spelling != registers.spellings[i])
+
+        return ops.least(lambda i: ops.not_(differs(i)) & registers.occupied[i])
+
+    def place(self, ops, registers, name):
+        victim = ops.least(lambda i: ops.not_(registers.pinned[i]), lambda i: registers.ranks[i])
+        empty = ops.least(lambda i: ops.if_(registers.occupied[i], False, True))
+        return ops.if_(empty.found, empty, victim)
+
+
+def test_a_harmless_edit_of_the_step_is_accepted(folder, proofs):
+    assert prove(folder=folder, policies=POLICIES | {"lru": Reworded()}) == proofs
+
+
 def test_a_step_that_cannot_be_printed_is_rejected(folder):
     with pytest.raises(CheckFailedError, match="cannot be printed"):
         prove(folder=folder, policies=POLICIES | {"lru": mutants.EvictsSmallestName()})
@@ -128,4 +149,26 @@ def test_a_formula_must_agree_with_lean(folder, monkeypatch):
     bound = replay.orbit_bound
     monkeypatch.setattr(replay, "orbit_bound", lambda b, *s, **k: bound(b, *s, **k) + (b >= 7))
     with pytest.raises(CheckFailedError, match=r"differ on the orbit .* \(7, 1, 1\), at 3"):
+        prove(folder=folder)
+
+
+def test_code_that_only_raises_is_rejected(folder, monkeypatch):
+    monkeypatch.setattr(replay.compiled, "canonicalize", lambda *_: 1 / 0)
+    with pytest.raises(CheckFailedError, match="the replay raised ZeroDivisionError"):
+        prove(folder=folder)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda model: {"final": lambda _: 1},
+        lambda model: {"rule": lambda v, a: model.rule(v, a)._replace(coordinate=0)},
+        lambda model: {"types": model.types[:1]},
+    ],
+    ids=["final weights", "the coordinate", "all types but the first"],
+)
+def test_a_compiler_may_ignore_nothing(folder, monkeypatch, fault):
+    compile = ONPS.compile
+    monkeypatch.setattr(ONPS, "compile", lambda model: compile(replace(model, **fault(model))))
+    with pytest.raises(CheckFailedError, match=r"differ on an ONPS .* at compiled"):
         prove(folder=folder)
