@@ -79,3 +79,13 @@ def test_the_schema_and_the_reader_refuse_the_same_shapes(name, tmp_path):
             objects(mistyped)[place][key] = [[]]
             assert verdicts(misspelt) == verdicts(mistyped) == (False, False), key
             assert len(set(verdicts(dropped))) == 1 or key in declarations, key
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_reading_is_valid_in_version_2_alone(name, tmp_path):
+    sample = json.loads((ROOT / f"tests/samples/{name}-v2.json").read_bytes())
+    VALIDATORS[name].validate(sample)
+    (tmp_path / "m.json").write_text(json.dumps(sample | {"version": 1}))
+    assert not VALIDATORS[name].is_valid(sample | {"version": 1})
+    with pytest.raises(InputError, match="needs version 2"):
+        load(tmp_path / "m.json")
