@@ -12,7 +12,7 @@ ROWS = re.findall(r"^\|[^|]*\|[^|]*\| ([^|]*) \|[^|]*\| `([\w.]+)` \|$", PAGE, r
 
 # Past these another method takes over, and no answer changes.
 THRESHOLDS = {
-    "automata.algebra.system.MAX_DENSE_ENTRIES",
+    "automata.algebra.views.MAX_DENSE_ENTRIES",
     "proofs.names.interpreters.MAX_UNROLLED_SLOTS",
 }
 
