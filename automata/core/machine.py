@@ -88,16 +88,20 @@ class Machine(Automaton):
             )
         ring, numbers = semiring(weights), States(states)
         starts = _vector("initial", initial, ring, numbers)
-        rows = read_rows(transitions, alphabet, ring, numbers)
-        ends = _vector("final", final, ring, numbers)
-        names = name_all(numbers)
+        if isinstance(transitions, Transitions) and transitions.serve(alphabet, ring, states):
+            table, ends = transitions, _vector("final", final, ring, numbers)
+        else:
+            rows = read_rows(transitions, alphabet, ring, numbers)
+            ends = _vector("final", final, ring, numbers)
+            table = Transitions.of(rows, alphabet, ring, name_all(numbers))
+        names = table.states
         vars(self).update(
             alphabet=alphabet,
             semiring=ring,
             states=names,
             initial=MappingProxyType({names[state]: w for state, w in starts.items()}),
             final=MappingProxyType({names[state]: w for state, w in ends.items()}),
-            transitions=(table := Transitions(rows, alphabet, ring, names)),
+            transitions=table,
             stack_symbols=table.stack_symbols,
         )
 
@@ -221,7 +225,14 @@ class Machine(Automaton):
         target = semiring(weights)
         if target == self.semiring and not at:
             return self
-        return self.map_weights(cache(conversion(self.semiring, target, at)), target)
+        convert, table = cache(conversion(self.semiring, target, at)), self.transitions
+        return self.replace(
+            initial={state: convert(weight) for state, weight in self.initial.items()},
+            final={state: convert(weight) for state, weight in self.final.items()},
+            transitions=table.over(target, convert),
+            states=table.states,
+            weights=target,
+        )
 
     def map_weights(
         self, function: Callable[[Weight], object], weights: str | Semiring

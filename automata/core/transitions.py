@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from onps.automata.core.naming import Numbering, name_all
 from onps.automata.errors import InputError, LimitError
 from onps.automata.weights import Semiring, Weight
-from onps.automata.words import Alphabet, Kind
+from onps.automata.words import Alphabet, Kind, Word
 
 MAX_STATES = 10_000_000
 
@@ -91,6 +91,9 @@ def _misuse(symbol: str, kind: Kind | None) -> InputError:
     return InputError(f"the {kind.name.lower()} {symbol!r} needs a stack symbol to {verb}")
 
 
+Names = tuple[Word, Word, Word, tuple[Weight, ...], tuple[str | None, ...]]
+
+
 class Transitions(Sequence[Transition]):
     """A sequence of `Transition`s that takes 20 bytes for each, and makes them when asked.
 
@@ -100,8 +103,19 @@ class Transitions(Sequence[Transition]):
     """
 
     def __init__(
-        self, rows: WeightedRows, alphabet: Alphabet, ring: Semiring, states: tuple[str, ...]
+        self, columns: "tuple[array[int], ...]", names: Names, alphabet: Alphabet, ring: Semiring
     ) -> None:
+        self.columns, self.names, self.alphabet, self.semiring = columns, names, alphabet, ring
+        self.states, self.weights = names[0], names[3]
+        self.stack_symbols = cast(tuple[str, ...], names[4][1:])
+        self._remembered: dict[tuple[str, str | None, str | None], tuple[Transition, ...]] = {}
+        self._load = 0
+
+    @classmethod
+    def of(
+        cls, rows: WeightedRows, alphabet: Alphabet, ring: Semiring, states: tuple[str, ...]
+    ) -> "Transitions":
+        """The rows whose weight is not zero."""
         # Most weights are shared objects, whose ids are much cheaper to hash than they are.
         shared = dict(zip(map(id, rows.values()), rows.values(), strict=True))
         values: Numbering[Weight] = Numbering()
@@ -109,16 +123,32 @@ class Transitions(Sequence[Transition]):
         if len(numbers) < len(shared):
             rows = {key: weight for key, weight in rows.items() if id(weight) in numbers}
         tops: Numbering[Hashable] = Numbering([None])
-        self.columns = (
+        columns = (
             *(array("i", map(itemgetter(field), rows)) for field in range(3)),
             array("i", map(numbers.__getitem__, map(id, rows.values()))),
             array("i", map(tops.__getitem__, map(itemgetter(3), rows))),
         )
-        self.alphabet, self.states = alphabet, states
-        self.weights, self.stack_symbols = tuple(values), name_all(tops.things[1:])
-        self.names = states, alphabet.symbols, states, self.weights, (None, *self.stack_symbols)
-        self._remembered: dict[tuple[str, str | None, str | None], tuple[Transition, ...]] = {}
-        self._load = 0
+        names = states, alphabet.symbols, states, tuple(values), (None, *name_all(tops.things[1:]))
+        return cls(columns, names, alphabet, ring)
+
+    def over(self, ring: Semiring, convert: Callable[[Weight], Weight]) -> Iterable[Transition]:
+        """The same transitions with each distinct weight converted once."""
+        values: Numbering[Weight] = Numbering()
+        numbers = [values[convert(weight)] for weight in self.weights]
+        columns = (
+            *self.columns[:3],
+            array("i", map(numbers.__getitem__, self.columns[3])),
+            self.columns[4],
+        )
+        table = Transitions(
+            columns, (*self.names[:3], tuple(values), self.names[4]), self.alphabet, ring
+        )
+        return iter(table) if any(map(ring.is_zero, values)) else table  # a machine drops zeros
+
+    def serve(self, alphabet: Alphabet, ring: Semiring, states: object) -> bool:
+        """Whether a machine with these parts can share the columns as they are."""
+        own, theirs = ((a.calls, a.returns, a.internals) for a in (self.alphabet, alphabet))
+        return states is self.states and ring == self.semiring and own == theirs
 
     def __len__(self) -> int:
         return len(self.columns[0])

@@ -138,9 +138,9 @@ class Semiring(ABC, Generic[W]):
         """In a real semiring: the number that a weight stands for. A float is its binary value."""
         return cast(Fraction, value)
 
-    def from_number(self, number: Fraction) -> W:
+    def from_number(self, number: Fraction | float) -> W:
         """The weight that stands for a number."""
-        return self(number)
+        return self(Fraction(number))
 
     def signed_log(self, value: W) -> tuple[int, float]:
         """The sign of a weight and the natural log of its absolute value."""

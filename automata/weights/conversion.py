@@ -1,7 +1,6 @@
 """Reading the weights of one semiring in another."""
 
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 
 from onps.automata.errors import InputError
 from onps.automata.weights.base import Semiring, Weight
@@ -26,7 +25,7 @@ def conversion(
     if source.is_boolean or target.is_boolean:
         return lambda weight: target.zero if source.is_zero(weight) else target.one
     if source.is_real:
-        return lambda weight: target.from_number(Fraction(source.number(weight)))
+        return lambda weight: target.from_number(source.number(weight))
     if (
         isinstance(source, PrimeField)
         and isinstance(target, ExtensionField)

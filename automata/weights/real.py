@@ -112,6 +112,9 @@ class FloatWeights(_Fractional[float]):
             )
         return float(exact)
 
+    def from_number(self, number: Fraction | float) -> float:
+        return self(number)
+
     def multiply(self, left: float, right: float) -> float:
         """A product that would round to zero or to infinity is an error."""
         product = left * right
@@ -169,11 +172,10 @@ class _Costs(Semiring):
 
     has_logarithm = is_positive = True
     zero = math.inf
+    _finite: Semiring
 
     def __call__(self, value: object) -> Weight:
-        if value in (math.inf, "inf", "Infinity"):
-            return math.inf
-        return (FLOAT if isinstance(self.one, float) else RATIONAL)(value)
+        return math.inf if value in (math.inf, "inf", "Infinity") else self._finite(value)
 
     def multiply(self, left: Weight, right: Weight) -> Weight:
         return math.inf if self.is_zero(left) or self.is_zero(right) else left + right
@@ -196,12 +198,12 @@ class Tropical(_Costs):
 
     name = "tropical"
     is_ordered = True
-    one = Fraction(0)
+    one, _finite = Fraction(0), Rationals()
 
     def add(self, left: Weight, right: Weight) -> Weight:
         return min(left, right)
 
-    def from_number(self, number: Fraction) -> Weight:
+    def from_number(self, number: Fraction | float) -> Weight:
         raise InputError("numbers cannot be read as tropical weights, whose costs are exact")
 
     def format(self, value: Weight) -> str:
@@ -213,7 +215,7 @@ class Log(_Costs):
 
     name = "log"
     is_real = True
-    one = 0.0
+    one, _finite = 0.0, FloatWeights()
 
     def add(self, left: float, right: float) -> float:
         least, most = sorted((left, right))
@@ -227,19 +229,19 @@ class Log(_Costs):
     def star(self, value: float) -> float | None:
         return math.log(-math.expm1(-value)) if value > 0 else None
 
-    def number(self, value: float) -> Fraction:
+    def number(self, value: float) -> Fraction | float:
         """e^−c to a float's precision, with an exponent of any size."""
-        if value == math.inf:
-            return Fraction(0)
+        if abs(value) <= FLOAT_COST or value == math.inf:
+            return math.exp(-value)
         if not abs(value) <= MAX_LOG_COST:  # a sum that overflowed may be NaN
             raise LimitError(f"the log cost {value:g} is beyond the limit of ±{MAX_LOG_COST:,}")
-        twos = round(-value / math.log(2)) if abs(value) > FLOAT_COST else 0
+        twos = round(-value / math.log(2))
         return Fraction(math.exp(-value - twos * math.log(2))) * Fraction(2) ** twos
 
-    def from_number(self, number: Fraction) -> float:
+    def from_number(self, number: Fraction | float) -> float:
         if number < 0:
             raise InputError("a negative number has no log weight")
-        return float(RATIONAL.cost(number))
+        return float(RATIONAL.cost(Fraction(number)))
 
 
 RATIONAL = Rationals()

@@ -105,7 +105,7 @@ def test_the_laws_hold(ring):
 @pytest.mark.parametrize(
     ("lie", "law"),
     [
-        ({"multiply": lambda _, a, b: a}, "×|distributivity"),
+        ({"multiply": lambda _, a, b: a}, "×|power"),
         ({"is_ordered": True}, "is_ordered"),
         ({"is_positive": True}, "is_positive"),
         ({"is_real": True}, "has_logarithm|is_real"),
