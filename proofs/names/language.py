@@ -39,6 +39,7 @@ _ADVICE = {
     r"FORMAT_\w+|BUILD_STRING|CONVERT_VALUE": "a step cannot format a value",
 }
 
+_SHIPPED = Discipline.mention.__code__.co_filename
 _RECORDS = CanonicalSymbol, Choice, Mention, Registers
 _PURE = *_RECORDS, Code, super, range, len, min, max, sum, tuple, bool, int, Any
 """Each either keeps no state and treats a term as a value, or is refused by the term."""
@@ -72,7 +73,7 @@ def check_language(rule: Discipline) -> set[str]:
     reader.pending.append((vars(Registers)["empty"].__func__, where, where))
     reader.attributes = {name: where for name in vars(Discipline) if not name.startswith("_")}
     reader.read()
-    return reader.files - {Discipline.mention.__code__.co_filename}
+    return reader.files - {_SHIPPED}
 
 
 def _refuse(where: str, what: str) -> NoReturn:
@@ -86,7 +87,7 @@ class _Reader:
         self.pending: list[tuple[object, str, str]] = []
         """Values still to be read, each with its name and the place that names it."""
         self.attributes: dict[str, str] = {}
-        """Each attribute that the code reads of anything, and the first place that does."""
+        """Each attribute that the code reads of anything, and a place that does, best the user's."""
         self.spaces: list[Any] = []
         """The attributes of the disciplines, their classes and the modules that it can reach."""
         self.files: set[str] = set()
@@ -198,7 +199,8 @@ class _Reader:
             if op == "STORE_DEREF" and name in code.co_freevars:
                 _refuse(where, "keep no state outside the registers")
             if op in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR"):
-                self.attributes.setdefault(name, where)
+                if name not in self.attributes or code.co_filename != _SHIPPED:
+                    self.attributes[name] = where
             elif op == "LOAD_GLOBAL":
                 self.pending.append((module.get(name), name, where))
             elif op == "LOAD_DEREF" and name in cells:

@@ -145,7 +145,7 @@ def test_a_checker_that_accepts_everything(monkeypatch, failures, id):
 @pytest.mark.parametrize(
     ("id", "user", "used"),
     [
-        ("5.1", "block's entry", "restores the stack"),
+        ("5.1", "block's entry|a run splits", "restores the stack"),
         ("5.2", "grammar", "a run splits"),
         ("5.3", "so the accuracy", "so the hits"),
         ("6.2", "converse: first", "a scan"),

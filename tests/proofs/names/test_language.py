@@ -93,7 +93,7 @@ def test_a_helper_that_could_tell_terms_from_values_is_refused_with_its_line(pee
         prove_discipline(Peeks(), 2)
     lines, first = inspect.getsourcelines(peek)
     line = int(str(refusal.value).split(".py:")[1].split(":")[0]) - first
-    assert 0 <= line < len(lines) and ("# here" in lines[line] or peek in (by_try, by_attribute))
+    assert 0 <= line < len(lines) and ("# here" in lines[line] or peek is by_try)
 
 
 class ComparesTables(Discipline):
