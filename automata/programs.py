@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from onps.automata.errors import InputError, LimitError
-from onps.automata.words import Alphabet, Kind, Word
+from onps.automata.words import Alphabet, Kind, Word, show
 
 __all__ = ["Program"]
 
@@ -16,6 +16,7 @@ MAX_WORD_LENGTH = 100_000
 ProgramRule = tuple[()] | tuple[str] | tuple[int, int] | tuple[str, int, str]
 """The empty word, an internal symbol, two earlier rules in a row, or `(call, rule, return)`."""
 
+_SHOWN = 40  # the longest word that a `repr` spells out
 _SHAPES = {(), (str,), (int, int), (str, int, str)}
 
 _Node = TypeVar("_Node", bound=Hashable)
@@ -135,6 +136,8 @@ class Program:
         return tuple(self.symbols())
 
     def __repr__(self) -> str:
+        if self.length <= _SHOWN:
+            return f"<Program: {show(self.word())}>"
         bits = self.length.bit_length()
         length = f"{self.length:,}" if bits <= 128 else f"at least 2^{bits - 1}"
         rules = f"{len(self.rules):,} rule{'s' * (len(self.rules) != 1)}"

@@ -53,7 +53,8 @@ def product(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> M
     >>> product(halves, dyck(1, depth=1, weights="boolean")).weight("c1 c1 r1 r1")
     Fraction(0, 1)
     """
-    left, right = as_weights(left, right.semiring, budget), as_weights(right, left.semiring, budget)
+    left = as_weights(left, right.semiring, budget)
+    right = as_weights(right, left.semiring, budget)
     left, right = widened(left, right, budget)
     parts = aligned(well_matched_part(left, right), well_matched_part(right, left), budget)
     return _Product(*parts, Budget(budget, "the product")).build()
@@ -61,7 +62,7 @@ def product(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> M
 
 def as_weights(machine: Machine, ring: Semiring, budget: int) -> Machine:
     """A Boolean machine as one that weighs each of its words one in `ring`; any other as it is."""
-    if not machine.semiring.is_boolean:
+    if not machine.semiring.is_boolean or machine.semiring == ring:
         return machine
     if not (ring.is_idempotent or machine.is_deterministic):  # or its runs would be counted
         machine = Deterministic(machine, Budget(budget, "determinising"), complement=False).build()

@@ -124,13 +124,13 @@ class Machine(Automaton):
         """
         from onps.automata.formats.matrices import Matrices, to_machine
 
-        parts = initial, final, internals or {}, calls or {}, returns or {}
+        parts = initial, final, *({} if x is None else x for x in (internals, calls, returns))
         return to_machine(Matrices._make(parts), weights)
 
     def to_matrices(self, dtype: "DTypeLike | None" = None) -> "Matrices":
         """The arguments of `from_matrices` as NumPy arrays: of floats where weights are numbers.
 
-        With `dtype=object` they hold the exact weights.
+        With `dtype=object` they hold the exact weights. They have no place for the `reading`.
         """
         from onps.automata.formats.matrices import from_machine
 
@@ -252,8 +252,11 @@ class Machine(Automaton):
         return self + -other
 
     def __neg__(self) -> "Machine":
-        if self.semiring.is_positive:
-            raise InputError(f"{self.semiring.name} weights cannot be subtracted")
+        ring = self.semiring
+        if ring.is_positive or ring.is_idempotent or not ring.is_zero(ring.add(ring.one, ring(-1))):
+            raise InputError(
+                f"{ring.name} weights cannot be subtracted: 1 + (−1) is not their zero"
+            )
         return self * -1
 
     def __mul__(self, other: object) -> "Machine":

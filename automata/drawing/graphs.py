@@ -10,7 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import cast
 
-from onps.automata.core.machine import Machine
+from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.core.transitions import Transition
 from onps.automata.drawing.captions import printable, weight_caption
 from onps.automata.errors import InputError, LimitError
@@ -129,6 +129,7 @@ def machine_svg(machine: Machine) -> str:
     return document[document.index("<svg") :]
 
 
+@takes_machines
 def draw(machine: Machine, path: PathLike) -> None:
     """Write the diagram in the format that the extension names. Standard output gets dot."""
     picture = "dot" if os.fspath(path) == "-" else Path(path).suffix.lower().removeprefix(".")

@@ -6,11 +6,12 @@ from fractions import Fraction
 from typing import Any
 
 from onps.automata.extras import import_extra
-from onps.automata.weights.base import Semiring, W
+from onps.automata.weights.base import Semiring, Weight
+from onps.automata.weights.declaration import semiring
 
 
 def check_laws(
-    ring: Semiring[W], values: Any, *, tolerance: float = 0, examples: int = 200
+    weights: str | Semiring, values: Any, *, tolerance: float = 0, examples: int = 200
 ) -> None:
     """Raises `AssertionError` with a law that fails, and the simplest elements on which it does.
 
@@ -18,16 +19,16 @@ def check_laws(
     `tolerance`, weights count as equal if their logs are that close. It needs the extra
     `hypothesis`.
 
-    >>> from onps.automata.weights import VITERBI
-    >>> check_laws(VITERBI, ["1/2", "2/3", 3])
+    >>> check_laws("viterbi", ["1/2", "2/3", 3])
     """
+    ring = semiring(weights)
     hypothesis, st = (
         import_extra(m, "hypothesis") for m in ("hypothesis", "hypothesis.strategies")
     )
     given = st.sampled_from([*values]) if isinstance(values, Iterable) else values
     elements = st.sampled_from([ring.zero, ring.one]) | given.map(ring)
 
-    def test(a: W, b: W, c: W) -> None:
+    def test(a: Weight, b: Weight, c: Weight) -> None:
         for law, holds in _laws(ring, a, b, c, tolerance):
             if not holds:
                 raise AssertionError(f"{ring.name} weights break {law}, at {a=}, {b=}, {c=}")

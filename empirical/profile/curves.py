@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onps.automata.errors import InputError
+from onps.empirical.inputs import as_inputs
+from onps.empirical.parallel import distribute
 from onps.empirical.profile.reuse import live_counts, next_uses, optimal_hits, slots_needed
 from onps.empirical.readers import Document, Source
 from onps.empirical.readers.corpora.spans import SENTENCE_END, SPEAKER
@@ -31,7 +33,7 @@ OPTIMAL = "optimal"
 _TOTALS = ("documents", "events", "tokens", "names", "mentions", "entities", "repeats")
 
 
-@dataclass
+@dataclass(repr=False)
 class Profile:
     """Counts over documents, with registers that start empty in each.
 
@@ -55,6 +57,10 @@ class Profile:
     """Events, by depth. A frame's call and return are inside it."""
     items: Counter[tuple[str, str]] = field(default_factory=Counter)
     """Events, by the item that they use."""
+
+    def __repr__(self) -> str:
+        totals = ", ".join(f"{name}: {count:,}" for name, count in self.totals.items())
+        return f"<Profile of {totals or 'nothing'}; see summary()>"
 
     def __post_init__(self) -> None:
         for size in self.slots:
@@ -114,8 +120,8 @@ class Profile:
         }
 
 
-def profile(documents: Iterable[Document], slots: Sequence[int] = SLOTS) -> Profile:
-    """The profile of all these documents. One is in memory at a time.
+def profile(documents: object, slots: Sequence[int] = SLOTS) -> Profile:
+    """The profile of all these documents, given as for `fit`. One is in memory at a time.
 
     >>> from onps.formal.events import name
     >>> story = Document.from_events(name(who, "person") for who in ("Maya", "Ravi", "Maya"))
@@ -123,7 +129,7 @@ def profile(documents: Iterable[Document], slots: Sequence[int] = SLOTS) -> Prof
     {'1': 1, '2': 0}
     """
     total = Profile(tuple(slots))
-    for document in documents:
+    for document in distribute(iter, as_inputs(documents)):
         total.add(profile_document(document, slots))
     return total
 

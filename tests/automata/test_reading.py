@@ -151,3 +151,8 @@ def test_files_of_version_2_open():
     ) * Fraction(93, 112)
     certificate = json.loads((SAMPLES / "certificate-v2.json").read_text("utf-8"))
     assert "same weight" in onps.check(certificate)
+
+
+def test_models_without_their_unknown_symbols_mix_to_a_distribution():
+    one, other = (onps.fit([[symbol]]).with_reading(unknown=False) for symbol in "ab")
+    assert onps.mass((one + other) / 2).exact == 1

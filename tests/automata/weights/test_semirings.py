@@ -202,3 +202,9 @@ def test_the_expectation_semiring_gives_an_expected_value():
     moves = [("p", "a", "q", "1/4, 1/4"), ("p", "a", "r", "3/4, 9/4")]  # the values 1 and 3
     machine = onps.Machine(SMALL, {"p"}, {"q", "r"}, moves, weights="expectation")
     assert machine.weight("a") == (1, Fraction(5, 2))
+
+
+def test_subtraction_needs_a_negative():
+    assert not (loop(ModuloSix(), 2) - loop(ModuloSix(), 2)).weight("c1 r1")
+    with pytest.raises(InputError, match="cannot be subtracted"):
+        -loop(MaxTimes(), 2)
