@@ -6,15 +6,12 @@ import sys
 import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from pathlib import Path
 
 from mutation.operators import Mutant, mutants_of
 from mutation.trials import Task, source_of, survey, trial, warm_up
 
 LEAST_SCORE = 0.95
-_SECONDS_FOR_A_MUTANT = 5
-"""The dearer tasks past this are left out, which can only lower the score."""
 
 
 def read(name: str) -> dict:
@@ -45,11 +42,7 @@ def tasks_for(mutant: Mutant, tasks: Sequence[Task], kills: Counter[Task]) -> li
     def reaches(task: Task) -> bool:
         return any(m == mutant.module and mutant.function in (f, "") for m, f in task.reaches)
 
-    ordered = sorted(filter(reaches, tasks), key=lambda task: task.seconds / (1 + 20 * kills[task]))
-    before = accumulate((task.seconds for task in ordered), initial=0)
-    return [
-        task for task, spent in zip(ordered, before, strict=False) if spent < _SECONDS_FOR_A_MUTANT
-    ]
+    return sorted(filter(reaches, tasks), key=lambda task: task.seconds / (1 + 20 * kills[task]))
 
 
 def faults(outcomes: dict[str, str], explained: dict[str, str], *, is_whole: bool) -> list[str]:

@@ -92,18 +92,35 @@ def mutants_of(module: str, source: str, spared: Collection[str] = ()) -> Iterat
             for field, value in ast.iter_fields(node)
             if field not in _NOT_BEHAVIOUR
             for index, child in (enumerate(value) if isinstance(value, list) else [(None, value)])
-            if isinstance(child, ast.AST)
+            if isinstance(child, ast.AST) and not _words_an_error(value)
         ]
         pending += reversed(children)
+
+
+def _words_an_error(block: object) -> bool:
+    """Whether it is a list of statements that only leads up to a `raise`."""
+    if not isinstance(block, list) or not block or not isinstance(block[-1], ast.Raise):
+        return False
+    return all(isinstance(statement, ast.Assign) for statement in block[:-1])
 
 
 def _is_spared(node: ast.AST, spared: Collection[str]) -> bool:
     """No claim speaks of errors, of limits, of a `repr` or of types."""
     match node:
-        case ast.Raise() | ast.If(body=[ast.Raise()], orelse=[]) | ast.FunctionDef(name="__repr__"):
+        case ast.Raise() | ast.Return(value=ast.Name(id="NotImplemented")):
+            return True
+        case ast.If(body=[*_, ast.Raise() | ast.Return() as last], orelse=[]) if _is_spared(
+            last, ()
+        ):
+            return True
+        case ast.For(body=body):
+            return all(_is_spared(statement, spared) for statement in body)
+        case ast.FunctionDef(name="__repr__") | ast.keyword(arg="repr" | "strict"):
             return True
         case ast.If(test=ast.Name(id="TYPE_CHECKING")):
             return True
+        case ast.Compare():
+            return "MAX_" in ast.unparse(node)
         case ast.Assign(targets=[ast.Name(id=name)]):
             return name.startswith("MAX_") or name in spared
         case ast.Expr(value=ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name))):
@@ -136,7 +153,7 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
             | ast.Call(func=ast.Attribute(attr="if_"), args=[_, then, otherwise])
         ):
             yield from (then, otherwise)
-        case ast.If():
+        case ast.If(test=test) if "MAX_" not in ast.unparse(test):
             yield from (but(test=ast.Constant(value)) for value in (True, False))
         case ast.For(iter=items) | ast.comprehension(iter=items):
             yield but(iter=ast.parse(f"[*({ast.unparse(items)})][:1]", mode="eval").body)

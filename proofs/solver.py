@@ -286,7 +286,7 @@ def _ask_cvc5(script: str, options: Mapping[str, str]) -> str:
     if not (answer := interruptibly(ask, server.kill)):
         raise UndecidedError(f"cvc5 ended with status {server.wait()} before it answered")
     _idle_cvc5.append(server)
-    return answer
+    return str(answer)
 
 
 def _cvc5() -> Any:

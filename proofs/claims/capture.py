@@ -33,7 +33,7 @@ def _shipped_measures() -> str:
         require(residual == joint.mutual_information("F", "H", "X"), f"Δ differs on table {seed}")
     rounded = capture_ratio(5, "7/2", 3), residual_gain("7/2", 3), residual_gain(risk["X"], 1)
     expected = Fraction(3, 4), Fraction(1, 2), risk["X"] - 1
-    require(rounded == expected, f"from rational losses, ρ and Δ are {rounded}")
+    require(repr(rounded) == repr(expected), f"from rational losses, ρ and Δ are {rounded}")
     return f"`capture_ratio` and `residual_gain` give those informations on {_TABLES} tables"
 
 

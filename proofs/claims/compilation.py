@@ -11,7 +11,15 @@ from onps.automata.words import show
 from onps.formal.events import Event, call, name, return_
 from onps.formal.model import ONPS, Step, View
 from onps.formal.orbits import count_orbits, orbit_bound
-from onps.formal.registers import POLICIES, CanonicalSymbol, Code, canonicalize
+from onps.formal.registers import (
+    POLICIES,
+    CanonicalSymbol,
+    Code,
+    Discipline,
+    Registers,
+    canonicalize,
+)
+from onps.formal.registers.interface import Operations, Table
 from onps.proofs.claim import Check, Claim, Mutant, Status, require
 from onps.proofs.machines.witnesses import every_trace, frame_reader
 from onps.proofs.names import mutants
@@ -73,6 +81,17 @@ def _agrees() -> str:
     return f"{sum(1 for _ in _histories()):,} histories at B = 2"
 
 
+class _Reverses(Discipline):
+    """Each call and each return reverses the eviction order, which no shipped policy's touch."""
+
+    def enter(self, ops: Operations, registers: Registers) -> tuple[Registers, Table]:
+        return self.leave(ops, registers, registers.pinned), registers.pinned
+
+    def leave(self, ops: Operations, registers: Registers, saved: Table) -> Registers:
+        ranks = ops.table(lambda slot: ops.size - 1 - registers.ranks[slot])
+        return registers._replace(pinned=saved, ranks=ranks)
+
+
 @cache
 def _step(policy: str, slots: int | None, event: str, variant: str = "") -> Lemma:
     title = ", ".join(filter(None, [event, variant, policy, f"B = {slots}" if slots else "all B"]))
@@ -86,6 +105,8 @@ def _simulations() -> Iterator[Lemma | Lemmas]:
         sizes = (2, None) if policy == "lru" else (None,)
         cases = [_step(policy, slots, event) for slots in sizes for event in EVENTS]
         yield Lemmas(f"one step, for any rule: {policy}, all B", cases)
+    cases = [lemma(e, simulation, _Reverses(), None, event=e) for e in EVENTS if "name" not in e]
+    yield Lemmas("one step, where calls and returns change the registers: all B", cases)
     for variant in VARIANTS:
         cases = [_step("lru", None, event, variant) for event in EVENTS]
         yield Lemmas(f"one step, where {variant}: lru, all B", cases)

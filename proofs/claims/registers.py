@@ -147,6 +147,7 @@ CLAIMS = [
             Check("the name-free moves are those of the rules", ties.moves),
             Check("the compiled canonicalizer follows the rules", compiled_ties.arrays),
             Check("and so it does on streams of events", compiled_ties.streams),
+            Check("and on a stream of more than one chunk", compiled_ties.long_stream),
         ],
         mutants=[
             _broken("evict the smallest name", mutants.EvictsSmallestName(), equivariance, "name"),

@@ -87,7 +87,7 @@ class _Reader:
         self.pending: list[tuple[object, str, str]] = []
         """Values still to be read, each with its name and the place that names it."""
         self.attributes: dict[str, str] = {}
-        """Each attribute that the code reads of anything, and a place that does, best the user's."""
+        """Each attribute that the code reads, and a place that does: the user's, if any."""
         self.spaces: list[Any] = []
         """The attributes of the disciplines, their classes and the modules that it can reach."""
         self.files: set[str] = set()

@@ -17,6 +17,7 @@ from onps.formal.model.compiler import NameFree
 from onps.formal.model.views import Caller, OpenFrame
 from onps.formal.registers import NO_SLOT, CanonicalSymbol, Code, Discipline, Registers
 from onps.formal.registers.interface import Table, Value
+from onps.proofs.claim import require
 from onps.proofs.names.setting import Setting
 from onps.proofs.names.terms import Symbolic
 from onps.proofs.solver import Sequent
@@ -53,7 +54,9 @@ class _Declared(tuple[Value, ...]):
 
 
 class _Spelling(Symbolic):
-    def __repr__(self) -> str:  # the error for a forbidden event quotes it
+    """The error for a forbidden event quotes the name, which a term would refuse."""
+
+    def __repr__(self) -> str:  # type: ignore[override]
         return "a name"
 
 
@@ -86,15 +89,16 @@ class _Listing:
 class _Operations:
     """The interpreter, with the two operations that the compiler adds to those of a step."""
 
-    def __init__(self, at: Setting) -> None:
-        self._at = at
+    def __init__(self, at: Setting, occupied: Table) -> None:
+        self._at, self.occupied = at, occupied
         self._numeral = z3.Function("numeral", at.words.integer, at.words.text)
         self.listed: list[Value] = []
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._at.ops, name)
 
-    def where(self, _: Table) -> list[Value]:
+    def where(self, table: Table) -> list[Value]:
+        require(table is self.occupied, "the compiler must list the occupied slots")
         return self.listed
 
     def numeral(self, slot: Value) -> Value:
@@ -113,11 +117,11 @@ class _Simulation:
     """An ONPS with unknown parts, with its run and its compiler in corresponding states."""
 
     def __init__(self, at: Setting, variant: str = "") -> None:
-        self.at, self.variant, self.ops = at, variant, _Operations(at)
+        self.at, self.variant, self.raw = at, variant, at.registers()
+        self.ops = _Operations(at, self.raw.occupied)
         self.questions: list[Any] = []
         self.slot = at.words.constant("slot", at.words.integer)
         """Any slot. Tables and sets are compared at it."""
-        self.raw = at.registers()
         self.view = View(
             self.text("q"), self.text("z"), self.name_free(self.raw), self.frame("top")
         )

@@ -6,7 +6,7 @@ Numba is imported only when one of these checks runs.
 from functools import partial
 from itertools import pairwise, product
 
-from onps.formal.events import Event, call, name, return_
+from onps.formal.events import Event, call, name, return_, symbol
 from onps.formal.registers import POLICIES
 from onps.proofs.ties import agree, refuses
 from onps.proofs.ties.rules import Rules, stress
@@ -70,7 +70,19 @@ def streams() -> str:
             for chunk in pack(iter(events[start : start + 25])):
                 codes, places = driver.feed(chunk)
                 found += zip(map(compiled.CODES.__getitem__, codes), places, strict=True)
-        agree(found[:-1], [symbol[:2] for symbol in expected], f"{where} by chunks")
+        agree(found[:-1], [each[:2] for each in expected], f"{where} by chunks")
     for bad in ([return_("f")], [call("f"), call("g"), return_("f")]):
         refuses(partial(list, compiled.canonicalize(bad, 1)), "a return that closes no frame")
     return "for B = 2 and 17, with names that differ in case or form, across vocabularies"
+
+
+def long_stream() -> str:
+    from onps.formal.registers import compiled
+    from onps.formal.registers.chunks import CHUNK_EVENTS, pack
+
+    events = [name("x", "t"), *[symbol("s")] * CHUNK_EVENTS, name("x", "t"), name("y", "t")]
+    *_, again, other = compiled.canonicalize(events, 2)
+    agree((str(again), str(other)), ("eq0:t", "new1:t"), "the end of a long trace")
+    (chunk,) = pack(iter([return_("f")]))
+    refuses(partial(compiled.ChunkCanonicalizer(1, "lru").feed, chunk), "a return at the root")
+    return f"a name is still held after {CHUNK_EVENTS:,} other events"

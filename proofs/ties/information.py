@@ -105,6 +105,8 @@ def gains() -> str:
         expected = [steps[0] - steps[1], steps[1] - steps[2]]
         for layers in (["C", "D"], "C,D"):
             agree(information.layer_gains(joint, "Y", layers, "U"), expected, "the layers' gains")
+        together = information.layer_gains(joint, "Y", ["U,C", ("D",)])
+        agree(together, [_entropy(table, "Y") - steps[1], expected[1]], "a wide layer's gain")
     chances = [Fraction(n * n % 17, 17) for n in range(1, 13)]
     ratios = [log(chances[j] / chances[j - 1]) for j in range(1, 12)]
     agree(information.pointwise_gains(chances), ratios, "the gains of one outcome")
@@ -129,7 +131,8 @@ def envelopes() -> str:
         agree(information.overflow_bound(*tails), min(sum(tails), 1), f"the union of {tails}")
     laws = [_marginal(table, "YU") for table, _ in _tables()]
     for first, second in product(laws, repeat=2):
-        apart = sum(abs(first.get(y, 0) - second.get(y, 0)) for y in {*first, *second})
+        zero = Fraction(0)
+        apart = sum(abs(first.get(y, zero) - second.get(y, zero)) for y in {*first, *second})
         agree(information.total_variation(first, second), apart / 2, "a total variation")
     for alpha in (Fraction(0), Fraction(1)):
         refuses(partial(information.envelopes, alpha), f"α = {alpha}")
@@ -139,8 +142,9 @@ def envelopes() -> str:
 def logarithms() -> str:
     """The shipped numbers add, scale and compare as the logarithms of rationals do."""
     big, bigger = 2**89 - 1, 2**107 - 1  # primes, whose products are not factored
-    numbers = [*map(Fraction, (1, 2, "3/4", 12, big, big * bigger, bigger**2))]
+    numbers = [*map(Fraction, (1, 2, 12, big, big * bigger, bigger**2)), Fraction(3, 4)]
     numbers += [Fraction(big * bigger, 10), Fraction(big + 1, big), Fraction(big**3 + 1, big**3)]
+    numbers += map(Fraction, (100_003, 100_003 * 100_019, 100_003 * big))
     tests = operator.lt, operator.le, operator.eq, operator.ge, operator.gt
     for x, y in combinations(numbers, 2):
         for u, v in ((x, y), (y, x), (x, x)):
@@ -153,11 +157,10 @@ def logarithms() -> str:
         agree((log(x) - (x - 1)).sign(), -(x != 1), f"the sign of log x - (x - 1) at {x}")
         agree(((x - 1) - log(x)).sign(), int(x != 1), f"the sign of x - 1 - log x at {x}")
         agree((abs(log(x)), bool(log(x))), (log(max(x, 1 / x)), x != 1), f"the size of log {x}")
-    agree(
-        (log(8) / BIT, (3 * BIT + 6) / (BIT + 2), LogNumber(3) / LogNumber(2)),
-        (3, 3, 1.5),
-        "a ratio",
-    )
+    for unit in (BIT, log(3) - BIT, BIT + 2, LogNumber(2)):
+        ratios = [(unit * Fraction(n, 3)) / unit for n in (-1, 0, 7)]
+        agree(ratios, [Fraction(n, 3) for n in (-1, 0, 7)], f"a ratio to {unit}")
+    agree(LogNumber(), 0, "the empty sum")
     agree([BIT < 0.7, BIT > 0.69, math.inf > BIT], [True] * 3, "log 2 beside floats")
     rounded = float(log(3)), log(3).bits
     agree([*map(math.isclose, rounded, (math.log(3), math.log2(3)))], [True] * 2, "log 3, rounded,")

@@ -15,7 +15,7 @@ from typing import Any
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.reading import DocumentReading
-from onps.formal.events import Event, EventKind
+from onps.formal.events import Event, EventKind, call, name, return_
 from onps.formal.model import ONPS, FrameType, Step, View, state_bounds
 from onps.formal.model.compiler import NameFree
 from onps.formal.registers import POLICIES, CanonicalSymbol, Discipline
@@ -81,8 +81,8 @@ class _Definition:
 
     def state(self, model: ONPS, caller: object = None) -> tuple[Any, ...]:
         rules, pinned = self.rules, self.rules.pinned
-        held = [(i, name) for i in rules.order if (name := rules.names[i])]
-        slots = [(i, name[0], rules.attributes[i], pinned[i]) for i, name in held]
+        held = [(i, pair[0]) for i in rules.order if (pair := rules.names[i])]
+        slots = [(i, type, rules.attributes[i], pinned[i]) for i, type in held]
         top = (self.frames[-1], sorted(rules.pointers[-1])) if model.reads_frame else None
         return self.control, self.coordinate, slots, top, caller
 
@@ -110,7 +110,7 @@ class _Definition:
     def output(self, model: ONPS) -> dict[str | None, Fraction]:
         names = [*filter(None, self.rules.names), *((type, "another") for type in model.types)]
         choices = product(names, {False, model.pins}, model.attributes)
-        events = [Event(EventKind.NAME, name[1], name[0], *rest) for name, *rest in choices]  # type: ignore[arg-type]
+        events = [name(n[1], n[0], pin=pin, attributes=values) for n, pin, values in choices]
         events += [Event(EventKind.CALL, label) for label in model.labels]
         events += [Event(EventKind.SYMBOL, label) for label in model.symbols]
         events += [Event(EventKind.RETURN, caller[0]) for caller in self.callers[-1:]]
@@ -137,13 +137,21 @@ def _rich(slots: int, policy: str, **parts: Any) -> ONPS:
 
 def runs() -> str:
     models = [_rich(slots, policy) for slots, policy in product((0, 2, 10), POLICIES)]
-    for model in (*models, _rich(2, "lru", reads_frame=False, pins=False)):
+    for model in (_rich(2, "lru", reads_frame=False, pins=False), *models):
         for events in _histories(model, [0, 8, 20, 40]):
             for past in (events, events[: len(events) // 2]):
                 expected = _Definition(model).read(model, *past)
                 agree(model.weight(past), expected.weight(model), f"the weight of {expected.trace}")
             if len(events) < 20 and all(expected.weights):
                 _same_output(model, past, expected)
+    inside = [call("g"), name("x", "t", pin=True), call("h"), call("f"), name("y", "T")]
+    for end in (1, 2, 5):
+        _same_output(model, inside[:end], _Definition(model).read(model, *inside[:end]))
+    agree(
+        ONPS(frames=["f"], rule=lambda *_: Step()).weight([call("f"), return_("f")]),
+        1,
+        "a default weight",
+    )
     for event in (Event(kind, "undeclared", "u") for kind in EventKind):
         refuses(lambda event=event: model.start().step(event), f"an undeclared {event.kind}")  # type: ignore[misc]
     return "10 models of up to 10 slots, on histories of up to 40 events"
@@ -185,6 +193,7 @@ def machines() -> str:
             "its reading",
         )
         agree([compiled.views[state] for state in machine.initial], [model.initial], "the start")
+        agree(compiled.views.keys(), set(machine.states), "the states that have a view")
         pins = {False, model.pins}
         names = (2 * model.slots + 1) * len(model.types) * len(model.attributes) * len(pins)
         agree(len(machine.alphabet.internals), names + len(model.symbols), "its internal symbols")

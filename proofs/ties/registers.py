@@ -89,6 +89,7 @@ def traces() -> str:
     for bad in ([return_("f")], [call("f"), call("g"), return_("f")]):
         refuses(partial(list, canonicalize(bad, 1)), "a return that closes no frame")
     made = [call("f"), symbol("s"), name("x", "t"), name("x", "t", pin=True, attributes=("a",))]
+    agree(made[0], ("call", "f", "", False, (), 0), "a call")
     trace = " ".join(map(str, canonicalize([*made, return_("f")], 1)))
     agree(trace, "<f .s new0:t eq0+pin:t:a >f", "the trace of one event of each kind")
     return f"{total:,} events for B up to {_SIZES[-1]}, with names that differ in case or form"

@@ -28,7 +28,7 @@ def in_z3():
 
 def in_cvc5():
     print("started", flush=True)
-    solver._confirm(f"(set-logic ALL){PIGEONS}(check-sat)", {})
+    solver._ask_cvc5(f"(set-logic ALL){PIGEONS}(check-sat)", {})
 
 def in_highs():
     rows = np.random.default_rng(0).random((1500, 1500))
@@ -40,7 +40,7 @@ def in_terms():
     while True:
         z3.Int("x") + len(PIGEONS)
 
-runner._run = lambda *_: globals()[sys.argv[1]]()
+runner.run_task = lambda *_: globals()[sys.argv[1]]()
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if sys.argv[2] != "python":
@@ -48,7 +48,7 @@ if __name__ == "__main__":
     try:
         runner.verify("6.2")
     except KeyboardInterrupt:
-        solver._confirm("(set-logic ALL)(assert false)(check-sat)", {})
+        assert solver._ask_cvc5("(set-logic ALL)(assert false)(check-sat)", {}) == "unsat"
         sys.exit(130)
 """
 
