@@ -180,6 +180,7 @@ on the nested rank survives it.
 
   The claims H.1 to H.4 concern the holographic memory of the Reverie research log [4], a flat and
   continuous rival of the ONPS. The design is the log's. The statements and their proofs are ours.
+  The claim B.1 concerns the two measures of the study below.
 
   #section("other")
 ]

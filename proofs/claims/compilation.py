@@ -105,7 +105,8 @@ def _simulations() -> Iterator[Lemma | Lemmas]:
         sizes = (2, None) if policy == "lru" else (None,)
         cases = [_step(policy, slots, event) for slots in sizes for event in EVENTS]
         yield Lemmas(f"one step, for any rule: {policy}, all B", cases)
-    cases = [lemma(e, simulation, _Reverses(), None, event=e) for e in EVENTS if "name" not in e]
+    others = product((2, None), (event for event in EVENTS if "name" not in event))
+    cases = [lemma(event, simulation, _Reverses(), slots, event=event) for slots, event in others]
     yield Lemmas("one step, where calls and returns change the registers: all B", cases)
     for variant in VARIANTS:
         cases = [_step("lru", None, event, variant) for event in EVENTS]

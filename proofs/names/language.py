@@ -63,10 +63,10 @@ def check_language(rule: Discipline) -> set[str]:
 
     >>> class Peeks(Discipline):
     ...     def renews(self, ops, code):
-    ...         return isinstance(code, str)
+    ...         return callable(code)
     >>> check_language(Peeks())
     Traceback (most recent call last):
-    onps.automata.errors.InputError: ...:3: `isinstance` is outside the interface of a step...
+    onps.automata.errors.InputError: ...:3: `callable` is outside the interface of a step...
     """
     reader, where = _Reader(), type(rule).__name__
     reader.pending += [(value, where, where) for value in (rule, Registers.holds)]

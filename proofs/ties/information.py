@@ -144,7 +144,8 @@ def logarithms() -> str:
     big, bigger = 2**89 - 1, 2**107 - 1  # primes, whose products are not factored
     numbers = [*map(Fraction, (1, 2, 12, big, big * bigger, bigger**2)), Fraction(3, 4)]
     numbers += [Fraction(big * bigger, 10), Fraction(big + 1, big), Fraction(big**3 + 1, big**3)]
-    numbers += map(Fraction, (100_003, 100_003 * 100_019, 100_003 * big))
+    small, other = 2**32 - 5, 2**32 - 17  # primes, whose product is factored
+    numbers += map(Fraction, (small, other, small * other, small * big))
     tests = operator.lt, operator.le, operator.eq, operator.ge, operator.gt
     for x, y in combinations(numbers, 2):
         for u, v in ((x, y), (y, x), (x, x)):
@@ -159,7 +160,7 @@ def logarithms() -> str:
         agree((abs(log(x)), bool(log(x))), (log(max(x, 1 / x)), x != 1), f"the size of log {x}")
     for unit in (BIT, log(3) - BIT, BIT + 2, LogNumber(2)):
         ratios = [(unit * Fraction(n, 3)) / unit for n in (-1, 0, 7)]
-        agree(ratios, [Fraction(n, 3) for n in (-1, 0, 7)], f"a ratio to {unit}")
+        agree([*map(str, ratios)], ["-1/3", "0", "7/3"], f"an exact ratio to {unit}")
     agree(LogNumber(), 0, "the empty sum")
     agree([BIT < 0.7, BIT > 0.69, math.inf > BIT], [True] * 3, "log 2 beside floats")
     rounded = float(log(3)), log(3).bits
