@@ -5,6 +5,7 @@ Every function builds only what is reachable, and stops with a `LimitError` at i
 
 from collections.abc import Callable, Iterable
 
+from onps.automata.antichains.driver import Comparison, settle
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.constructions.alignment import (
     IllMatched,
@@ -14,11 +15,11 @@ from onps.automata.constructions.alignment import (
     widened,
 )
 from onps.automata.constructions.products import product
-from onps.automata.constructions.subsets import Deterministic, Differences
+from onps.automata.constructions.subsets import Deterministic, Difference
 from onps.automata.constructions.trimming import trim
 from onps.automata.core.forward import sum_of_runs
 from onps.automata.core.machine import Machine, takes_machines
-from onps.automata.core.search import Search, search_machine
+from onps.automata.core.search import Search
 from onps.automata.errors import InputError
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.weights import BOOLEAN
@@ -67,7 +68,7 @@ def difference(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -
     """
     _require_boolean("the difference", left, right)
     left, right, alphabet = aligned(left, right, budget)
-    return Differences([(left, right)], alphabet, Budget(budget, "the difference")).build()
+    return Difference(left, right, alphabet, Budget(budget, "the difference")).build()
 
 
 @takes_machines
@@ -100,10 +101,18 @@ def shortest_word(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Program 
     >>> shortest_word(Machine(Alphabet("(", ")", "x"), {0: 1}, {3: 1}, moves)).word()
     ('(', 'x', ')')
     """
-    found = search_machine(machine, budget, "the search for a word").shortest_word()
+    machine = machine.expand(budget)
+    runs = Comparison(machine, nothing_like(machine))
+    settle([runs], budget, "the search for a word", shortest=True)
+    found = runs.witness
     if found is not None and not weighs_something(machine, found):
         support(machine, budget=budget)
     return found
+
+
+def nothing_like(machine: Machine) -> Machine:
+    """The machine with no states, over the same symbols and weights."""
+    return machine.replace(initial={}, final={}, transitions=(), states=())
 
 
 def ill_matched_word(
@@ -131,14 +140,14 @@ def inclusion_witness(
 ) -> Program | None:
     """A shortest word in the `support` of `left` and not of `right`, or None if there is none.
 
-    Inclusion of VPAs is EXPTIME-complete (Alur and Madhusudan, 2004). The search builds the
-    difference only as far as the witness. A WFA may read a VPA's brackets as ordinary symbols.
+    Inclusion of VPAs is EXPTIME-complete (Alur and Madhusudan, 2004). The search keeps only
+    antichains of the sets that `right` reaches. A WFA may read a VPA's brackets as ordinary symbols.
 
     >>> from onps.automata import dyck
     >>> inclusion_witness(dyck(1), dyck(2)), inclusion_witness(dyck(2), dyck(1)).word()
     (None, ('c2', 'r2'))
     """
-    return _first_difference(left, right, budget, both_ways=False)
+    return compare_languages(left, right, budget, both_ways=False)[0]
 
 
 @takes_machines
@@ -151,21 +160,25 @@ def language_difference(
     >>> language_difference(dyck(1, weights="boolean"), dyck(2, weights="boolean")).word()
     ('c2', 'r2')
     """
-    return _first_difference(left, right, budget, both_ways=True)
+    return compare_languages(left, right, budget, both_ways=True)[0]
 
 
-def _first_difference(
-    left: Machine, right: Machine, budget: int, *, both_ways: bool
-) -> Program | None:
-    left, right = widened(support(left, budget=budget), support(right, budget=budget), budget)
-    first, second = well_matched_part(left, right), well_matched_part(right, left)
-    ways, meter = 1 + both_ways, Budget(budget, "comparing the languages")
-    pairs = [(first, second), (second, first)][:ways]
-    differences = Differences(pairs, first.alphabet | second.alphabet, meter)
-    strays = (
-        ill_matched_word(*p, budget, shortest_word) for p in [(left, right), (right, left)][:ways]
-    )
-    return shortest([Search(differences, meter).shortest_word(), *strays])
+def compare_languages(
+    left: Machine, right: Machine, budget: int, *, both_ways: bool, least: bool = True
+) -> tuple[Program | None, list[Comparison]]:
+    """A word that refutes an inclusion, of the `least` length or of any, and each way's search."""
+    left, right = widened(_runs(left, budget), _runs(right, budget), budget)
+    parts = well_matched_part(left, right), well_matched_part(right, left)
+    ways = (1, -1) if both_ways else (1,)
+    searches = [Comparison(*parts[::way]) for way in ways]
+    settle(searches, budget, "comparing the languages", least)
+    pairs = [(left, right), (right, left)][: len(ways)]
+    strays = (ill_matched_word(*pair, budget, shortest_word) for pair in pairs)
+    return shortest([*(each.witness for each in searches), *strays]), searches
+
+
+def _runs(machine: Machine, budget: int) -> Machine:
+    return support(machine.expand(budget), budget=budget)
 
 
 def _may_cancel(machine: Machine) -> bool:

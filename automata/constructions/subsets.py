@@ -6,7 +6,7 @@ joins the saved set to the one that the frame's contents reached. A VPA with n s
 2^(n(n+1)) such sets. A WFA never opens a frame, so this is then Rabin and Scott's construction.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from onps.automata.budget import Budget
 from onps.automata.core.automaton import Automaton, Label, Move
@@ -87,28 +87,25 @@ class Deterministic(Construction):
             yield state, symbol, steps.get(symbol, EMPTY), True, stack
 
 
-class Differences(Construction):
-    """The union of A − B over pairs (A, B). Only B is determinised, and only along A's runs."""
+class Difference(Construction):
+    """A − B. Only B is determinised, and only along A's runs."""
 
     def __init__(
-        self, pairs: Sequence[tuple[Automaton, Automaton]], alphabet: Alphabet, budget: Budget
+        self, left: Automaton, right: Automaton, alphabet: Alphabet, budget: Budget
     ) -> None:
         super().__init__(alphabet, BOOLEAN, budget)
-        self.sides = [(left, Subsets(right, budget)) for left, right in pairs]
+        self.left, self.right = left, Subsets(right, budget)
 
     def starts(self) -> Iterator[tuple[Label, bool]]:
-        for side, (left, right) in enumerate(self.sides):
-            yield from (((side, state, right.start), True) for state, _ in left.starts())
+        return (((state, self.right.start), True) for state, _ in self.left.starts())
 
     def ending(self, state: Label) -> bool | None:
-        left, right = self.sides[state[0]]
-        return (left.ending(state[1]) and not right.accepts(state[2])) or None
+        return (self.left.ending(state[0]) and not self.right.accepts(state[1])) or None
 
     def make(self, state: Label, top: Label) -> Iterator[Move]:
-        side, source, number = state
-        left, right = self.sides[side]
+        source, number = state
         popped, saved = top or (None, None)
-        for _, symbol, target, _, pushed in left.leaving(source, popped):
-            after = right.steps(number, saved).get(symbol, EMPTY)
+        for _, symbol, target, _, pushed in self.left.leaving(source, popped):
+            after = self.right.steps(number, saved).get(symbol, EMPTY)
             stack = top if top or pushed is None else (pushed, (number, symbol))
-            yield state, symbol, (side, target, after), True, stack
+            yield state, symbol, (target, after), True, stack

@@ -91,7 +91,11 @@ class Kernel:
         if self._native or not is_small(steps):
             return self
         _allowance -= steps
-        return lambda *arguments: self._function(*map(_view, arguments))
+        return self.interpreted
+
+    def interpreted(self, *arguments: Any) -> Any:
+        """Runs the function as Python, where it may also be given lists and unbounded integers."""
+        return self._function(*map(_view, arguments))
 
     def _dispatcher(self, cache: bool) -> Any:
         import numba

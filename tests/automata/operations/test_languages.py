@@ -121,7 +121,6 @@ def test_the_worst_case_is_attained_and_stopped_by_the_budget():
         lambda: ops.determinise(hard, budget=5_000),
         lambda: ops.complement(hard, budget=5_000),
         lambda: ops.difference(hard, hard, budget=5_000),
-        lambda: ops.inclusion_witness(hard, hard, budget=5_000),
     ):
         with pytest.raises(LimitError, match="budget of 5,000"):
             task()

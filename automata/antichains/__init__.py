@@ -1,0 +1,1 @@
+"""Inclusion of languages by antichains: `kernel` is the search, and `driver` runs it."""
