@@ -27,3 +27,13 @@ def errors_in(place: object) -> Iterator[None]:
         yield
     except (InputError, LimitError) as error:
         raise type(error)(f"{place}: {error}") from None
+
+
+def at(line: int, column: int, cause: str) -> InputError:
+    """The error for a place in a text. Lines and columns count from 1."""
+    return InputError(f"line {line}, column {column}: {cause}")
+
+
+def at_offset(text: str, offset: int, cause: str) -> InputError:
+    """The same for a position in a string."""
+    return at(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset), cause)

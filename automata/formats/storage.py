@@ -17,6 +17,8 @@ FORMATS = {
     "fst": (".fst",),
     "ats": (".ats",),
     "aalpy": (".dot",),
+    "mata": (".mata",),
+    "timbuk": (".timbuk",),
 }
 """Each format with its extensions. A file with any other extension is taken to be our own."""
 
@@ -67,6 +69,14 @@ def load(
         from onps.automata.formats import aalpy
 
         return packing.parse(file, aalpy.read_dot)
+    if kind == "mata":
+        from onps.automata.formats import mata
+
+        return packing.parse(file, mata.read_mata)
+    if kind == "timbuk":
+        from onps.automata.formats import timbuk
+
+        return packing.parse(file, timbuk.read_timbuk)
     return packing.parse(file, _from_json)
 
 
