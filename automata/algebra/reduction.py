@@ -1,6 +1,7 @@
 """An equivalent machine with fewer states."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -8,8 +9,9 @@ from onps.automata.algebra.bounds import search_rank
 from onps.automata.algebra.closure import Closure
 from onps.automata.algebra.engine import Entries, Rows
 from onps.automata.algebra.matrices import exact_field
+from onps.automata.algebra.modules import module_machine
 from onps.automata.algebra.realisation import RowTable, machine_of
-from onps.automata.algebra.scalars import Scalars, scalars_of
+from onps.automata.algebra.scalars import Scalars, Unlucky, scalars_of
 from onps.automata.algebra.spans import Hankel
 from onps.automata.algebra.sparse import Sparse
 from onps.automata.algebra.views import MatrixView, SearchView, until_lucky, work
@@ -41,9 +43,9 @@ class Reduction:
 def reduce(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Reduction:
     """The minimal WFA (Schützenberger 1961), or a small VPA with bounds on the smallest.
 
-    A VPA is trimmed and reduced as a WFA over its pairs of a symbol and a stack symbol. If its
-    context rank r is smaller still, the result is the machine whose states are a basis of the
-    context matrix's rows. No machine has fewer states than the nested rank, or than √r. A rank
+    A VPA is trimmed and reduced as a WFA over its pairs of a symbol and a stack symbol. It is
+    then rebuilt on a faithful module of its context algebra, or on a basis of the context matrix's
+    r rows, if that gives fewer states. No machine has fewer states than the nested rank, or than √r. A rank
     that is past the budget is left out, which can only widen the bounds.
 
     >>> from onps.automata import dyck
@@ -63,10 +65,13 @@ def reduce(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Reduction:
         if at_least < len(best.states):
             found = Hankel(search, "context", None)
             at_least = max(at_least, math.isqrt(found.rank - 1) + 1 if found.rank else 0)
-            if found.rank < len(best.states):
-                other = _context_machine(Hankel(search.exact(), "context", None, found), scalars)
+        if at_least < len(best.states):
+            exact = Hankel(search.exact(), "context", None, found)
+            for other in _realisations(exact, found.rank, len(best.states), scalars, budget):
                 other = _span_reduced(other, scalars, budget)
                 best = min(best, other, key=lambda each: len(each.states))
+                if len(best.states) == at_least:
+                    break
 
     with suppress(LimitError):
         until_lucky(best, scalars, work(budget, "reducing"), attempt)
@@ -137,8 +142,11 @@ def _rows(span: Closure, scalars: Scalars) -> Rows:
     }
 
 
-def _context_machine(exact: Hankel, scalars: Scalars) -> Machine:
-    """A matrix M(w) stands for the word w, and its row is what the contexts make of it."""
+def _realisations(
+    exact: Hankel, rank: int, states: int, scalars: Scalars, budget: int
+) -> Iterator[Machine]:
+    """Machines on a module of the context algebra, and on the algebra itself if that has fewer
+    than `states` dimensions. A matrix M(w) stands for the word w."""
     machine, engine = exact.view.machine, Sparse(scalars, exact.engine.budget)
     view = MatrixView(machine, engine)
     inner, outer = (
@@ -151,6 +159,16 @@ def _context_machine(exact: Hankel, scalars: Scalars) -> Machine:
         name: view.sandwich([(engine.transpose(c), r) for c, r in pairs])
         for name, pairs in view.brackets.items()
     }
+    apart = Sparse(scalars, work(budget, "reducing"))
+    with suppress(LimitError):
+        # `rank` was found modulo a prime, and may be too low. Only the exact one will do.
+        if rank != len(exact.pairing):
+            raise Unlucky
+        on_module = module_machine(view, apart, [unit, *inner], outer, nests, rank)
+        if on_module is not None:
+            yield on_module
+    if rank >= states:
+        return
     table = RowTable(
         [unit, *inner],
         engine.pairing(outer),
@@ -158,4 +176,4 @@ def _context_machine(exact: Hankel, scalars: Scalars) -> Machine:
         lambda x, symbol: engine.times(x, view.internals.get(symbol, {})),
         lambda x, call, y, close: engine.times(x, nests[call, close](y)),
     )
-    return machine_of(table, machine.alphabet, list(nests), engine)
+    yield machine_of(table, machine.alphabet, list(nests), engine)

@@ -56,7 +56,7 @@ class Comparison:
         if not self.is_settled and (shortest or self.witness is None):
             # Even if small sets first led nowhere, a short witness may be near.
             work //= 4 if self.witness is None else 1
-            self._search(units, True, work, min(longest, self.witness_length))
+            self._search(units, True, work, min(longest, self.witness_length + 1))
 
     @property
     def witness_length(self) -> float:
@@ -149,7 +149,8 @@ def settle(comparisons: Sequence[Comparison], budget: int, task: str, shortest: 
     Unless it must be a `shortest` one, the first witness ends them all."""
     for units in rooms(max(each.size for each in comparisons), budget):
         for each in comparisons:
-            longest = min(other.witness_length for other in comparisons)
+            lengths = (other.witness_length for other in comparisons if other is not each)
+            longest = min(lengths, default=math.inf)
             if not each.is_settled and (shortest or longest == math.inf):
                 each.advance(units, longest, shortest)
         is_refuted = any(each.witness is not None for each in comparisons)

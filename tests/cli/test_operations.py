@@ -4,6 +4,7 @@ import pytest
 
 from onps.automata import Alphabet, Machine, dyck, load, operations as ops, save
 from onps.automata.programs import Program
+from support.languages import everything, one_of_two_from_the_end
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +41,9 @@ def test_subset(onps):
         False,
         ["c2", "r2"],
     )
-    result = onps("subset", "one.json", "two.json", "--budget", 1)
+    save(one_of_two_from_the_end(12), "hard.json")
+    save(everything(), "all.json")
+    result = onps("subset", "all.json", "hard.json", "--budget", 1)
     assert result.status == 3 and "budget of 1 " in result.err
 
 

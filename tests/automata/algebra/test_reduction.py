@@ -1,10 +1,17 @@
+from itertools import product
 from math import factorial
+from random import Random
 
 import pytest
 from hypothesis import given, strategies as st
 
 from onps.automata import Alphabet, InputError, Machine, UndecidedError, dyck
 from onps.automata.algebra import equivalent, hankel_block, rank, realise, reduce
+from onps.automata.algebra.reduction import _realisations
+from onps.automata.algebra.scalars import scalars_of
+from onps.automata.algebra.spans import Hankel
+from onps.automata.algebra.sparse import Sparse
+from onps.automata.algebra.views import MatrixView, work
 from onps.automata.operations import add, scale
 from onps.automata.strategies import FLAT, machines
 from support.algebra import SMALL, engine, in_random_basis, over_fields, tower
@@ -85,3 +92,42 @@ def test_blocks_that_are_too_small():
         realise(hankel_block(lambda w: len(w) < 3, rows=["", "a", "aa", "aaa"], columns=[""]))
     with pytest.raises(InputError, match="nested"):
         realise(hankel_block(dyck(1), "nested", 2))
+
+
+def realisations(machine):
+    """The machine on a module, and then the one on the context matrix's rows, as if learned."""
+    sparse = Sparse(scalars_of(machine.semiring), work(10**8, "a test"), exact=True)
+    exact = Hankel(MatrixView(machine, sparse), "context", None)
+    return [*_realisations(exact, rank(machine, "context").value, 999, sparse.scalars, 10**8)]
+
+
+def dense_vpa(size, seed):
+    random = Random(seed)
+    moves = [
+        (p, symbol, q, random.randint(-3, 3), top)
+        for p, q in product(range(size), repeat=2)
+        for symbol, top in [("a", None), ("c", "g"), ("r", "g"), ("c", "h"), ("r", "h")]
+    ]
+    ends = ({q: random.randint(1, 3) for q in range(size)} for _ in range(2))
+    return Machine(SMALL, *ends, moves)
+
+
+@pytest.mark.parametrize("size", [2, 3, 4])
+def test_a_realised_dense_vpa_comes_back_with_its_own_number_of_states(size):
+    machine = dense_vpa(size, size)
+    large = realisations(machine)[-1]
+    found = reduce(large)
+    assert (len(large.states), found.states, found.is_minimal) == (size**2, size, True)
+    assert equivalent(found.machine, machine)
+
+
+def test_further_modules_are_added_when_the_first_is_not_faithful():
+    """Outside every frame only `c w r` has weight, and w is weighed by a dense WFA."""
+    random = Random(1)
+    moves = [(p, a, q, random.randint(1, 9)) for p in range(3) for q in range(3) for a in "ab"]
+    moves += [("in", "c", 0, 1, "g"), (1, "r", "out", 1, "g")]
+    machine = Machine(Alphabet("c", "r", "ab"), {"in": 1}, {"out": 1}, moves)
+    twisted = add(machine, in_random_basis(machine, 1))
+    found, on_rows = realisations(twisted)
+    assert rank(machine, "nested").value < len(found.states) < len(on_rows.states)
+    assert equivalent(found, twisted)
