@@ -15,6 +15,7 @@ from .automata import (
 from .automata.algebra import (
     equivalent as equivalent,
     hankel_block as hankel_block,
+    included as included,
     rank as rank,
     realise as realise,
     reduce as reduce,

@@ -374,6 +374,13 @@ class Ring:
         return bool(x)
 
 
+class Booleans(Ring):
+    """Truth values under "or" and "and": every number but 0 is 1. It is no integral domain."""
+
+    def reduce(self, x: Any) -> Any:
+        return int(bool(x))
+
+
 def _rows(matrix: Vector) -> dict[int, Vector]:
     rows: dict[int, Vector] = defaultdict(dict)
     for (i, j), x in matrix.items():
@@ -437,10 +444,11 @@ class Machine:
     KINDS = "calls", "returns", "internals"
     PARTS = "format", "version", *KINDS, "states", "initial", "final", "transitions", "reading"
 
-    def __init__(self, *documents: Any) -> None:
+    def __init__(self, *documents: Any, boolean: bool = False) -> None:
         headers = [{k: x for k, x in each.items() if k not in self.PARTS} for each in documents]
         require(headers[0] == headers[-1], "the machines have different fields")
-        self.ring, self.field = _field(headers[0])
+        require(not boolean or headers[0] == {"weights": "boolean"}, "the weights must be Boolean")
+        self.ring, self.field = (Booleans(), "") if boolean else _field(headers[0])
         self.size, self.names, self.kinds = 0, list[str](), dict[str, str]()
         entries: dict[Any, list[Any]] = defaultdict(list)
         for sign, document in zip((1, -1), documents, strict=False):
@@ -448,6 +456,8 @@ class Machine:
         readings = [each.get("reading", {}) for each in documents]
         for key in ("slots", "policy", "chars"):
             require(len({x[key] for x in readings if key in x}) < 2, f"their {key} differ")
+        weights = (entry[-1] for each in entries.values() for entry in each)
+        require(not boolean or all(text == "1" for text in weights), 'every weight must be "1"')
         entries["initial",].append(("scale", (0, 0), 1, "1"))  # shows the factor that α takes
         self.matrices = {group: self._clear(each) for group, each in entries.items()}
         """By symbol, and for ("initial",) and ("final",): the matrix of each stack symbol."""
@@ -814,12 +824,26 @@ def _weighty_word(machine: Machine, record: Any) -> Word:
     """A product of a program's words whose weight is not zero, as its residue is not."""
     image, program, factors = fields(record, "image", "program", "word")
     finite, _ = machine.image(image)
-    words, vector = finite.words(program), finite.plain(("initial",))
-    times = cache(lambda position: finite.ring.right(words[position].matrix))
+    word = _run(finite, program, factors)
+    weigh = finite.ring.pairing([finite.plain(("final",))])
+    require(weigh(word.matrix), "the word's residue is zero")
+    return word
+
+
+def _run(machine: Machine, program: Any, factors: Any) -> Word:
+    """A product w of a program's words, with α M(w) in place of its matrix."""
+    words, vector = machine.words(program), machine.plain(("initial",))
+    times = cache(lambda position: machine.ring.right(words[position].matrix))
     for position in items(factors, '"word"'):
         vector = times(position)(vector)
-    require(finite.ring.pairing([finite.plain(("final",))])(vector), "the word's residue is zero")
-    return _join({}, [words[position] for position in factors])
+    return _join(vector, [words[position] for position in factors])
+
+
+def _spelled(word: Word) -> str:
+    if word.length <= _SHOWN:
+        return f"the word {json.dumps(word.start)}"
+    bits = word.length.bit_length()
+    return f"a word of {word.length if bits <= 128 else f'at least 2^{bits - 1}'} symbols"
 
 
 def infinite_rank(body: Any) -> str:
@@ -849,12 +873,114 @@ def different(body: Any) -> str:
     """The difference gives a word a weight."""
     (first, second), witness = fields(body, "machines", "witness")
     machine = Machine(first, second)
-    word = _weighty_word(machine, witness)
-    bits = word.length.bit_length()
-    text = f"a word of {word.length if bits <= 128 else f'at least 2^{bits - 1}'} symbols"
-    if word.length <= _SHOWN:
-        text = f"the word {json.dumps(word.start)}"
+    text = _spelled(_weighty_word(machine, witness))
     return f"{' and '.join(machine.names)} give different weights over {machine.field} to {text}"
+
+
+# Languages. In the direct sum of two Boolean machines, the second's states follow the first's.
+
+
+def not_included(body: Any) -> str:
+    """A word leads to a final state of the first machine, and to none of the second."""
+    (first, second), witness = fields(body, "machines", "witness")
+    image, program, factors = fields(witness, "image", "program", "word")
+    require(image is None, "Boolean weights take no image")
+    machine = Machine(first, second, boolean=True)
+    word = _run(machine, program, factors)
+    sides = {j >= len(first["states"]) for _, j in word.matrix.keys() & machine.plain(("final",))}
+    require(sides == {False}, "the word is not in the first language alone")
+    return f"{machine.names[0]} accepts {_spelled(word)}, and {machine.names[1]} does not"
+
+
+def _closed_antichains(first: Any, second: Any, record: Any) -> list[str]:
+    """An item (p, S) stands for the words that lead the first machine to p and give the second at
+    least the summaries S. By induction on words, items stand for every run of the first machine
+    from the start, or from a context's `left` state while the second starts from its `right` ones.
+    """
+    machine, size = Machine(first, second, boolean=True), len(first["states"])
+    spend, (listed, contexts) = machine.ring.spend, fields(record, "sets", "contexts")
+    sets = [frozenset((_natural(e) + size, _natural(q) + size) for e, q in x) for x in listed]
+    moves: dict[Any, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for kind in Machine.KINDS:  # by source and the stack symbol popped, and then by symbol
+        for symbol, top, matrix in machine.letters(kind):
+            for p, q in matrix:
+                moves[p, top if kind == "returns" else None][symbol].append((q, top))
+
+    @cache
+    def after(held: Any, symbol: str) -> Any:
+        """Each summary's entry, with a target and the stack symbol pushed."""
+        found = [(e, *move) for e, q in held for move in moves[q, None].get(symbol, ())]
+        spend(len(held) + len(found))
+        return found, frozenset((e, q) for e, q, _ in found), {q for _, q, _ in found}
+
+    @cache
+    def joined(outer: Any, call: str, inner: Any, close: str) -> Any:
+        ends, found = grouped(inner), set[tuple[int, int]]()
+        for e, entry, top in after(outer, call)[0]:
+            backs = [t for q in ends.get(entry, ()) for t, _ in moves[q, top].get(close, ())]
+            spend(len(ends.get(entry, ())) + len(backs))
+            found.update((e, t) for t in backs)
+        return frozenset(found)
+
+    def group(pairs: Iterable[Any]) -> dict[Any, list[Any]]:
+        groups = defaultdict(list)
+        for key, value in pairs:
+            groups[key].append(value)
+        return groups
+
+    @cache
+    def holds(context: int, state: int, held: Any) -> None:
+        spend(len(known := tables[context].get(state, ())))
+        require(any(each <= held for each in known), "the antichains are not closed")
+
+    @cache
+    def exits(context: int, top: str) -> set[tuple[str, int, Any]]:
+        spend(len(tables[context]))
+        pops = ((r, t, q) for q in tables[context] for r, x in moves[q, top].items() for t, _ in x)
+        return {(close, target, inner) for close, target, q in pops for inner in tables[context][q]}
+
+    grouped, tables = cache(group), []
+    entered: dict[int, list[tuple[int, set[int]]]] = defaultdict(list)
+    for number, context in enumerate(items(contexts, '"contexts"')):
+        left, right, own = fields(context, "left", "right", "items")
+        tables.append(group((_natural(p), sets[_natural(k)]) for p, k in own))
+        require(all(p < size for p in tables[-1]), "an item's state is not the first machine's")
+        if number:
+            entered[left].append((number, states := {_natural(q) + size for q in right}))
+            holds(number, left, frozenset((q, q) for q in states))
+    initial, final = ({j for _, j in machine.plain((part,))} for part in ("initial", "final"))
+    for p in (p for p in initial if p < size):
+        holds(0, p, frozenset((size, q) for q in initial if q >= size))
+    for held in (held for p in final for held in tables[0].get(p, ())):
+        require(any(q in final for _, q in held), "only the first machine accepts an item")
+    for number, table in enumerate(tables):
+        steps = (
+            (p, symbol, *x) for p in table for symbol, xs in moves[p, None].items() for x in xs
+        )
+        for held, symbol, q, top in ((held, *step) for p, *step in steps for held in table[p]):
+            _, stepped, targets = after(held, symbol)
+            if top is None:
+                holds(number, q, stepped)
+                continue
+            inside = next((k for k, states in entered[q] if targets <= states), None)
+            require(inside, "a call enters no context")
+            spend(len(entered[q]) + 4 * len(exits(inside, top)))
+            for close, target, inner in exits(inside, top):
+                holds(number, target, joined(held, symbol, inner, close))
+    return machine.names
+
+
+def included(body: Any) -> str:
+    """Closed antichains show one inclusion, and a second set of them the converse."""
+    (first, second), proofs = fields(body, "machines", "antichains")
+    require(len(items(proofs, '"antichains"')) in (1, 2), "each direction needs one proof")
+    names = _closed_antichains(first, second, proofs[0])
+    if len(proofs) == 2:
+        _closed_antichains(second, first, proofs[1])
+        return f"{' and '.join(names)} accept the same words"
+    if not second["states"]:
+        return f"{names[0]} accepts no word"
+    return f"every word that {names[0]} accepts is accepted by {names[1]}"
 
 
 def bundle(body: Any) -> str:
@@ -876,6 +1002,8 @@ RULES: dict[str, Callable[[Any], str]] = {
     "bundle": bundle,
     "different": different,
     "equal": equal,
+    "included": included,
+    "not-included": not_included,
     "infinite-rank": infinite_rank,
     "rank": rank,
     "shannon-proof": shannon_proof,

@@ -14,6 +14,7 @@ from onps.automata.constructions.languages import (
 from onps.automata.constructions.lengths import length_sums
 from onps.automata.constructions.products import product
 from onps.automata.constructions.rational import add, concatenate, reverse, scale, star
+from onps.automata.constructions.reweighting import push
 from onps.automata.constructions.trimming import trim
 from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.errors import InputError
@@ -31,6 +32,7 @@ __all__ = [
     "length_sums",
     "nonzero_word",
     "product",
+    "push",
     "reverse",
     "scale",
     "shortest_word",

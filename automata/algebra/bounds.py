@@ -48,7 +48,11 @@ def prove_rank(
     machine: Machine, kind: str, length: int | None, scalars: Scalars, budget: Budget
 ) -> Finite | Infinite:
     if kind != "flat" or machine.is_wfa:
-        return until_lucky(machine, scalars, budget, partial(_pair_spans, kind, length, True))
+        attempt, of_vectors = (
+            partial(_pair_spans, kind, length, True),
+            machine.is_wfa and kind != "context",
+        )
+        return until_lucky(machine, scalars, budget, attempt, of_vectors=of_vectors)
     depth, depths = length, None
     if depth is None:
         image, depths = until_lucky(machine, scalars, budget, _bound_depth)

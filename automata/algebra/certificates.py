@@ -11,9 +11,11 @@ from onps.automata.algebra.engine import Cell, Entries, Rows
 from onps.automata.algebra.matrices import exact_field, to_polynomials
 from onps.automata.algebra.scalars import Image, Quotient, Scalar, random_image, scalars_of
 from onps.automata.algebra.spans import Hankel, Summaries, WordRule, prune
+from onps.automata.antichains.driver import Antichains
 from onps.automata.core.machine import Machine
 from onps.automata.formats.native import to_document
-from onps.automata.weights import RationalFunctions, Weight
+from onps.automata.programs import Program
+from onps.automata.weights import BOOLEAN, RationalFunctions, Weight
 
 Json = dict[str, Any]
 _Key = Callable[[Cell], list[Any]]
@@ -21,12 +23,15 @@ _Key = Callable[[Cell], list[Any]]
 
 def is_about(certificate: Json, machine: Machine) -> bool:
     """Whether a valid certificate holds this very machine: its names, order, weights and field."""
-    document = _Writer(machine).machine(machine)
-    # Version 1 recorded no reading. Only a proof of equality can turn on one.
+    is_boolean = machine.semiring.is_boolean
+    document = _language(machine) if is_boolean else _Writer(machine).machine(machine)
+    # Version 1 recorded no reading. Only a comparison over all words can turn on one.
     unrecorded = {key: part for key, part in document.items() if key != "reading"} | {"version": 1}
     for each in certificate.get("certificates", [certificate]):
         held = each.get("machines", [each.get("machine")])
-        matters = each["kind"] == "equal" and machine.reading.unknown
+        matters = (
+            each["kind"] not in ("rank", "infinite-rank", "different") and machine.reading.unknown
+        )
         if document in held or (unrecorded in held and not matters):
             return True
     return False
@@ -81,6 +86,36 @@ def different(
 ) -> Json:
     documents = list(map(_Writer(machines[0]).machine, machines))
     return _certificate("different", machines=documents, witness=_witness(rules, word, image))
+
+
+def included(machines: tuple[Machine, Machine], proofs: list[Antichains]) -> Json:
+    """With a second proof, for the other way, the two languages are equal."""
+    records = [
+        {
+            "sets": [[[*summary] for summary in each] for each in proof.sets],
+            "contexts": [
+                {"left": state, "right": entered, "items": [[*item] for item in items]}
+                for state, entered, items in proof.contexts
+            ],
+        }
+        for proof in proofs
+    ]
+    return _certificate("included", machines=[*map(_language, machines)], antichains=records)
+
+
+def not_included(machines: tuple[Machine, Machine], word: Program) -> Json:
+    witness = _witness([*word.rules], len(word.rules) - 1, None)
+    return _certificate("not-included", machines=[*map(_language, machines)], witness=witness)
+
+
+def _language(machine: Machine) -> Json:
+    """A Boolean machine's file, with every weight written."""
+    document = to_document(machine.expand().over(BOOLEAN))
+    for part in ("initial", "final"):
+        document[part] = dict.fromkeys(document[part], "1")
+    for entry in document["transitions"]:
+        entry["weight"] = "1"
+    return document
 
 
 def _certificate(kind: str, **body: Any) -> Json:

@@ -12,6 +12,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from onps.automata.algebra.engine import Engine, Matrix, Rows, Shape
+from onps.automata.algebra.scalars import Unlucky
 
 StepName = tuple[Any, ...]
 """The name of a move or of a seed."""
@@ -54,6 +55,13 @@ class Closure:
         self._holders: dict[int | None, list[int]] = defaultdict(list)
         """For each column, the moves that read it and the basis elements that are not zero there.
         A move that reads everything is filed under None, where every element is filed too."""
+        self._most = shape[0] * shape[1]
+        # Exact elimination of vectors that fill in is slow, while the final rows are often sparse.
+        # A closed span that holds the guess, and is no larger than the guide, is the true one.
+        if guide is not None and length is None and engine.takes_guesses:
+            for row in guide.echelon.guess():
+                self.seed((), 0, partial(engine.matrix, row, shape))
+                self._most = len(guide)
 
     def __len__(self) -> int:
         return len(self.basis)
@@ -91,6 +99,8 @@ class Closure:
             value = self.echelon.insert(make())
             self._grew.append(value is not None)
             if value is not None:
+                if len(self.basis) == self._most:
+                    raise Unlucky
                 self._accept(Element(value, length, parent, step))
                 yield self.basis[-1]
         self._agenda.clear()

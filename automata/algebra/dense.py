@@ -8,6 +8,7 @@ all the others.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
 from functools import reduce
 from itertools import chain, repeat
 
@@ -25,6 +26,8 @@ _TERMS = 1 << 62 - 2 * PRIME_BITS
 
 _OPERATIONS_A_STEP = 8192
 _ENTRIES_A_STEP = 32
+_BATCH = 32
+_SMALL = 1 << 10
 
 
 class Residues(Engine):
@@ -48,6 +51,9 @@ class Residues(Engine):
         return {(i, j): int(value[i, j]) for i, j in np.argwhere(value).tolist()}
 
     def times(self, value: Matrix, operator: Matrix) -> Matrix:
+        if len(value) == 1 and value.size > 256 and 8 * np.count_nonzero(value) < value.size:
+            used = np.flatnonzero(value)
+            value, operator = value[:, used], operator[used]
         size = len(value) * operator.shape[1]
         self.budget.spend(size * len(operator) // _OPERATIONS_A_STEP + size // 256)
         product = value[:, :_TERMS] @ operator[:_TERMS] % self.prime
@@ -67,8 +73,32 @@ class Residues(Engine):
         return _ResidueEchelon(self, shape)
 
 
+class SparseOperators(Residues):
+    """Residues for a span of vectors that has filled in, while the machine is still sparse."""
+
+    def matrices(self, group: Sequence[Entries], shape: Shape) -> list[Matrix]:
+        if shape[0] == 1:
+            return super().matrices(group, shape)
+        from scipy.sparse import coo_array
+
+        cells = (np.array([*entries], np.int64).reshape(-1, 2).T for entries in group)
+        values = (np.array([*entries.values()], np.int64) for entries in group)
+        return [coo_array((x, tuple(at)), shape) for x, at in zip(values, cells, strict=True)]
+
+    def times(self, value: Matrix, operator: Matrix) -> Matrix:
+        if isinstance(operator, np.ndarray):
+            return super().times(value, operator)
+        self.budget.spend((operator.nnz + value.size) // 512)
+        product = np.zeros((1, operator.shape[1]), np.int64)
+        np.add.at(product[0], operator.col, value[0, operator.row] * operator.data % self.prime)
+        return product % self.prime
+
+
 class _ResidueEchelon(Echelon):
-    """Gauss–Jordan elimination on the cells that are in use, which for a direct sum is half."""
+    """Gauss–Jordan elimination on the cells that are in use, which for a direct sum is half.
+
+    New rows are cleared from the old ones a batch at a time, which saves most of the divisions.
+    """
 
     def __init__(self, engine: Residues, shape: Shape) -> None:
         self.engine, self.width = engine, shape[1]
@@ -76,30 +106,44 @@ class _ResidueEchelon(Echelon):
         self.pivots = self.free = np.zeros(0, np.int64)
         self.tails = np.zeros((0, 0), np.int64, order="F")
         """A row for each pivot, and a column for each other cell in use."""
+        self.batch = np.zeros((0, 0), np.int64)
+        """The new rows, reduced, over the same columns."""
+        self.columns: list[int] = []
+        """The columns of their pivots."""
         self.settled = 0
 
     def insert(self, value: Matrix) -> Matrix | None:
-        prime, flat = self.engine.prime, value.ravel()
+        prime, times, flat = self.engine.prime, self.engine.times, value.ravel()
         if len(new := np.flatnonzero(flat * self.unused)):
             self.unused[new] = False
             self.free = np.append(self.free, new)
-            self.tails = np.pad(self.tails, ((0, 0), (0, len(new))))
-        rest = (flat[self.free] - self.engine.times(flat[None, self.pivots], self.tails)[0]) % prime
+            self.engine.budget.spend(self.tails.size // _OPERATIONS_A_STEP)
+            self.tails, self.batch = (_widened(x, len(new)) for x in (self.tails, self.batch))
+        rest = (flat[self.free] - times(flat[None, self.pivots], self.tails)[0]) % prime
+        rest = (rest - times(rest[None, self.columns], self.batch)[0]) % prime
         if not len(found := np.flatnonzero(rest)):
             return None
         self.engine.budget.spend(
-            len(flat) // _ENTRIES_A_STEP + 8 * self.tails.size // _OPERATIONS_A_STEP
+            len(flat) // _ENTRIES_A_STEP + 8 * self.batch.size // _OPERATIONS_A_STEP
         )
-        column = found[0]
+        self.columns.append(column := found[0])
         rest = rest * pow(int(rest[column]), -1, prime) % prime
-        tails = np.vstack([(self.tails - self.tails[:, column, None] * rest) % prime, rest])
-        self.pivots = np.append(self.pivots, self.free[column])
-        self.free = self.free.copy()
-        self.free[column], tails[:, column] = self.free[-1], tails[:, -1]
-        self.free, self.tails = self.free[:-1], tails[:, :-1]
+        self.batch = np.vstack([(self.batch - self.batch[:, column, None] * rest) % prime, rest])
+        if len(self.columns) == _BATCH:
+            self._clear_batch()
         return value
 
+    def _clear_batch(self) -> None:
+        kept = np.delete(np.arange(len(self.free)), self.columns)
+        factors, rows = np.ascontiguousarray(self.tails[:, self.columns]), self.batch[:, kept]
+        self.engine.budget.spend(self.tails.size * (8 + len(rows)) // _OPERATIONS_A_STEP)
+        old = (self.tails[:, kept] - factors @ np.asfortranarray(rows)) % self.engine.prime
+        self.tails = np.asfortranarray(np.vstack([old, rows]))
+        self.pivots, self.free = np.append(self.pivots, self.free[self.columns]), self.free[kept]
+        self.batch, self.columns = rows[:0], []
+
     def settle(self) -> Rows:
+        self._clear_batch()
         cells = [divmod(cell, self.width) for cell in self.free.tolist()]
         rows = {}
         for position in range(self.settled, len(self.pivots)):
@@ -108,6 +152,32 @@ class _ResidueEchelon(Echelon):
             rows[pivot] = {pivot: 1} | {cell: x for cell, x in tail if x}
         self.settled = len(self.pivots)
         return rows
+
+    def guess(self) -> list[Entries]:
+        """The reduced rows, if each of their residues is that of a small fraction."""
+        if not isinstance(self.engine, SparseOperators):
+            return []
+        self._clear_batch()
+        fractions = {1: flint.fmpq(1)}
+        for residue in np.unique(self.tails).tolist():
+            if (fraction := _small_fraction(residue, self.engine.prime)) is None:
+                return []
+            fractions[residue] = fraction
+        self.settled = 0
+        return [{cell: fractions[x] for cell, x in row.items()} for row in self.settle().values()]
+
+
+def _widened(rows: Matrix, columns: int) -> Matrix:
+    wider = np.zeros((len(rows), rows.shape[1] + columns), np.int64, order="F")
+    wider[:, : rows.shape[1]] = rows
+    return wider
+
+
+def _small_fraction(residue: int, prime: int) -> flint.fmpq | None:
+    """If residue · bottom = k · prime + top, then k / bottom is very close to residue / prime."""
+    bottom = Fraction(residue, prime).limit_denominator(_SMALL).denominator
+    top = (residue * bottom + _SMALL) % prime - _SMALL
+    return flint.fmpq(top, bottom) if top <= _SMALL else None
 
 
 class IntegerMatrices(Engine):

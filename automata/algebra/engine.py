@@ -31,6 +31,14 @@ class Echelon(ABC):
     def settle(self) -> Rows:
         """The reduced rows of what was added since the last call."""
 
+    def guess(self) -> list[Entries]:
+        """For a space modulo a prime: rows that probably span the exact one, or none."""
+        return []
+
+
+class FilledIn(Exception):
+    """The vectors of a sparse search have grown so full that a dense one will be faster."""
+
 
 class Engine(ABC):
     """Matrices over one field, with every operation charged to a budget."""
@@ -40,6 +48,8 @@ class Engine(ABC):
     convert: Callable[[Weight], Scalar]
     exact: bool
     """Whether its spans serve as upper bounds, and so are kept in reduced form."""
+    takes_guesses = False
+    """Whether a closure starts from its guide's `guess`."""
 
     @abstractmethod
     def matrices(self, group: Sequence[Entries], shape: Shape) -> list[Matrix]:

@@ -2,70 +2,55 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from functools import cache, partial
 
 from onps.automata.algebra import certificates
+from onps.automata.algebra.inclusion import TWO_KINDS, Decision, Proof, decide_languages
 from onps.automata.algebra.matrices import exact_field
 from onps.automata.algebra.scalars import Unlucky, scalars_of
 from onps.automata.algebra.spans import Summaries, first_seen, prune, wants_whole
 from onps.automata.algebra.views import SearchView, until_lucky, work
-from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.constructions.alignment import reads_flat, well_matched_part, widened
-from onps.automata.constructions.languages import ill_matched_word, language_difference, shortest
+from onps.automata.constructions.languages import (
+    determinise,
+    ill_matched_word,
+    nothing_like,
+    shortest_of,
+    shortest_word,
+)
 from onps.automata.constructions.rational import add
+from onps.automata.constructions.ratios import differing_word, have_potentials
 from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.errors import InputError, LimitError
-from onps.automata.programs import MAX_WORD_LENGTH, Program
+from onps.automata.programs import Program
 from onps.automata.weights import RATIONAL, RationalFunctions
-from onps.automata.words import Word, show
 
 
-@dataclass(frozen=True, repr=False)
-class Equivalence:
-    """A proved answer, which is true or false as `equivalent` is."""
-
-    program: Program | None
-    """A word that the machines weigh differently, or None if there is none."""
-    _certificate: Callable[[], dict[str, Any]] | str = field(compare=False)
-    """Makes the certificate, or is the reason why there is none."""
+class Equivalence(Decision):
+    """Whether two machines compute one function. The witness is a word on which they differ."""
 
     @property
     def equivalent(self) -> bool:
         return self.program is None
 
-    def __bool__(self) -> bool:
-        return self.equivalent
-
-    @property
-    def witness(self) -> Word | None:
-        """The word of `program`, if it is short enough to write out."""
-        if self.program is None or self.program.length > MAX_WORD_LENGTH:
-            return None
-        return self.program.word()
-
     def __repr__(self) -> str:
-        if self.program is None:
-            return "<equivalent>"
-        word = show(self.program.word()) if self.program.length <= 40 else repr(self.program)
-        return f"<not equivalent; they differ on: {word}>"
-
-    def certificate(self) -> dict[str, Any]:
-        """The proof as plain data, for `onps.automata.checker.check`."""
-        if isinstance(self._certificate, str):
-            raise InputError(f"this answer has no certificate: {self._certificate}")
-        return self._certificate()
+        return self._describe("equivalent", "not equivalent; they differ on")
 
 
 @takes_machines
-def equivalent(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> Equivalence:
+def equivalent(
+    left: Machine, right: Machine, *, shortest: bool = True, budget: int = DEFAULT_BUDGET
+) -> Equivalence:
     """Whether two machines compute one function; for Boolean weights, accept one language.
 
     The span of M(w) for their difference is closed modulo a prime (Tzeng 1992 for WFAs; Kiefer,
     Murawski, Ouaknine, Wachter and Worrell 2013 for VPAs). A word with a non-zero residue settles
     the matter, however large its weight. Otherwise the span is confirmed exactly. A dense WFA costs
     O(|Σ| n³) operations and a dense VPA O(n⁶). Symbolic weights are compared as functions.
+
+    Deterministic machines need no span, and may have any weights with division, such as tropical
+    ones. Boolean machines are compared by antichains, where `shortest=False` takes any witness.
 
     A WFA may read a VPA's brackets as ordinary symbols. Beside a machine over a field, a
     deterministic Boolean one weighs its words 1 and the others 0.
@@ -77,33 +62,88 @@ def equivalent(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -
     ('c1', 'c1', 'c1', 'r1', 'r1', 'r1')
     """
     left, right = left.expand(budget), right.expand(budget)
-    if left.semiring.is_boolean and right.semiring.is_boolean:
-        program = language_difference(left, right, budget=budget)
-        return Equivalence(program, "that needs weights in a field, and these are Boolean")
+    ring, pair = left.semiring, (left, right)
+    if ring.is_boolean and right.semiring.is_boolean:
+        decide = partial(decide_languages, *pair, budget, both_ways=True, shortest=shortest)
+        if _are_locally_equal(*widened(*pair, budget), budget):
+            return Equivalence(None, lambda: Equivalence(*decide()).certificate())
+        return Equivalence(*decide())
+    if ring == right.semiring and ring.has_division and not ring.is_field:
+        return _by_ratios(*pair, budget)
     given = _in_one_field(_as_numbers(left, right), _as_numbers(right, left))
     left, right = widened(*given, budget)
+    by_spans = cache(partial(_by_spans, given, left, right, budget))
+    if _are_locally_equal(left, right, budget):
+        return Equivalence(None, lambda: by_spans().certificate())
+    if left.is_deterministic and right.is_deterministic:
+        # Ratios may grow where a residue would not, and then the spans take over.
+        with suppress(LimitError):
+            return Equivalence(_by_ratios(left, right, budget).program, _lazily(by_spans, *pair))
+    return by_spans()
+
+
+def _lazily(answer: Callable[[], Equivalence], left: Machine, right: Machine) -> Proof:
+    is_mixed = reads_flat(left, right) or reads_flat(right, left)
+    return TWO_KINDS if is_mixed else lambda: answer().certificate()
+
+
+def _meter(left: Machine, right: Machine, budget: int) -> Budget:
+    """It counts only what goes beyond the size of the machines."""
+    meter = Budget(budget, "comparing the deterministic machines", "pairs of states")
+    meter.spent = -4 * sum(len(each.states) + len(each.transitions) for each in (left, right))
+    return meter
+
+
+def _are_locally_equal(left: Machine, right: Machine, budget: int) -> bool:
+    if not (left.is_deterministic and right.is_deterministic):
+        return False
+    if reads_flat(left, right) or reads_flat(right, left):
+        return False
+    _ = left.alphabet | right.alphabet  # refuses a symbol of two kinds
+    with suppress(LimitError):
+        return have_potentials(left, right, _meter(left, right, budget // 4))
+    return False
+
+
+def _by_ratios(left: Machine, right: Machine, budget: int) -> Equivalence:
+    """For semirings with division. It ends if each machine can be determinised."""
+    name, reason = left.semiring.name, "the checker takes weights in a field, or Boolean ones"
+    try:
+        left, right = (
+            m if m.is_deterministic else determinise(m, budget=budget) for m in (left, right)
+        )
+    except LimitError as error:
+        raise LimitError(
+            f"{error}; {name} machines are compared once they are deterministic, since in general "
+            "their equivalence is undecidable"
+        ) from None
+    left, right = widened(left, right, budget)
+    if _are_locally_equal(left, right, budget):
+        return Equivalence(None, reason)
+    parts = well_matched_part(left, right), well_matched_part(right, left)
+    words = [differing_word(*parts, _meter(left, right, budget))]
+    words += (ill_matched_word(*p, budget, shortest_word) for p in ((left, right), (right, left)))
+    return Equivalence(shortest_of(words), reason)
+
+
+def _by_spans(
+    given: tuple[Machine, Machine], left: Machine, right: Machine, budget: int
+) -> Equivalence:
     first, second = well_matched_part(left, right), well_matched_part(right, left)
     difference = add(first, second.replace(final={q: -w for q, w in second.final.items()}))
-    scalars, spent = (
-        scalars_of(exact_field(left.semiring, "equivalence")),
-        work(budget, "equivalence"),
-    )
-    answer = until_lucky(difference, scalars, spent, partial(_compare, given))
+    scalars = scalars_of(exact_field(left.semiring, "equivalence"))
+    spent, attempt = work(budget, "equivalence"), partial(_compare, given)
+    answer = until_lucky(difference, scalars, spent, attempt, of_vectors=difference.is_wfa)
     if not (reads_flat(left, right) or reads_flat(right, left)):
         return answer
     decide = partial(differs_from_zero, budget=budget)
     strays = (ill_matched_word(*pair, budget, decide) for pair in ((left, right), (right, left)))
-    return Equivalence(
-        shortest([answer.program, *strays]),
-        "the checker needs each symbol to be of one kind, and here a WFA reads a VPA's calls or "
-        "returns; for one, compare the WFA with the VPA cut at a depth",
-    )
+    return Equivalence(shortest_of([answer.program, *strays]), TWO_KINDS)
 
 
 def differs_from_zero(machine: Machine, budget: int) -> Program | None:
     """A word to which a machine over a field gives weight, if there is one."""
-    zero = machine.replace(initial={}, final={}, transitions=(), states=())
-    return equivalent(machine, zero, budget=budget).program
+    return equivalent(machine, nothing_like(machine), budget=budget).program
 
 
 def _as_numbers(machine: Machine, other: Machine) -> Machine:

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from onps.automata.algebra.bounds import search_rank
 from onps.automata.algebra.closure import Closure
 from onps.automata.algebra.engine import Entries, Rows
+from onps.automata.algebra.equivalence import equivalent
 from onps.automata.algebra.matrices import exact_field
 from onps.automata.algebra.modules import module_machine
 from onps.automata.algebra.realisation import RowTable, machine_of
@@ -16,10 +17,13 @@ from onps.automata.algebra.spans import Hankel
 from onps.automata.algebra.sparse import Sparse
 from onps.automata.algebra.views import MatrixView, SearchView, until_lucky, work
 from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.constructions.languages import determinise
+from onps.automata.constructions.quotients import quotient
 from onps.automata.constructions.rational import reverse
+from onps.automata.constructions.reweighting import normalised
 from onps.automata.constructions.trimming import trim
 from onps.automata.core.machine import Machine, takes_machines
-from onps.automata.errors import LimitError
+from onps.automata.errors import InputError, LimitError
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class Reduction:
 
     machine: Machine
     at_least: int
+    among_deterministic: bool = field(default=False, repr=False)
+    """Whether the bound is only on deterministic machines, as for a WFA that is not over a field."""
 
     @property
     def states(self) -> int:
@@ -48,13 +54,23 @@ def reduce(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Reduction:
     r rows, if that gives fewer states. No machine has fewer states than the nested rank, or than √r. A rank
     that is past the budget is left out, which can only widen the bounds.
 
+    Without a field, states that behave alike are merged. That gives the minimal DFA of a Boolean
+    WFA, and the minimal deterministic WFA of a deterministic one whose weights have division.
+
     >>> from onps.automata import dyck
     >>> from onps.automata.operations import add
     >>> reduce(add(dyck(2), dyck(2)))
     Reduction(machine=<VPA, rational: 1 state, ...>, at_least=1)
     """
-    scalars = scalars_of(exact_field(machine.semiring, "the fewest states"))
-    best = _span_reduced(machine.expand(budget), scalars, budget)
+    ring, machine = machine.semiring, machine.expand(budget)
+    if not ring.is_field and (
+        ring.is_idempotent or (ring.has_division and machine.is_deterministic)
+    ):
+        return _without_subtraction(machine, budget)
+    scalars = scalars_of(exact_field(ring, "the fewest states"))
+    if machine.is_deterministic and not machine.is_wfa:
+        machine = _merged(machine, budget)
+    best = _span_reduced(machine, scalars, budget)
     if best.is_wfa:
         return Reduction(best, len(best.states))
     at_least = 0
@@ -76,6 +92,52 @@ def reduce(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Reduction:
     with suppress(LimitError):
         until_lucky(best, scalars, work(budget, "reducing"), attempt)
     return Reduction(best, at_least)
+
+
+def _without_subtraction(machine: Machine, budget: int) -> Reduction:
+    ring = machine.semiring
+    if machine.is_wfa and ring.is_boolean and not machine.is_deterministic:
+        machine = determinise(_merged(machine, budget), budget=budget)
+    if machine.is_wfa and machine.is_deterministic and ring.has_division:
+        machine = trim(machine, budget=budget)
+        meter = _merging(machine, budget)
+        least = quotient(machine if ring.is_boolean else normalised(machine, meter), meter)
+        return Reduction(least, len(least.states), among_deterministic=True)
+    machine = _merged(machine, budget)
+    return Reduction(machine, min(len(machine.states), 1))
+
+
+def _merging(machine: Machine, budget: int) -> Budget:
+    meter = Budget(budget, "merging states", "steps")
+    meter.spent = -2 * (len(machine.states) + len(machine.transitions))
+    return meter
+
+
+def _merged(machine: Machine, budget: int) -> Machine:
+    """Merges states with one future and, unless that would cost determinism, with one past."""
+    # Trimming a large VPA can be past the budget, and removes returns that make states look alike.
+    machine = quotient(machine, _merging(machine, budget))
+    with suppress(LimitError):
+        while True:
+            size = len(machine.states)
+            machine = _merged_forward(trim(machine, budget=budget), budget)
+            if not machine.is_deterministic:
+                machine = reverse(_merged_forward(reverse(machine), budget))
+            if len(machine.states) == size:
+                break
+    return machine
+
+
+def _merged_forward(machine: Machine, budget: int) -> Machine:
+    safe = quotient(machine, _merging(machine, budget))
+    if safe.is_wfa or not (safe.semiring.is_boolean or safe.is_deterministic):
+        return safe
+    with suppress(LimitError, InputError):  # the bold one is kept only if it is proved right
+        bold = quotient(safe, _merging(safe, budget), bold=True)
+        keeps_kind = bold.is_deterministic or not safe.is_deterministic
+        if keeps_kind and len(bold.states) < len(safe.states):
+            return bold if equivalent(safe, bold, shortest=False, budget=budget) else safe
+    return safe
 
 
 def _span_reduced(machine: Machine, scalars: Scalars, budget: int) -> Machine:
@@ -104,7 +166,7 @@ def _reachable_part(machine: Machine, scalars: Scalars, budget: Budget) -> Machi
         found = reached(search)
         return None if len(found) == search.size else _rows(reached(search.exact(), found), scalars)
 
-    rows = until_lucky(machine, scalars, budget, attempt)
+    rows = until_lucky(machine, scalars, budget, attempt, of_vectors=True)
     if rows is None:
         return machine
     engine, names, shape = Sparse(scalars, budget), machine.states, (len(machine.states),) * 2

@@ -3,12 +3,23 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from onps.automata.algebra.engine import Cell, Echelon, Engine, Entries, Matrix, Rows, Shape
+from onps.automata.algebra.engine import (
+    Cell,
+    Echelon,
+    Engine,
+    Entries,
+    FilledIn,
+    Matrix,
+    Rows,
+    Shape,
+)
 from onps.automata.algebra.scalars import Scalar, Scalars
 from onps.automata.budget import Budget
 from onps.automata.weights import Weight
 
 _OPERATIONS_A_STEP = 16
+_PATIENCE, _ROW = 50_000, 200
+"""The steps that an echelon may take before it counts as filled in: at first, and for each row."""
 
 
 class Sparse(Engine):
@@ -26,6 +37,9 @@ class Sparse(Engine):
         self.one, self.zero = scalars.one, scalars.lift(scalars.field.zero)
         self.convert = convert or scalars.lift
         self.effort = scalars.effort(self.one)
+        self.takes_guesses = exact and scalars.are_fractions
+        self.may_fill_in = False
+        """Whether its echelons give up with `FilledIn` once rows cost too much."""
 
     def charge(self, operations: int) -> None:
         self.budget.spend(operations * self.effort // _OPERATIONS_A_STEP)
@@ -117,6 +131,7 @@ class SparseEchelon(Echelon):
         self.leads: list[Scalar] = []
         """The pivots before scaling. Their product is a largest non-zero minor, up to sign."""
         self._fresh: list[Cell] = []
+        self._allowance = engine.budget.spent + _PATIENCE
 
     def reduce(self, value: Matrix) -> Entries:
         """The value less its part in the space."""
@@ -130,6 +145,8 @@ class SparseEchelon(Echelon):
 
     def insert(self, value: Matrix) -> Matrix | None:
         engine, holders = self.engine, self.holders
+        if engine.may_fill_in and engine.budget.spent > self._allowance + _ROW * len(self.tails):
+            raise FilledIn
         rest = self.reduce(value)
         cells = (cell for cell in rest if cell[0] >= 0)
         pivot = min(cells, key=lambda cell: len(holders.get(cell, ())), default=None)

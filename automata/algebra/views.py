@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property
-from typing import TypeVar
+from typing import Literal, TypeVar
 
-from onps.automata.algebra.engine import Engine, Entries, Matrix
+from onps.automata.algebra.engine import Engine, Entries, FilledIn, Matrix
 from onps.automata.algebra.scalars import PRIME_BITS, Image, Scalars, Unlucky
 from onps.automata.algebra.sparse import Sparse
 from onps.automata.budget import Budget
@@ -61,13 +60,22 @@ class MatrixView:
         return lambda x: engine.total([engine.under(a, engine.times(x, b)) for a, b in pairs])
 
 
+Layout = Literal["sparse", "dense", "sparse until filled", "filled"]
+"""How a search stores matrices. When "filled", vectors are dense and the machine is sparse."""
+
+
 class SearchView(MatrixView):
     """The machine in an `image` modulo a prime. A finite field is its own image, which is None."""
 
     def __init__(
-        self, machine: Machine, scalars: Scalars, budget: Budget, image: Image | None, dense: bool
+        self,
+        machine: Machine,
+        scalars: Scalars,
+        budget: Budget,
+        image: Image | None,
+        layout: Layout,
     ) -> None:
-        self.scalars, self.image, self.dense = scalars, image, dense
+        self.scalars, self.image, self.layout = scalars, image, layout
         super().__init__(machine, self._engine(budget, image, exact=False))
 
     def exact(self) -> MatrixView:
@@ -75,20 +83,26 @@ class SearchView(MatrixView):
         return MatrixView(self.machine, self._engine(self.engine.budget, None, exact=True))
 
     def _engine(self, budget: Budget, image: Image | None, exact: bool) -> Engine:
-        field = self.scalars.field
+        field, layout = self.scalars.field, self.layout
         small = isinstance(field, PrimeField) and field.characteristic < 1 << PRIME_BITS
-        if self.dense and (small or self.scalars.are_fractions):
-            from onps.automata.algebra.dense import IntegerMatrices, Residues
+        has_dense = small or self.scalars.are_fractions
+        if has_dense and layout in ("dense", "filled"):
+            from onps.automata.algebra.dense import IntegerMatrices, Residues, SparseOperators
 
+            arrays = Residues if layout == "dense" else SparseOperators
             if small:
-                return Residues(field.characteristic, int, budget, exact)
-            return (
-                IntegerMatrices(budget) if image is None else Residues(image.prime, image, budget)
-            )
+                return arrays(field.characteristic, int, budget, exact)
+            if image is not None:
+                return arrays(image.prime, image, budget)
+            if layout == "dense":
+                return IntegerMatrices(budget)
         if image is None:
-            return Sparse(self.scalars, budget, exact)
-        residues = PrimeField(image.prime)
-        return Sparse(Scalars(residues), budget, convert=lambda w: residues.from_integer(image(w)))
+            engine = Sparse(self.scalars, budget, exact)
+        else:
+            ring = PrimeField(image.prime)
+            engine = Sparse(Scalars(ring), budget, convert=lambda w: ring.from_integer(image(w)))
+        engine.may_fill_in = has_dense and not exact and layout == "sparse until filled"
+        return engine
 
 
 def is_dense(machine: Machine, most_entries: int) -> bool:
@@ -109,9 +123,21 @@ def until_lucky(
     budget: Budget,
     attempt: Callable[[SearchView], _Answer],
     most_entries: int = MAX_DENSE_ENTRIES,
+    *,
+    of_vectors: bool = False,
 ) -> _Answer:
-    """Call `attempt` with the machine in one image after another, until it raises no `Unlucky`."""
-    images, dense = scalars.images(), is_dense(machine, most_entries)
+    """Call `attempt` with the machine in one image after another, until it raises no `Unlucky`.
+
+    If its spans are all `of_vectors`, a sparse attempt that fills in is made again with arrays.
+    """
+    layout: Layout = "dense" if is_dense(machine, most_entries) else "sparse"
+    if layout == "sparse" and of_vectors and len(machine.states) ** 2 <= MAX_DENSE_ENTRIES:
+        layout = "sparse until filled"
+    images = scalars.images()
     while True:
-        with suppress(Unlucky):
-            return attempt(SearchView(machine, scalars, budget, next(images), dense))
+        try:
+            return attempt(SearchView(machine, scalars, budget, next(images), layout))
+        except FilledIn:
+            layout = "filled"
+        except Unlucky:
+            continue

@@ -15,12 +15,13 @@ from onps.automata.constructions.alignment import (
     widened,
 )
 from onps.automata.constructions.products import product
+from onps.automata.constructions.reweighting import Residuals
 from onps.automata.constructions.subsets import Deterministic, Difference
 from onps.automata.constructions.trimming import trim
 from onps.automata.core.forward import sum_of_runs
 from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.core.search import Search
-from onps.automata.errors import InputError
+from onps.automata.errors import InputError, LimitError
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.weights import BOOLEAN
 
@@ -29,13 +30,22 @@ from onps.automata.weights import BOOLEAN
 def determinise(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
     """A deterministic machine for the same language, with up to 2^(n(n+1)) states.
 
+    Weights with exact division are kept too. Not every weighted machine has a deterministic
+    equivalent, and then the construction runs into its budget. It ends on every acyclic machine.
+
     >>> from onps.automata import Alphabet
     >>> moves = [(0, "a", 0), (0, "b", 0), (0, "a", 1), (1, "a", 2), (1, "b", 2)]
     >>> determinise(Machine(Alphabet(internals="ab"), {0: 1}, {2: 1}, moves, weights="boolean"))
     <WFA, boolean: 4 states, 2 symbols, 8 transitions>
     """
-    _require_boolean("determinising", machine)
-    return Deterministic(machine, Budget(budget, "determinising"), complement=False).build()
+    meter, ring = Budget(budget, "determinising"), machine.semiring
+    if ring.is_boolean:
+        return Deterministic(machine, meter, complement=False).build()
+    ring.require("determinising compares weights exactly; convert them with `over`", "has_division")
+    try:
+        return Residuals(trim(machine, budget=budget), meter).build()
+    except LimitError as error:
+        raise LimitError(f"{error}; with weights it may never end") from None
 
 
 @takes_machines
@@ -128,7 +138,7 @@ def ill_matched_word(
     return found if found is None or weighs_something(machine, found) else decide(part.build())
 
 
-def shortest(words: Iterable[Program | None]) -> Program | None:
+def shortest_of(words: Iterable[Program | None]) -> Program | None:
     """The shortest of the words that are not None."""
     found = (word for word in words if word is not None)
     return min(found, key=lambda word: word.length, default=None)
@@ -164,17 +174,17 @@ def language_difference(
 
 
 def compare_languages(
-    left: Machine, right: Machine, budget: int, *, both_ways: bool, least: bool = True
+    left: Machine, right: Machine, budget: int, *, both_ways: bool, shortest: bool = True
 ) -> tuple[Program | None, list[Comparison]]:
-    """A word that refutes an inclusion, of the `least` length or of any, and each way's search."""
+    """A word that refutes an inclusion, a `shortest` one or any, and each way's search."""
     left, right = widened(_runs(left, budget), _runs(right, budget), budget)
     parts = well_matched_part(left, right), well_matched_part(right, left)
     ways = (1, -1) if both_ways else (1,)
     searches = [Comparison(*parts[::way]) for way in ways]
-    settle(searches, budget, "comparing the languages", least)
+    settle(searches, budget, "comparing the languages", shortest)
     pairs = [(left, right), (right, left)][: len(ways)]
     strays = (ill_matched_word(*pair, budget, shortest_word) for pair in pairs)
-    return shortest([*(each.witness for each in searches), *strays]), searches
+    return shortest_of([*(each.witness for each in searches), *strays]), searches
 
 
 def _runs(machine: Machine, budget: int) -> Machine:

@@ -49,9 +49,14 @@ class Search:
             self._offer((None, state), 0, ())
         while self._queue:
             prefix, _, summary = heappop(self._queue)
-            if (length := prefix - self._offsets[summary[0]]) == self.lengths[summary]:
+            length = prefix - self._offsets[summary[0]]
+            if length == self.lengths[summary] and self.admits(summary):
                 yield summary
                 self._extend(summary, length)
+
+    def admits(self, summary: Summary) -> bool:
+        """Whether a summary that is about to be settled is wanted. A subclass may prune here."""
+        return True
 
     def _offer(self, summary: Summary, length: int, rule: tuple[Any, ...]) -> None:
         known = self.lengths.get(summary)

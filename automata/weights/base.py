@@ -72,6 +72,11 @@ class Semiring(ABC, Generic[W]):
         """No sum or product of non-zero weights is zero, so that runs never cancel."""
         return self.is_ordered and self.has_logarithm
 
+    @cached_property
+    def has_division(self) -> bool:
+        """`divide` undoes a product by any non-zero weight, exactly, and products do not round."""
+        return self.is_field or (self.is_real and self.is_ordered)
+
     def require(self, refusal: str, *properties: str) -> None:
         """Unless the semiring has one of these properties, give this refusal and their names."""
         if not any(getattr(self, name) for name in properties):
@@ -97,6 +102,12 @@ class Semiring(ABC, Generic[W]):
 
     def multiply(self, left: W, right: W) -> W:
         return left * right  # type: ignore[operator, no-any-return]
+
+    def divide(self, left: W, right: W) -> W:
+        """The x with right · x = left, if it `has_division`; or nearly so, if it `is_real`."""
+        if self.is_field:
+            return left / right  # type: ignore[operator, no-any-return]
+        return self.from_number(Fraction(self.number(left)) / Fraction(self.number(right)))
 
     def star(self, value: W) -> W | None:
         """1 + x + x² + …, or None where that series has no sum."""

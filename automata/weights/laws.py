@@ -66,6 +66,8 @@ def _laws(
     if ring.is_field:
         operators = a + b == add(a, b) and a * b == times(a, b) and a - a == zero
         yield "is_field", operators and (a == zero or a * (one / a) == one)
+    if ring.has_division and b != zero:
+        yield "has_division", times(b, ring.divide(a, b)) == a == ring.divide(times(a, b), b)
     if ring.is_ordered:
         yield "is_ordered", add(a, b) == min(a, b, key=ring.order)
     if ring.is_boolean:

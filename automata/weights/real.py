@@ -160,6 +160,9 @@ class Booleans(Semiring[bool]):
             raise InputError(f"a Boolean weight is true, false, 1 or 0, not {value!r}")
         return bool(number)
 
+    def divide(self, left: bool, right: bool) -> bool:
+        return left
+
     def format(self, value: bool) -> str:
         return "1" if value else "0"
 
@@ -178,6 +181,9 @@ class _Costs(Semiring):
     def multiply(self, left: Weight, right: Weight) -> Weight:
         return math.inf if self.is_zero(left) or self.is_zero(right) else left + right
 
+    def divide(self, left: Weight, right: Weight) -> Weight:
+        return self.multiply(left, -right)
+
     def is_zero(self, value: Weight) -> bool:
         return isinstance(value, float) and value == math.inf
 
@@ -195,7 +201,7 @@ class Tropical(_Costs):
     """`Fraction` costs under min and +, so the log weight of a word is minus its least cost."""
 
     name = "tropical"
-    is_ordered = True
+    is_ordered = has_division = True
     one = Fraction(0)
 
     def add(self, left: Weight, right: Weight) -> Weight:

@@ -77,17 +77,23 @@ def reduce(
 ) -> None:
     """Write an equivalent machine with few states.
 
-    For a WFA they are the fewest possible.
+    For a WFA over a field they are the fewest possible. A Boolean WFA gives its minimal DFA.
     """
     machine = load_over(path, machine_format, semiring, field, budget)
     found = onps.reduce(machine, budget=budget)
     onps.save(found.machine, output)
     verdict = "which is the fewest possible"
+    verdict += " for a deterministic machine" * found.among_deterministic
     if not found.is_minimal:
         verdict = f"and the fewest possible is between {found.at_least} and {found.states}"
     with beside(output):
         if json:
-            emit({"states": found.states, "at_least": found.at_least, "minimal": found.is_minimal})
+            bounds = {
+                "states": found.states,
+                "at_least": found.at_least,
+                "minimal": found.is_minimal,
+            }
+            emit({**bounds, "among_deterministic": found.among_deterministic})
         else:
             say(f"states: from {len(machine.states)} to {found.states}, {verdict}")
 
