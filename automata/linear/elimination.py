@@ -5,7 +5,7 @@ order). Σ A^k converges exactly when each variable's loop has a star as it goes
 """
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Generic
 
 from onps.automata.weights.base import Semiring, W
@@ -36,9 +36,15 @@ class LinearSystem(Generic[W]):
         """How many entries have been added to the rows."""
         self._eliminated: list[int] = []
 
+    def watch(self, variables: Iterable[int]) -> None:
+        """Leaves variables that no row holds out of the `pivots`. Once the others are eliminated,
+        these are solved, with no need to `substitute`."""
+        for variable in variables:
+            del self.users[variable]
+
     def pivots(self) -> Iterator[tuple[int, int]]:
         """The variable to `eliminate` next, and about how many entries that can add."""
-        queue = sorted((self._fill(variable), variable) for variable in self.rows)
+        queue = sorted((self._fill(variable), variable) for variable in self.users)
         while queue:
             promised, pivot = heapq.heappop(queue)
             if pivot in self.users and self._fill(pivot) == promised:
