@@ -7,10 +7,16 @@ from .automata import (
     UndecidedError as UndecidedError,
     cut as cut,
     dyck as dyck,
+    grammar as grammar,
     load as load,
+    nest as nest,
+    one_of as one_of,
     operations as operations,
+    option as option,
+    repeat as repeat,
     save as save,
     semiring as semiring,
+    word as word,
 )
 from .automata.algebra import (
     equivalent as equivalent,

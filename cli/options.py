@@ -23,7 +23,7 @@ MachineFormat = Annotated[
     typer.Option(
         "--machine-format",
         help="The machine's format, if its extension does not tell: onps, att, att-acceptor, fst, "
-        "ats, aalpy, mata or timbuk.",
+        "ats, aalpy, grammar, dtd, mata or timbuk.",
     ),
 ]
 CostSemiring = Annotated[

@@ -17,6 +17,8 @@ FORMATS = {
     "fst": (".fst",),
     "ats": (".ats",),
     "aalpy": (".dot",),
+    "grammar": (".grammar", ".pcfg", ".cfg"),
+    "dtd": (".dtd",),
     "mata": (".mata",),
     "timbuk": (".timbuk",),
 }
@@ -35,7 +37,8 @@ def load(
     """Read a machine, a fitted model or another tool's automaton. A `.gz` file is unpacked.
 
     `format` is one of `FORMATS`, and by default follows the extension. `FILE.ats#NAME` picks one
-    automaton of an Ultimate file.
+    automaton of an Ultimate file, `FILE.dtd#NAME` names the root element, and `FILE.cfg#trees`
+    reads a grammar as a machine over its trees.
 
     The rest is for OpenFst's files. `semiring` says how costs are read: "log", "tropical" or
     "boolean". `symbols` and `pairs` name the symbol table and the parentheses; by default those
@@ -56,7 +59,8 @@ def load(
 
         options = companions.parse_options(file, fragment) | options
         return companions.load(file, kind, semiring, options)
-    if options or (fragment and kind != "ats"):
+    takes_fragment = kind in ("ats", "dtd") or (kind, fragment) == ("grammar", "trees")
+    if options or (fragment and not takes_fragment):
         raise InputError(f"{file}: a file of format {kind} takes no {fragment or min(options)!r}")
     if kind == "ats":
         from onps.automata.formats import ultimate
@@ -69,6 +73,14 @@ def load(
         from onps.automata.formats import aalpy
 
         return packing.parse(file, aalpy.read_dot)
+    if kind == "grammar":
+        from onps.automata.grammars import grammar
+
+        return packing.parse(file, lambda text: grammar(text, trees=bool(fragment)))
+    if kind == "dtd":
+        from onps.automata.formats.dtd import Schema
+
+        return Schema(file, fragment).machine()
     if kind == "mata":
         from onps.automata.formats import mata
 
