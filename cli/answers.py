@@ -7,7 +7,7 @@ import typer
 import onps
 
 if TYPE_CHECKING:
-    from onps.automata.algebra import Equivalence, Rank
+    from onps.automata.algebra import Equivalence, Inclusion, Rank
 
 FieldOption = Annotated[
     str | None,
@@ -23,7 +23,7 @@ def load_over(
     return machine if field in (None, machine.semiring.name) else machine.over(field or "")
 
 
-def write_certificate(path: str | None, answer: "Rank | Equivalence") -> None:
+def write_certificate(path: str | None, answer: "Rank | Equivalence | Inclusion") -> None:
     from onps.automata.files import write_atomically
     from onps.automata.formats.documents import format_document
 

@@ -48,10 +48,8 @@ def prove_rank(
     machine: Machine, kind: str, length: int | None, scalars: Scalars, budget: Budget
 ) -> Finite | Infinite:
     if kind != "flat" or machine.is_wfa:
-        attempt, of_vectors = (
-            partial(_pair_spans, kind, length, True),
-            machine.is_wfa and kind != "context",
-        )
+        attempt = partial(_pair_spans, kind, length, True)
+        of_vectors = machine.is_wfa and kind != "context"
         return until_lucky(machine, scalars, budget, attempt, of_vectors=of_vectors)
     depth, depths = length, None
     if depth is None:

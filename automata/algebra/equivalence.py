@@ -69,7 +69,8 @@ def equivalent(
             return Equivalence(None, lambda: Equivalence(*decide()).certificate())
         return Equivalence(*decide())
     if ring == right.semiring and ring.has_division and not ring.is_field:
-        return _by_ratios(*pair, budget)
+        reason = "the checker takes weights in a field, or Boolean ones"
+        return Equivalence(_without_field(*pair, budget), reason)
     given = _in_one_field(_as_numbers(left, right), _as_numbers(right, left))
     left, right = widened(*given, budget)
     by_spans = cache(partial(_by_spans, given, left, right, budget))
@@ -78,7 +79,7 @@ def equivalent(
     if left.is_deterministic and right.is_deterministic:
         # Ratios may grow where a residue would not, and then the spans take over.
         with suppress(LimitError):
-            return Equivalence(_by_ratios(left, right, budget).program, _lazily(by_spans, *pair))
+            return Equivalence(_by_ratios(left, right, budget), _lazily(by_spans, *pair))
     return by_spans()
 
 
@@ -105,25 +106,26 @@ def _are_locally_equal(left: Machine, right: Machine, budget: int) -> bool:
     return False
 
 
-def _by_ratios(left: Machine, right: Machine, budget: int) -> Equivalence:
+def _without_field(left: Machine, right: Machine, budget: int) -> Program | None:
     """For semirings with division. It ends if each machine can be determinised."""
-    name, reason = left.semiring.name, "the checker takes weights in a field, or Boolean ones"
     try:
         left, right = (
-            m if m.is_deterministic else determinise(m, budget=budget) for m in (left, right)
+            each if each.is_deterministic else determinise(each, budget=budget)
+            for each in widened(left, right, budget)
         )
     except LimitError as error:
         raise LimitError(
-            f"{error}; {name} machines are compared once they are deterministic, since in general "
-            "their equivalence is undecidable"
+            f"{error}; {left.semiring.name} machines are compared once they are deterministic, "
+            "since in general their equivalence is undecidable"
         ) from None
-    left, right = widened(left, right, budget)
-    if _are_locally_equal(left, right, budget):
-        return Equivalence(None, reason)
+    return None if _are_locally_equal(left, right, budget) else _by_ratios(left, right, budget)
+
+
+def _by_ratios(left: Machine, right: Machine, budget: int) -> Program | None:
     parts = well_matched_part(left, right), well_matched_part(right, left)
     words = [differing_word(*parts, _meter(left, right, budget))]
     words += (ill_matched_word(*p, budget, shortest_word) for p in ((left, right), (right, left)))
-    return Equivalence(shortest_of(words), reason)
+    return shortest_of(words)
 
 
 def _by_spans(

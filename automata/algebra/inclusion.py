@@ -65,7 +65,7 @@ class Inclusion(Decision):
 def included(
     left: Machine, right: Machine, *, shortest: bool = True, budget: int = DEFAULT_BUDGET
 ) -> Inclusion:
-    """Whether `right` accepts every word that `left` does. Weighted machines accept their `support`.
+    """Whether `right` accepts every word that `left` does. A weighted one accepts its `support`.
 
     The witness is a shortest one. With `shortest=False` it is any, which can be far quicker.
 

@@ -23,7 +23,7 @@ from onps.automata.constructions.rational import reverse
 from onps.automata.constructions.reweighting import normalised
 from onps.automata.constructions.trimming import trim
 from onps.automata.core.machine import Machine, takes_machines
-from onps.automata.errors import InputError, LimitError
+from onps.automata.errors import LimitError
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Reduction:
     machine: Machine
     at_least: int
     among_deterministic: bool = field(default=False, repr=False)
-    """Whether the bound is only on deterministic machines, as for a WFA that is not over a field."""
+    """Whether the bound is only on deterministic machines, as it is for a minimal DFA."""
 
     @property
     def states(self) -> int:
@@ -49,10 +49,10 @@ class Reduction:
 def reduce(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Reduction:
     """The minimal WFA (Schützenberger 1961), or a small VPA with bounds on the smallest.
 
-    A VPA is trimmed and reduced as a WFA over its pairs of a symbol and a stack symbol. It is
-    then rebuilt on a faithful module of its context algebra, or on a basis of the context matrix's
-    r rows, if that gives fewer states. No machine has fewer states than the nested rank, or than √r. A rank
-    that is past the budget is left out, which can only widen the bounds.
+    A VPA is trimmed and reduced as a WFA over its pairs of a symbol and a stack symbol. It is then
+    rebuilt on a faithful module of its context algebra, or on a basis of the context matrix's r
+    rows, if that gives fewer states. No machine has fewer states than the nested rank, or than √r.
+    A rank that is past the budget is left out, which can only widen the bounds.
 
     Without a field, states that behave alike are merged. That gives the minimal DFA of a Boolean
     WFA, and the minimal deterministic WFA of a deterministic one whose weights have division.
@@ -130,13 +130,16 @@ def _merged(machine: Machine, budget: int) -> Machine:
 
 def _merged_forward(machine: Machine, budget: int) -> Machine:
     safe = quotient(machine, _merging(machine, budget))
-    if safe.is_wfa or not (safe.semiring.is_boolean or safe.is_deterministic):
+    ring = safe.semiring
+    if safe.is_wfa or not (ring.is_boolean or (ring.has_division and safe.is_deterministic)):
         return safe
-    with suppress(LimitError, InputError):  # the bold one is kept only if it is proved right
-        bold = quotient(safe, _merging(safe, budget), bold=True)
-        keeps_kind = bold.is_deterministic or not safe.is_deterministic
-        if keeps_kind and len(bold.states) < len(safe.states):
-            return bold if equivalent(safe, bold, shortest=False, budget=budget) else safe
+    for overlook in (["tops", "ends"], ["tops"], ["ends"]):
+        with suppress(LimitError):
+            bold = quotient(safe, _merging(safe, budget), overlook)
+            is_better = len(bold.states) < len(safe.states)
+            is_better &= bold.is_deterministic or not safe.is_deterministic
+            if is_better and equivalent(safe, bold, shortest=False, budget=budget // 4):
+                return bold
     return safe
 
 

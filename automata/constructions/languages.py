@@ -151,7 +151,7 @@ def inclusion_witness(
     """A shortest word in the `support` of `left` and not of `right`, or None if there is none.
 
     Inclusion of VPAs is EXPTIME-complete (Alur and Madhusudan, 2004). The search keeps only
-    antichains of the sets that `right` reaches. A WFA may read a VPA's brackets as ordinary symbols.
+    the minimal sets that `right` reaches. A WFA may read a VPA's brackets as ordinary symbols.
 
     >>> from onps.automata import dyck
     >>> inclusion_witness(dyck(1), dyck(2)), inclusion_witness(dyck(2), dyck(1)).word()

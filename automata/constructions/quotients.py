@@ -1,22 +1,23 @@
 """Merging the states, and the stack symbols, that behave alike."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 
 from onps.automata.budget import Budget
 from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
 
 
-def quotient(machine: Machine, budget: Budget, *, bold: bool = False) -> Machine:
+def quotient(machine: Machine, budget: Budget, overlook: Collection[str] = ()) -> Machine:
     """The machine on the classes of its coarsest bisimulation, each named as its first member.
 
     For a trim DFA that is the minimal one. Equal moves are merged into one, so the machine must be
     deterministic or its semiring idempotent.
 
-    Two states are alike only if they pop the same stack symbols alike. If `bold`, symbols that are
-    alike will do. That overlooks pairs of a state and a top which never occur together, and merges
-    far more, but the result may weigh more words and must be compared with the original.
+    In a VPA, some differences never show: a state may never meet a stack symbol that another pops,
+    or never occur outside every frame. To `overlook` "tops" is to take stack symbols that are alike
+    for the same, and to overlook "ends" is to ignore final weights. That merges far more, but the
+    result may weigh other words, and must be compared with the original.
     """
     size, first_return = len(machine.states), len(machine.alphabet.calls)
     columns = machine.transitions.columns
@@ -28,14 +29,15 @@ def quotient(machine: Machine, budget: Budget, *, bold: bool = False) -> Machine
     for source, symbol, target, weight, top in zip(*columns, strict=True):
         if not top or symbol < first_return:
             arcs[source].append(((symbol, weight), size + top, target))
-        elif bold:
+        elif "tops" in overlook:
             arcs[source].append(((symbol, weight), size + top, target))
             arcs[size + top].append(((symbol, weight), source, target))
         else:
             arcs[source].append(((symbol, weight, top), size, target))
             arcs[size + top].append(((symbol, weight, source), size, target))
     kinds: Numbering[Hashable] = Numbering()
-    classes = [kinds["state", machine.final.get(state)] for state in machine.states]
+    ends = {} if "ends" in overlook else machine.final
+    classes = [kinds["state", ends.get(state)] for state in machine.states]
     classes += [kinds["none"], *(kinds["stack"] for _ in machine.stack_symbols)]
     users: list[set[int]] = [set() for _ in arcs]
     for node, own in enumerate(arcs):

@@ -1,8 +1,8 @@
 """Whether two deterministic machines weigh every word alike, with no linear algebra.
 
-Run together, they give each word a ratio of weights, which must be one at the end. `have_potentials`
-proves that in linear time when it holds move by move. `differing_word` decides it in every case.
-The semiring must have division, and need have no subtraction.
+Run together, they give each word a ratio of weights, which must be one at the end.
+`have_potentials` proves that in linear time when it holds move by move, and `differing_word`
+decides it in every case. The semiring must have division, and need have no subtraction.
 """
 
 from collections import Counter, defaultdict, deque

@@ -22,12 +22,18 @@ from onps.cli.output import beside, emit, say
 
 app = typer.Typer()
 
+AnyWord = Annotated[
+    bool,
+    typer.Option("--any-word", help="Take any word that tells languages apart, which is quicker."),
+]
+
 
 @app.command()
 def equiv(
     first: Annotated[str, typer.Argument(metavar="A", help="A machine or model file.")],
     second: Annotated[str, typer.Argument(metavar="B", help="Another.")],
     field: FieldOption = None,
+    any_word: AnyWord = False,
     certificate: CertificatePath = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
@@ -36,7 +42,7 @@ def equiv(
 ) -> None:
     """Decide whether two machines give every word the same weight."""
     left, right = (load_over(p, machine_format, semiring, field, budget) for p in (first, second))
-    answer = onps.equivalent(left, right, budget=budget)
+    answer = onps.equivalent(left, right, shortest=not any_word, budget=budget)
     write_certificate(certificate, answer)
     program, witness = answer.program, answer.witness
     rules = program.to_json() if program is not None and witness is None else None
@@ -58,6 +64,8 @@ def equiv(
 def subset(
     first: Annotated[str, typer.Argument(metavar="A", help="The machine that may be included.")],
     second: Annotated[str, typer.Argument(metavar="B", help="The machine that may include it.")],
+    any_word: AnyWord = False,
+    certificate: CertificatePath = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
     budget: BudgetOption = DEFAULT_BUDGET,
@@ -70,13 +78,17 @@ def subset(
     left, right = (
         onps.load(path, machine_format, semiring).expand(budget) for path in (first, second)
     )
-    witness = onps.operations.inclusion_witness(left, right, budget=budget)
-    _answer("subset", witness, "subset", "not a subset; a shortest word of A and not of B:", json)
+    answer = onps.included(left, right, shortest=not any_word, budget=budget)
+    write_certificate(certificate, answer)
+    no = f"not a subset; a {'' if any_word else 'shortest '}word of A and not of B:"
+    with beside(certificate):
+        _answer("subset", answer.program, "subset", no, json)
 
 
 @app.command()
 def empty(
     path: MachinePath,
+    certificate: CertificatePath = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
     budget: BudgetOption = DEFAULT_BUDGET,
@@ -88,7 +100,13 @@ def empty(
     """
     machine = onps.load(path, machine_format, semiring).expand(budget)
     witness = onps.operations.nonzero_word(machine, budget=budget)
-    _answer("empty", witness, "empty", "not empty; it has the word:", json)
+    if certificate is not None:
+        from onps.automata.constructions.languages import nothing_like
+
+        compare = onps.equivalent if machine.semiring.is_field else onps.included
+        write_certificate(certificate, compare(machine, nothing_like(machine), budget=budget))
+    with beside(certificate):
+        _answer("empty", witness, "empty", "not empty; it has the word:", json)
 
 
 def _answer(key: str, witness: Program | None, yes: str, no: str, json: bool) -> None:

@@ -89,3 +89,20 @@ def test_draw(onps):
     assert "c2 ↓2" in onps("draw", "two.json", "-o", "-").out
     result = onps("draw", "two.json", "-o", "two.jpeg")
     assert result.status == 2 and ".svg" in result.err
+
+
+def test_boolean_answers_have_certificates(onps):
+    for pairs in (1, 2):
+        save(dyck(pairs, weights="boolean"), f"{pairs}.json")
+    save(dyck(1, weights="boolean") - dyck(2, weights="boolean"), "0.json")
+    for question, status, said in [
+        (["subset", "1.json", "2.json"], 0, "is accepted by"),
+        (["subset", "2.json", "1.json", "--any-word"], 1, "does not"),
+        (["equiv", "1.json", "1.json"], 0, "the same words"),
+        (["empty", "0.json"], 0, "accepts no word"),
+        (["empty", "1.json"], 1, "accepts the word []"),
+        (["empty", "one.json"], 1, "different weights"),
+    ]:
+        assert onps(*question, "--certificate", "proof.json").status == status
+        assert said in onps("check", "proof.json", "--about", question[1]).out
+    assert onps("check", "proof.json", "--about", "2.json").status == 1

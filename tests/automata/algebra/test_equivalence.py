@@ -113,11 +113,10 @@ def test_boolean_machines_compare_languages():
     one, two = dyck(1, weights="boolean"), dyck(2, weights="boolean")
     assert equivalent(add(one, one), one)
     assert equivalent(one, two).witness == ("c2", "r2")
-    with pytest.raises(InputError, match="Boolean"):
-        equivalent(one, two).certificate()
+    assert "accepts the word" in check(equivalent(one, two).certificate())
 
 
-@pytest.mark.parametrize("weights", ["float", "tropical"])
+@pytest.mark.parametrize("weights", ["float", "log"])
 def test_weights_that_cannot_decide(weights):
     with pytest.raises(InputError, match=f"{weights} weights cannot decide equivalence"):
         equivalent(dyck(1, weights=weights), dyck(1, weights=weights))

@@ -193,4 +193,4 @@ def test_configurations_of_a_branching_machine_stay_sparse():
     ]
     machine = Machine(SMALL, {0: 1}, {1: 1}, moves)
     proof = rank(machine, length=5)._proof
-    assert is_dense(machine, 10**6) and not proof.found.view.dense
+    assert is_dense(machine, 10**6) and proof.found.view.layout == "sparse"

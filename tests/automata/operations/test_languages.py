@@ -101,10 +101,9 @@ def test_signs_that_cannot_cancel_are_no_obstacle():
     assert ops.language_difference(ops.add(dyck(2), dead_end), dyck(2)) is None
 
 
-@pytest.mark.parametrize("operation", [ops.determinise, ops.complement])
-def test_the_boolean_constructions_refuse_weights(operation):
+def test_the_complement_refuses_weights():
     with pytest.raises(InputError, match="Boolean machines"):
-        operation(dyck(1))
+        ops.complement(dyck(1))
 
 
 def test_a_machine_without_states_is_empty_and_its_complement_is_everything():
