@@ -56,7 +56,7 @@ class Comparison:
         if not self.is_settled and (shortest or self.witness is None):
             # Even if small sets first led nowhere, a short witness may be near.
             work //= 4 if self.witness is None else 1
-            self._search(units, True, work, min(longest, self.witness_length + 1))
+            self._search(units, True, work, min(longest, self.witness_length))
 
     @property
     def witness_length(self) -> float:

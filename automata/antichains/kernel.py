@@ -57,6 +57,7 @@ CLOSED, OUT_OF_ROOM, TOO_LONG = 0, -1, -2
 _SCANNED = 48
 """An antichain is one list up to this size. Further sets are filed under one of their members."""
 _STEP_WORK = 16
+_SORTING = 64
 
 
 @helper
@@ -79,15 +80,15 @@ def _derive(problem: Problem, memory: Memory, rule: int, given: int, symbol: int
     line = mix(key, detail) & (len(cache) - 1)
     if cache[line, 0] == key and cache[line, 1] == detail:
         return int(cache[line, 2])
-    end, last_entry, work = sets[counts[SETS], END], -1, 0
+    end, entry, work = sets[counts[SETS], END], -1, 0
     if rule == INITIAL:
         for position in range(len(right.initial)):
             end = append(memory, end, right.initial[position])
     for position in range(sets[given, BEGIN], sets[given, END]):
-        entry, state = divmod(members[position], size)
-        if entry != last_entry:
-            last_entry = entry
+        if members[position] >= (entry + 1) * size:
+            entry = members[position] // size
             counts[CLOCK] += 1
+        state = members[position] - entry * size
         now, stop = counts[CLOCK], right.first[state + 1]
         move = lower_bound(right.key, right.first[state], stop, symbol)
         work += 4
@@ -112,6 +113,12 @@ def _derive(problem: Problem, memory: Memory, rule: int, given: int, symbol: int
             elif memory.seen[target] != now:
                 memory.seen[target] = now
                 end = append(memory, end, (target if rule == CALL else entry) * size + target)
+    begin = sets[counts[SETS], END]
+    if rule == INTERNAL and entry == 0 and _SORTING * (end - begin) > size:
+        end = begin  # reading a set this full off the marks is quicker than sorting it
+        for state in range(size):
+            if memory.seen[state] == counts[CLOCK]:
+                end = append(memory, end, state)
     counts[WORK] += work
     found = store(memory, end)
     cache[line, 0], cache[line, 1], cache[line, 2] = key, detail, found

@@ -4,13 +4,13 @@ A set is a sorted run of `members`, with a bit set of their hashes that refutes 
 once. Everything here runs both in the interpreter and inside the kernel.
 """
 
-from onps.automata.antichains.tables import Array, Memory
+from onps.automata.antichains.tables import SET_WORDS, Array, Memory
 from onps.automata.runtime.jit import helper
 
 # The entries of `counts`. FULL is set when something did not fit, which ends the search.
 ITEMS, SETS, ROWS, QUEUED, WAITING, WORK, CLOCK, FULL = range(8)
 # The columns of `sets`, and of `table` after its two keys.
-BEGIN, END, BITS = range(3)
+BEGIN, END, BITS = range(3)  # BITS is the first of the bit set's words
 HEAD, EXTRA = 2, 3
 # What a row of `table` is for. It is the remainder of the first key by 8.
 STORED_SET, CONTEXT, GATE, AT_STATE, AT_EXIT, BY_MEMBER = range(1, 7)
@@ -66,7 +66,10 @@ def append(memory: Memory, end: int, member: int) -> int:
 @helper
 def _sort(values: Array, begin: int, end: int) -> None:
     """Shell's sort, which needs no memory and is quick on runs that are short or nearly sorted."""
-    gap = end - begin
+    ordered = begin + 1
+    while ordered < end and values[ordered - 1] <= values[ordered]:
+        ordered += 1
+    gap = end - begin if ordered < end else 0
     while gap > 1:
         gap = 1 if gap < 16 else (3 * gap >> 3) | 1
         for position in range(begin + gap, end):
@@ -82,7 +85,10 @@ def is_subset(memory: Memory, small: int, large: int) -> bool:
     sets, members = memory.sets, memory.members
     if small == large:
         return True
-    if sets[small, BITS] & ~sets[large, BITS]:
+    outside = 0
+    for word in range(BITS, BITS + SET_WORDS):
+        outside |= sets[small, word] & ~sets[large, word]
+    if outside:
         return False
     i, i_end, j, j_end = sets[small, BEGIN], sets[small, END], sets[large, BEGIN], sets[large, END]
     while i < i_end and i_end - i <= j_end - j and members[i] >= members[j]:
@@ -99,19 +105,22 @@ def store(memory: Memory, end: int) -> int:
     sets, members, counts = memory.sets, memory.members, memory.counts
     begin = last = sets[counts[SETS], END]
     _sort(members, begin, end)
-    digest = bits = 0
+    digest, new = 0, counts[SETS] + 1
+    if new == len(sets):
+        counts[FULL] = 1
+        return 0
+    for word in range(BITS, BITS + SET_WORDS):
+        sets[new, word] = 0
     for position in range(begin, end):
         member = members[position]
         if last == begin or members[last - 1] != member:
             members[last] = member
             last += 1
-            digest, bits = mix(digest, member + 1), bits | 1 << mix(1, member) % 63
+            scrambled = mix(1, member)
+            digest ^= scrambled
+            sets[new, BITS + (scrambled >> 32) % SET_WORDS] |= 1 << (scrambled & 0xFFFF) % 63
     counts[WORK] += 8 * (end - begin)
-    new = counts[SETS] + 1
-    if new == len(sets):
-        counts[FULL] = 1
-        return 0
-    sets[new, BEGIN], sets[new, END], sets[new, BITS] = begin, last, bits
+    sets[new, BEGIN], sets[new, END] = begin, last
     while True:  # sets of one size whose digests collide take the following digests
         row = row_of(memory, STORED_SET, last - begin, digest, True)
         if memory.table[row, HEAD] == 0:

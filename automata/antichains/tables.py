@@ -11,6 +11,8 @@ Array = Any
 """A NumPy array of integers. In the interpreter it is a memoryview or a list."""
 
 MEMBERS_PER_UNIT = 16
+SET_WORDS = 6
+"""The machine words in the bit set that stands for a set in a first test of inclusion."""
 _CACHE_ROWS = 1 << 17
 _ITEM_COLUMNS = 10
 
@@ -54,7 +56,7 @@ def _moves(machine: Machine, alphabet: Alphabet, by_symbol: bool) -> Moves:
     source, symbol, target, _, top = (np.array(c, np.int32) for c in machine.transitions.columns)
     symbol = np.array([alphabet.index[s] for s in machine.alphabet.symbols], np.int32)[symbol]
     key = symbol if by_symbol else top * (symbol >= len(alphabet.calls))
-    order = np.lexsort((symbol, source.astype(np.int64) << 32 | key))
+    order = np.argsort(source.astype(np.int64) << 32 | key, kind="stable")
     size, index = len(machine.states), machine.index
     first, is_final = np.zeros(size + 1, np.int64), np.zeros(size, np.int8)
     np.cumsum(np.bincount(source, minlength=size), out=first[1:])
@@ -96,7 +98,7 @@ def memory_for(problem: Problem, units: int, long_words: bool) -> Memory:
         rank=rank,
         queue=np.empty(units, np.int32),
         steps=np.empty((units, 4), np.int32),
-        sets=np.zeros((units, 3), np.int64),
+        sets=np.zeros((units, 2 + SET_WORDS), np.int64),
         members=np.empty(MEMBERS_PER_UNIT * units, np.int64),
         table=np.zeros((rows, 4), np.int64),
         cache=np.zeros((min(rows // 4, _CACHE_ROWS), 3), np.int64),
