@@ -39,6 +39,7 @@ from .empirical.fitting import fit as fit
 from .empirical.profile import profile as profile
 from .empirical.readers import Document as Document, read as read
 from .empirical.scoring import score as score
+from .empirical.writing import to_document as to_document
 from .formal.events import Event as Event
 from .formal.model import ONPS as ONPS, Step as Step
 from .formal.registers import Discipline as Discipline, canonicalize as canonicalize

@@ -75,9 +75,9 @@ class _Reader:
             return 1
 
         document = self.parsers[0]
-        document.UseForeignDTD(True)
         document.ExternalEntityRefHandler = subset
-        document.Parse(b"<_/>", True)
+        # Not UseForeignDTD: with that, Expat before 2.6.2 lets entities expand without limit.
+        document.Parse(b'<!DOCTYPE _ SYSTEM "_"><_/>', True)
 
     def _parse(self, data: bytes, folder: Path) -> None:
         self.size += len(data)

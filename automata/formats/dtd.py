@@ -26,7 +26,7 @@ KNOWN_PREFIXES = {
 }
 
 _TEXT = "#PCDATA"
-_MOST_COPIES = 50_000  # of transitions, that are made for the sake of a deterministic machine
+_MOST_COPIES = 200_000  # of transitions, that are made for the sake of a deterministic machine
 
 Scope = frozenset[tuple[str, str]]
 """The namespaces of those prefixes that mean different things in different places."""

@@ -48,8 +48,8 @@ def load(
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"load takes the path of a file, not {type(path).__name__}")
-    file, fragment = _split(os.fspath(path))
-    kind = _format_of(file, format)
+    file, fragment = split_fragment(os.fspath(path))
+    kind = format_of(file, format)
     if semiring not in (None, "log", "tropical", "boolean"):
         raise InputError(f"costs are read as log, tropical or boolean, not as {semiring!r}")
     given = {"symbols": symbols, "pairs": pairs, "project": project}
@@ -100,7 +100,7 @@ def save(machine: Machine, path: PathLike, format: str | None = None) -> None:
     machine that records a reading with `FILE.alphabet`.
     """
     file = os.fspath(path)
-    kind = _format_of(file, format)
+    kind = format_of(file, format)
     if kind == "onps":
         document = _to_document(machine)
         packing.write(file, format_document(document).encode())
@@ -113,7 +113,7 @@ def save(machine: Machine, path: PathLike, format: str | None = None) -> None:
         raise InputError(f"{file}: machines are written as onps, att or fst, not as {kind}{hint}")
 
 
-def _split(path: str) -> tuple[str, str]:
+def split_fragment(path: str) -> tuple[str, str]:
     """A path and what follows its `#`. A file's own name may hold that character."""
     cuts = [position for position, character in enumerate(path) if character == "#"]
     existing = (cut for cut in (len(path), *cuts) if os.path.isfile(path[:cut]))  # noqa: PTH113
@@ -121,7 +121,7 @@ def _split(path: str) -> tuple[str, str]:
     return path[:cut], path[cut + 1 :]
 
 
-def _format_of(file: str, format: str | None) -> str:
+def format_of(file: str, format: str | None) -> str:
     if format is None:
         extension = Path(file.lower().removesuffix(".gz")).suffix
         return next((name for name, known in FORMATS.items() if extension in known), "onps")

@@ -73,8 +73,8 @@ class Draft:
         states: Numbering[_State] = Numbering(state for state, _ in entries[start])
         final: _Sum = {}
         moves: list[Move] = []
-        for source, state in enumerate(states.things):  # the list grows as states are met
-            for part, weight in copied.get(state, {state[0]: ring.one}).items():
+        for source, key in enumerate(states.things):  # the list grows as states are met
+            for part, weight in copied.get(key, {key[0]: ring.one}).items():
                 if part == END:
                     final[source] = weight
                 for arc in spoken[part]:

@@ -3,6 +3,7 @@ from itertools import accumulate
 import pytest
 from hypothesis import given, strategies as st
 
+from onps import equivalent, grammar, nest, one_of, option, repeat, word
 from onps.automata import InputError, LimitError, cut, dyck
 from onps.automata.strategies import machines, nested_words
 
@@ -44,3 +45,34 @@ def test_budget_stops_the_cut_while_it_builds():
 def test_bad_sizes(arguments):
     with pytest.raises(InputError, match="at least"):
         dyck(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("built", "rule"),
+    [
+        (lambda: word("ab") @ one_of({"a": 2, "b": 3}), "'a' 'b' ('a' [2] | 'b' [3])"),
+        (lambda: option(word("a")) @ option(word("a")), "'a'? 'a'?"),
+        (lambda: repeat(nest("(", repeat(one_of("ab")), ")"), 1), "('(' ('a' | 'b')* ')')+"),
+        (lambda: nest("(", option(nest("(", word(""), ")")), ")"), "'(' ('(' ')')? ')'"),
+        (lambda: repeat(word("a"), 0, 0), ""),
+        (lambda: repeat(option(word("a")), 3, 7), "A A A (A (A (A A?)?)?)?\nA -> 'a'?"),
+        (lambda: repeat(nest("(", word("a"), ")"), 2, 4), "A A (A A?)?\nA -> '(' 'a' ')'"),
+    ],
+)
+def test_combinators_are_the_pieces_of_grammars(built, rule):
+    assert equivalent(built(), grammar(f"%brackets '(' ')'\nS -> {rule}"))
+
+
+@given(machines())
+def test_nest_weighs_what_it_holds(machine):
+    nested = nest("open", machine, "close")
+    for inner in machine.alphabet.well_matched_words(3):
+        assert nested.weight(["open", *inner, "close"]) == machine.weight(inner)
+        assert not nested.weight(inner)
+
+
+def test_repeat_refuses_bad_counts():
+    with pytest.raises(InputError, match="least <= most"):
+        repeat(word("a"), 3, 2)
+    with pytest.raises(LimitError):
+        repeat(word("a"), 10**9)
