@@ -19,6 +19,7 @@ from onps.cli.options import (
     MachinePath,
 )
 from onps.cli.output import beside, emit, say
+from onps.cli.witnesses import DocumentPath, write_document
 
 app = typer.Typer()
 
@@ -35,6 +36,7 @@ def equiv(
     field: FieldOption = None,
     any_word: AnyWord = False,
     certificate: CertificatePath = None,
+    document: DocumentPath = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
     budget: BudgetOption = DEFAULT_BUDGET,
@@ -44,9 +46,10 @@ def equiv(
     left, right = (load_over(p, machine_format, semiring, field, budget) for p in (first, second))
     answer = onps.equivalent(left, right, shortest=not any_word, budget=budget)
     write_certificate(certificate, answer)
+    write_document(document, answer.program, {first: left, second: right}, machine_format)
     program, witness = answer.program, answer.witness
     rules = program.to_json() if program is not None and witness is None else None
-    with beside(certificate):
+    with beside(certificate), beside(document):
         if json:
             emit({"equivalent": answer.equivalent, "witness": witness, "program": rules})
         elif witness is not None:
@@ -66,6 +69,7 @@ def subset(
     second: Annotated[str, typer.Argument(metavar="B", help="The machine that may include it.")],
     any_word: AnyWord = False,
     certificate: CertificatePath = None,
+    document: DocumentPath = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
     budget: BudgetOption = DEFAULT_BUDGET,
@@ -80,8 +84,9 @@ def subset(
     )
     answer = onps.included(left, right, shortest=not any_word, budget=budget)
     write_certificate(certificate, answer)
+    write_document(document, answer.program, {first: left, second: right}, machine_format)
     no = f"not a subset; a {'' if any_word else 'shortest '}word of A and not of B:"
-    with beside(certificate):
+    with beside(certificate), beside(document):
         _answer("subset", answer.program, "subset", no, json)
 
 
@@ -89,6 +94,7 @@ def subset(
 def empty(
     path: MachinePath,
     certificate: CertificatePath = None,
+    document: DocumentPath = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
     budget: BudgetOption = DEFAULT_BUDGET,
@@ -105,7 +111,8 @@ def empty(
 
         compare = onps.equivalent if machine.semiring.is_field else onps.included
         write_certificate(certificate, compare(machine, nothing_like(machine), budget=budget))
-    with beside(certificate):
+    write_document(document, witness, {path: machine}, machine_format)
+    with beside(certificate), beside(document):
         _answer("empty", witness, "empty", "not empty; it has the word:", json)
 
 
