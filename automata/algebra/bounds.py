@@ -7,14 +7,13 @@ from functools import partial
 from onps.automata.algebra.depth import Depths
 from onps.automata.algebra.scalars import Image, Scalars, Unlucky
 from onps.automata.algebra.spans import Hankel, wants_whole
-from onps.automata.algebra.views import MatrixView, SearchView, until_lucky
+from onps.automata.algebra.views import ZEROS_AN_ENTRY, MatrixView, SearchView, until_lucky
 from onps.automata.budget import Budget
 from onps.automata.constructions.rational import reverse
 from onps.automata.constructions.unfolding import Configuration, Stacks, unfold
 from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
 
-_ZEROS_AN_ENTRY = 64
 _FIRST_REACH = 3
 """Operators this short often fill the state space, and then the n² summaries are never needed."""
 
@@ -58,7 +57,7 @@ def prove_rank(
             return Infinite(image, depths)
     unfolded, configurations = _unfolded(machine, depth, length, budget)
     # A symbol changes only the top of the stack, so full matrices would be nearly all zeros.
-    most = _ZEROS_AN_ENTRY * len(unfolded.transitions)
+    most = ZEROS_AN_ENTRY * len(unfolded.transitions)
     proof = until_lucky(unfolded, scalars, budget, partial(_pair_spans, kind, length, False), most)
     return replace(proof, configurations=configurations, depths=depths)
 

@@ -15,6 +15,11 @@ from onps.automata.weights import PrimeField
 MAX_DENSE_ENTRIES = 20_000_000
 """Past this many entries in all its matrices, a machine is treated as sparse."""
 
+ZEROS_AN_ENTRY = 64
+"""Matrices with more zeros than this for each transition are not worth storing in full."""
+
+_FEW_STATES = 400  # up to here exact dense elimination is affordable, however sparse the machine
+
 _Answer = TypeVar("_Answer")
 
 
@@ -130,14 +135,18 @@ def until_lucky(
 
     If its spans are all `of_vectors`, a sparse attempt that fills in is made again with arrays.
     """
+    size = len(machine.states)
+    if is_large := of_vectors and size > _FEW_STATES:
+        most_entries = min(most_entries, ZEROS_AN_ENTRY * len(machine.transitions))
     layout: Layout = "dense" if is_dense(machine, most_entries) else "sparse"
-    if layout == "sparse" and of_vectors and len(machine.states) ** 2 <= MAX_DENSE_ENTRIES:
+    if layout == "sparse" and of_vectors and size**2 <= MAX_DENSE_ENTRIES:
         layout = "sparse until filled"
     images = scalars.images()
     while True:
         try:
             return attempt(SearchView(machine, scalars, budget, next(images), layout))
         except FilledIn:
-            layout = "filled"
+            matrices = len(machine.alphabet.symbols) * (1 + len(machine.stack_symbols))
+            layout = "filled" if is_large or matrices * size**2 > MAX_DENSE_ENTRIES else "dense"
         except Unlucky:
             continue

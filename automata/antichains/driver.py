@@ -19,7 +19,7 @@ from onps.automata.runtime.jit import is_small
 MAX_ITEMS = 1 << 28
 """The most room that a search takes, whatever its budget."""
 
-_WORK_PER_UNIT = 512
+_WORK_PER_UNIT = 256
 _INTERPRETED_PER_UNIT = 12  # what a unit of room counts for against the interpreter's allowance
 _INTERPRETER_SLOWDOWN = 128
 _NATIVE_LENGTH = 1 << 60
@@ -48,9 +48,8 @@ class Comparison:
         self._closed: Memory | None = None
         self._distances: Array = None
 
-    def advance(self, units: int, longest: float, shortest: bool) -> None:
+    def advance(self, units: int, work: int, longest: float, shortest: bool) -> None:
         """Try to settle it in so much room. Only a witness shorter than `longest` matters."""
-        work = _WORK_PER_UNIT * units
         if self.witness is None:
             self._search(units, False, work, math.inf)
         if not self.is_settled and (shortest or self.witness is None):
@@ -108,9 +107,9 @@ class Comparison:
 
     def antichains(self, budget: int) -> Antichains:
         """The proof of an inclusion that holds."""
-        for units in rooms(self.size, budget):
+        for units, work in rooms(self.size, budget):
             if self._closed is None:  # the search for a shortest word settled it
-                self._search(units, False, _WORK_PER_UNIT * units, math.inf)
+                self._search(units, False, work, math.inf)
         if (memory := self._closed) is None:
             raise _refusal("the certificate", budget, "")
         width = len(self.problem.right.first)
@@ -132,27 +131,27 @@ class Comparison:
         return Antichains([*map(summaries, positions)], [*contexts.values()])
 
 
-def rooms(size: int, budget: int) -> Iterator[int]:
-    """Growing amounts of room. The budget counts only what goes beyond the machines' size."""
+def rooms(size: int, budget: int) -> Iterator[tuple[int, int]]:
+    """Growing room and work. The budget counts only what goes beyond the machines' size."""
     Budget(budget, "")  # refuses a negative one
     most, units = min(32 + budget + 4 * size, MAX_ITEMS), 32 + size // 4
     if not is_small(_INTERPRETED_PER_UNIT * units):
         units = max(8 * units, 1 << 14)
-    while 2 * units < most:
-        yield units
+    while 4 * units < most:
+        yield units, 2 * _WORK_PER_UNIT * units
         units *= 8
-    yield most
+    yield most, _WORK_PER_UNIT * most
 
 
 def settle(comparisons: Sequence[Comparison], budget: int, task: str, shortest: bool) -> None:
     """Settle the questions in turns, since a witness to one bounds the search in the others.
     Unless it must be a `shortest` one, the first witness ends them all."""
-    for units in rooms(max(each.size for each in comparisons), budget):
+    for units, work in rooms(max(each.size for each in comparisons), budget):
         for each in comparisons:
             lengths = (other.witness_length for other in comparisons if other is not each)
             longest = min(lengths, default=math.inf)
             if not each.is_settled and (shortest or longest == math.inf):
-                each.advance(units, longest, shortest)
+                each.advance(units, work, longest, shortest)
         is_refuted = any(each.witness is not None for each in comparisons)
         if all(each.is_settled for each in comparisons) or (is_refuted and not shortest):
             return

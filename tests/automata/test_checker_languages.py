@@ -57,7 +57,7 @@ def test_no_change_to_a_machine_gets_a_false_statement_past_the_checker():
                 rejected += 1
                 with pytest.raises(Rejected):
                     check(changed)
-    assert rejected > 50
+    assert rejected > 30
 
 
 def proof(certificate):

@@ -77,7 +77,7 @@ def test_reduce(onps, file, tmp_path):
     result = onps(
         "reduce", file(add(dyck(2, 2), dyck(2, 2))), "-o", tmp_path / "out.json", "--json"
     )
-    assert result.json == {"states": 7, "at_least": 7, "minimal": True}
+    assert result.json == {"states": 7, "at_least": 7, "minimal": True, "among_deterministic": False}
     assert load(tmp_path / "out.json").weight(["c1", "r1"]) == 2
 
 

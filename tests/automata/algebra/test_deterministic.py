@@ -9,7 +9,7 @@ from hypothesis import given, settings, strategies as st
 
 from onps import Alphabet, InputError, LimitError, Machine, dyck, equivalent, rank, reduce
 from onps.automata import operations as ops
-from onps.automata.algebra import sparse
+from onps.automata.algebra import sparse, views
 from onps.automata.algebra.dense import SparseOperators
 from onps.automata.checker import check
 from onps.automata.strategies import FLAT, machines
@@ -195,6 +195,8 @@ def test_a_span_that_fills_in_moves_to_arrays(ring, seed, monkeypatch):
     expected, used, times = rank(machine).value, [], SparseOperators.times
     monkeypatch.setattr(sparse, "_PATIENCE", 0)
     monkeypatch.setattr(sparse, "_ROW", 0)
+    monkeypatch.setattr(views, "_FEW_STATES", 0)
+    monkeypatch.setattr(views, "ZEROS_AN_ENTRY", 0)
     monkeypatch.setattr(SparseOperators, "times", lambda *x, **y: used.append(1) or times(*x, **y))
     found, small = rank(machine), reduce(machine).machine
     assert used and found.value == expected == len(small.states)

@@ -69,11 +69,13 @@ def test_a_refusal_says_what_might_help():
 
 
 def test_any_word_is_offered_where_the_shortest_is_out_of_reach():
-    """The right side accepts all words up to 30 symbols, and has nothing left after 31 c's."""
+    """The right side accepts all words up to 30 symbols, and no longer one that has a c."""
     wide = one_of_two_from_the_end(30)
-    count = [(i, symbol, i + 1) for i in range(30) for symbol in "abc"]
+    count = [(i, symbol, i + 1) for i in range(30) for symbol in "ab"]
+    count += [(i, "c", (i + 1, "c")) for i in range(30)]
+    count += [((i, "c"), symbol, (i + 1, "c")) for i in range(1, 30) for symbol in "abc"]
     alphabet = Alphabet(internals="abc")
-    short = Machine(alphabet, {0}, set(range(31)), count, weights="boolean")
+    short = Machine(alphabet, {0}, {move[2] for move in count}, count, weights="boolean")
     anything = Machine(alphabet, {0}, {0}, [(0, x, 0) for x in "abc"], weights="boolean")
     with pytest.raises(LimitError, match="the answer is no"):
         included(anything, wide + short, budget=500)
