@@ -33,7 +33,8 @@ def test_yes_writes_nothing(onps):
 
 
 def test_json_on_standard_output(onps):
-    rules = "%brackets '<object' '>object' '<\":' '>\":'\nS -> '<object' '<\":' '.null' '>\":' '>object'"
+    rules = "%brackets '<object' '>object' '<\":' '>\":'\n"
+    rules += "S -> '<object' '<\":' '.null' '>\":' '>object'"
     Path("a.cfg").write_text(rules)
     result = onps("empty", "a.cfg", "--document", "-", "--json")
     assert (result.status, result.json, json.loads(result.err)["empty"]) == (1, {'"': None}, False)

@@ -33,7 +33,8 @@ U -> 'u'* U [1/2] | ''
 <!ELEMENT b (#PCDATA | %in;)*> <!ELEMENT p:c ANY>
 <!ATTLIST a xmlns:p CDATA #FIXED "urn:p" xmlns CDATA "urn:a" id ID #IMPLIED p:k (x|y) #REQUIRED>
 """,
-    "a.mata": '@NFA-explicit\n%Alphabet-enum a "b c"\n%Initial p\n%Final !p & !r\np a q\nq "b c" \\\nr\n',
+    "a.mata": '@NFA-explicit\n%Alphabet-enum a "b c"\n%Initial p\n%Final !p & !r\n'
+    'p a q\nq "b c" \\\nr\n',
     "b.mata": "@NFA-bits\n# note\n%Initial p | q\n%Final q\np (a1 & !a2) q\nq (!a1 & a2) q\n",
     "a.timbuk": """Ops f:2 g:1 a:0
 Automaton A
