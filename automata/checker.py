@@ -13,6 +13,7 @@ import json
 import math
 import re
 import sys
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Context, Decimal
@@ -424,6 +425,16 @@ def fingerprint(document: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def _read_as(symbol: str, own: dict[str, str], document: Any) -> str | None:
+    """The symbol of its own that a machine reads in place of one that it lacks, if any."""
+    reading, cut = document.get("reading", {}), symbol[0] in "<>"
+    composed = symbol[:cut] + unicodedata.normalize("NFC", symbol[cut:])
+    if reading.get("normalised") and composed in own:
+        return composed
+    is_bracket = cut and not (reading.get("plain") or re.fullmatch(r".(/?\w+>)?", symbol))
+    return (symbol[0] if is_bracket else ".") + "%?" if reading.get("unknown") else None
+
+
 class Word(NamedTuple):
     matrix: Vector
     length: int
@@ -448,6 +459,8 @@ class Machine:
         readings = [each.get("reading", {}) for each in documents]
         for key in ("slots", "policy", "chars"):
             require(len({x[key] for x in readings if key in x}) < 2, f"their {key} differ")
+        plain = {bool(x.get("plain")) for x in readings if x.get("unknown")}
+        require(len(plain) < 2, "only one machine reads plain text")
         entries["initial",].append(("scale", (0, 0), 1, "1"))  # shows the factor that α takes
         self.matrices = {group: self._clear(each) for group, each in entries.items()}
         """By symbol, and for ("initial",) and ("final",): the matrix of each stack symbol."""
@@ -470,11 +483,9 @@ class Machine:
             "only one machine reads unknown symbols",
         )
         for kind, symbol in ((k, s) for each in both for k in self.KINDS for s in each[k]):
-            if is_open[0] and symbol not in kinds:
-                is_bracket = symbol[0] in "<>" and not re.fullmatch(r".(/?\w+>)?", symbol)
-                unknown = (symbol[0] if is_bracket else ".") + "%?"
-                require(kinds[unknown] == kind, "a symbol has two kinds")
-                copies[unknown].append(symbol)
+            if symbol not in kinds and (read := _read_as(symbol, kinds, document)) is not None:
+                require(kinds[read] == kind, "a symbol has two kinds")
+                copies[read].append(symbol)
         states = items(document["states"], '"states"')
         index = {state: self.size + i for i, state in enumerate(states) if isinstance(state, str)}
         require(len(index) == len(states), "the states must be distinct strings")

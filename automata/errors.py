@@ -20,6 +20,10 @@ class UndecidedError(OnpsError):
     """The question is well posed, and the method used does not settle it."""
 
 
+class AmbiguityWarning(UserWarning):
+    """Input has two readings. The message says which was taken, and how to get the other."""
+
+
 @contextmanager
 def errors_in(place: object) -> Iterator[None]:
     """Put the place, such as a file's name, before the message of a refusal."""

@@ -11,4 +11,5 @@ def import_extra(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise InputError(f"this needs {extra}: pip install 'onps[{extra}]'") from None
+        line = f"pip install '.[{extra}]'"
+        raise InputError(f"this needs {extra}; in your clone of onps, run {line}") from None

@@ -1,5 +1,6 @@
-"""Reading files that are packed with gzip, bzip2 or xz, as if they were not."""
+"""Files that are packed with gzip, bzip2 or xz, as if they were not."""
 
+import importlib
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +11,8 @@ from typing import Any, BinaryIO
 from onps.automata.errors import InputError
 from onps.automata.files import PathLike
 
-SUFFIXES = (".gz", ".bz2", ".xz")
+_MODULES = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+SUFFIXES = tuple(_MODULES)
 
 _BLOCK_BYTES = 1 << 16
 _SIGNATURE = re.compile(
@@ -37,6 +39,17 @@ def unpacked(stream: BinaryIO, path: PathLike) -> io.BufferedReader:
         cause = f"packed with {signature.lastgroup}; unpack it, or pack it with gzip, bzip2 or xz"
         raise InputError(f"{path}: {cause}")
     return joined(_unpack(stream, str(signature.lastgroup), path))
+
+
+def packed(content: bytes, path: PathLike) -> bytes:
+    """What to write to this path: the content, packed if the path's suffix asks for that."""
+    if not (module := _MODULES.get(Path(path).suffix.lower())):
+        return content
+    try:
+        compress = importlib.import_module(module).compress
+    except ImportError:
+        raise InputError(f"{path}: this Python was built without {module}") from None
+    return bytes(compress(content, mtime=0) if module == "gzip" else compress(content))
 
 
 def plain_name(path: PathLike) -> Path:

@@ -28,6 +28,11 @@ class DocumentReading:
     """Their eviction order."""
     chars: bool | None = None
     """In the `words` format, whether each character is a symbol."""
+    plain: bool = False
+    """Whether the documents are plain text, where `<=` or `>>` is an internal symbol like any
+    other. Only `<%?` and `>%?` are then a call and a return by their spelling."""
+    normalised: bool = False
+    """Whether labels and names are read in Unicode's form NFC, so that equal text is one label."""
 
     def takes(self, format: str) -> bool:
         """Whether documents of this format can have the events of those that are recorded."""
@@ -42,14 +47,19 @@ class DocumentReading:
         """The reading that has what both record. A conflict is an error."""
         if other.formats and not any(map(self.takes, other.formats)):
             raise _conflict("the format", "/".join(self.formats), "/".join(other.formats))
-        settings = {}
+        if self.unknown and other.unknown and self.plain != other.plain:
+            raise _conflict("plain", self.plain, other.plain)
+        settings = {
+            name: getattr(self, name) or getattr(other, name)
+            for name in ("unknown", "plain", "normalised")
+        }
         for name in ("slots", "policy", "chars"):
             own, theirs = getattr(self, name), getattr(other, name)
             if None not in (own, theirs) and own != theirs:
                 raise _conflict(name, own, theirs)
             settings[name] = theirs if own is None else own
         formats = tuple(sorted({*self.formats, *other.formats}))
-        return DocumentReading(self.unknown or other.unknown, formats, **settings)
+        return DocumentReading(formats=formats, **settings)
 
     def to_json(self) -> dict[str, Any]:
         """What is recorded, as plain data."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from itertools import product
+from unicodedata import normalize
 from urllib.parse import quote
 
 from onps.automata.errors import InputError
@@ -89,11 +90,14 @@ class Alphabet:
         return self._kinds.get(symbol)
 
     def known(self, symbol: str) -> str:
-        """What is read for this symbol: itself, or an unknown one if the reading says so."""
+        """What is read for this symbol: itself or, as the reading says, its NFC or an unknown."""
         if not isinstance(symbol, str):
             raise InputError(f"a symbol is a string, not {symbol!r}")
-        is_unknown = self.reading.unknown and symbol not in self._kinds
-        return UNKNOWN[kind_of(symbol)] if is_unknown else symbol
+        if symbol in self._kinds:
+            return symbol
+        if self.reading.normalised and (composed := normal_form(symbol)) in self._kinds:
+            return composed
+        return UNKNOWN[kind_of(symbol, self.reading.plain)] if self.reading.unknown else symbol
 
     def split(self, word: Text) -> Iterable[str]:
         """A word's symbols. Text is cut into characters, or at spaces if its symbols are longer.
@@ -104,6 +108,8 @@ class Alphabet:
         word = word.decode("latin-1") if isinstance(word, bytes) else word
         if not isinstance(word, Iterable):
             raise InputError(f"a word is a sequence of symbols, not of type {type(word).__name__}")
+        if isinstance(word, str) and self.reading.normalised and self.reading.chars:
+            word = normalize("NFC", word)
         if not isinstance(word, str) or self._kinds.keys() >= set(word):
             return word
         parts = word.split()
@@ -207,8 +213,17 @@ def spell(kind: Kind, label: str) -> str:
     return PREFIXES[kind] + escape(label)
 
 
-def kind_of(symbol: str) -> Kind:
-    """The kind that a spelling shows. A lone `<` or `>` is internal, as is a marker like `</s>`."""
-    if symbol[:1] not in _BRACKETS or _MARKER.fullmatch(symbol):
+def normal_form(symbol: str) -> str:
+    """The symbol with its label in NFC. The `<` or `>` before a label never joins it."""
+    cut = symbol[:1] in _BRACKETS
+    return symbol[:cut] + normalize("NFC", symbol[cut:])
+
+
+def kind_of(symbol: str, plain: bool = False) -> Kind:
+    """The kind that a spelling shows. A lone `<` or `>` is internal, as is a marker like `</s>`.
+
+    In `plain` text so is everything but the unknown call and return.
+    """
+    if symbol[:1] not in _BRACKETS or _MARKER.fullmatch(symbol) or (plain and symbol[1:] != "%?"):
         return Kind.INTERNAL
     return _BRACKETS[symbol[0]]

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import onps
+from onps.automata.errors import InputError
+from onps.cli.output import warn
 
 if TYPE_CHECKING:
     from onps.automata.algebra import Equivalence, Rank
@@ -19,8 +21,59 @@ def load_over(
     path: str, machine_format: str | None, semiring: str | None, field: str | None, budget: int
 ) -> "onps.Machine":
     """A MACHINE argument with every transition written out, and its weights read in `field`."""
-    machine = onps.load(path, machine_format, semiring).expand(budget)
+    return load_together([path], machine_format, semiring, field, budget)[0]
+
+
+def load_together(
+    paths: list[str],
+    machine_format: str | None,
+    semiring: str | None,
+    field: str | None,
+    budget: int,
+) -> list["onps.Machine"]:
+    """The same for several. Log costs become powers of one parameter, so nothing is rounded."""
+    machines = [_load(path, machine_format, semiring, field, budget) for path in paths]
+    if _have_costs(machines):
+        from onps.automata.algebra.exponentials import over_powers
+
+        machines, unit = over_powers(*machines)
+        warn(f"onps: the log costs are kept exactly, as powers of t = e^-({unit})")
+    return machines
+
+
+def compare(
+    paths: list[str],
+    machine_format: str | None,
+    semiring: str | None,
+    field: str | None,
+    budget: int,
+) -> "Equivalence":
+    """Whether two MACHINE arguments are equivalent."""
+    from onps.automata.algebra.exponentials import equivalent_costs
+
+    machines = [_load(path, machine_format, semiring, field, budget) for path in paths]
+    decide = equivalent_costs if _have_costs(machines) else onps.equivalent
+    return decide(*machines, budget=budget)
+
+
+def _load(
+    path: str, machine_format: str | None, semiring: str | None, field: str | None, budget: int
+) -> "onps.Machine":
+    from onps.automata.algebra.exponentials import exact_costs
+
+    exact = field != "boolean"
+    machine = onps.load(path, machine_format, semiring, exact=exact).expand(budget)
+    if exact and _have_costs([machine := exact_costs(machine)]):
+        if field not in (None, "rational"):
+            raise InputError(f"{path}: its weights are e^-cost, which have no value in {field}")
+        return machine
     return machine if field in (None, machine.semiring.name) else machine.over(field or "")
+
+
+def _have_costs(machines: list["onps.Machine"]) -> bool:
+    from onps.automata.weights.exponential import EXPONENTIALS
+
+    return any(machine.semiring == EXPONENTIALS for machine in machines)
 
 
 def write_certificate(path: str | None, answer: "Rank | Equivalence") -> None:

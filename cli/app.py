@@ -6,9 +6,12 @@ import io
 import os
 import sys
 import threading
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from glob import glob
+from typing import Any
 
 INTERRUPTED = 130
 CLOSED_PIPE = 141
@@ -84,10 +87,30 @@ def _app() -> Callable[..., object]:
         from onps.automata.files import protecting_inputs
 
         context.with_resource(protecting_inputs())
+        context.with_resource(_plain_warnings())
 
     for module in pkgutil.iter_modules(commands.__path__):
         app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
     return app
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    """Print our own warnings as every other message is printed."""
+    from onps.automata.errors import AmbiguityWarning
+    from onps.cli.output import warn
+
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, *rest: Any, **options: Any) -> None:
+        if isinstance(message, AmbiguityWarning):
+            warn(f"onps: {message}")
+        else:
+            usual(message, *rest, **options)
+
+    with warnings.catch_warnings(action="always", category=AmbiguityWarning):
+        warnings.showwarning = show
+        yield
 
 
 def _report(error: Exception) -> int:

@@ -2,11 +2,14 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from onps.cli.output import emit, warn
 
 if TYPE_CHECKING:
     from onps.empirical.parallel import Progress
@@ -32,6 +35,10 @@ Exclude = Annotated[
     ),
 ]
 Chars = Annotated[bool, typer.Option("--chars", help="In words input, a character is a symbol.")]
+SkipBadLines = Annotated[
+    bool,
+    typer.Option("--skip-bad-lines", help="In jsonl and events input, count bad lines and go on."),
+]
 Slots = Annotated[int, typer.Option("-B", "--slots", help="The number of registers for names.")]
 Policy = Annotated[
     str, typer.Option("--policy", metavar="ORDER", help="The eviction order: lru, fifo or first.")
@@ -45,6 +52,33 @@ Scheduler = Annotated[
 
 TERMINAL_SECONDS = 1.0
 LOG_SECONDS = 10.0
+
+
+def report_notes(notes: Counter[str]) -> None:
+    """What the readers counted, if anything, on standard error."""
+    if counts := sorted(notes.items()):
+        warn("onps: counted " + ", ".join(f"{note}: {count:,}" for note, count in counts))
+
+
+def with_notes(record: dict[str, object], notes: Counter[str]) -> dict[str, object]:
+    return {**record, "notes": dict(sorted(notes.items()))}
+
+
+def emit_records(records: Iterable[dict[str, object]], notes: Counter[str]) -> None:
+    """One JSON object a line. The last also has the readers' counts, if there are any."""
+    held = None
+    try:
+        for record in records:
+            before, held = held, record
+            if before is not None:
+                emit(before)
+        if held is None:
+            report_notes(notes)
+        elif notes:
+            held = with_notes(held, notes)
+    finally:
+        if held is not None:
+            emit(held)
 
 
 @contextmanager

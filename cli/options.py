@@ -22,8 +22,8 @@ MachineFormat = Annotated[
     str | None,
     typer.Option(
         "--machine-format",
-        help="The machine's format, if its extension does not tell: onps, att, att-acceptor, fst, "
-        "ats or aalpy.",
+        help="The machine's format, if its extension does not tell: onps, att, att-acceptor, "
+        "foma (HFST too), k2, fst, ats or aalpy.",
     ),
 ]
 CostSemiring = Annotated[

@@ -1,14 +1,17 @@
 """Fitting a probabilistic VPA to documents, by counting."""
 
+import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onps.automata.errors import InputError, LimitError
+from onps.automata.errors import AmbiguityWarning, InputError, LimitError
 from onps.automata.fitted import FittedModel
 from onps.automata.fitted.symbols import EDGE, return_of
 from onps.automata.runtime.jit import Kernel
@@ -16,8 +19,8 @@ from onps.automata.words import Kind, kind_of
 from onps.empirical.inputs import as_inputs, reading_of
 from onps.empirical.parallel import Progress, distribute
 from onps.empirical.readers import Document
-from onps.empirical.spelling import DEFAULT_SLOTS, Speller
-from onps.formal.registers.chunks import Derived
+from onps.empirical.spelling import DEFAULT_SLOTS, Speller, is_canonical
+from onps.formal.registers.chunks import Chunk, Derived
 
 __all__ = ["fit"]
 
@@ -31,7 +34,9 @@ _BASE = 1 << 21
 _PENDING = 1 << 19
 
 _Counts = Counter[tuple[str, str, str]]
-_Formats = set[tuple[str, bool]]
+
+_FRAME = re.compile(r"<(?:[^\W\d]|[(\[{]|..+:$)")
+"""A call that plain text does not match with a return by chance, as it may `<=` or `<3`."""
 
 
 def fit(
@@ -42,17 +47,23 @@ def fit(
     format: str | None = None,
     exclude: Iterable[str] = (),
     chars: bool = False,
+    plain: bool | None = None,
+    skip_bad_lines: bool = False,
+    notes: Counter[str] | None = None,
     executor: Executor | None = None,
     progress: Callable[[Progress], None] | None = None,
     skipped: Callable[[str], None] | None = None,
 ) -> FittedModel:
     """The smoothed model of the next symbol, given the open frame and the previous symbol.
 
-    `inputs` are paths or open files (for which `format`, `exclude` and `chars` are as in `read`),
-    dicts, XML elements, words as lists of symbols, or what `read` or `sources` gives. Names become
-    the codes of `slots` registers, and the model records how it read. Time is linear in the input,
-    and memory in its depth and in the distinct counts. With an executor the documents are counted
-    apart, and the model is the same.
+    `inputs` are paths or open files (for which `format`, `exclude`, `chars`, `skip_bad_lines` and
+    `notes` are as in `read`), dicts, XML elements, words as lists of symbols, or what `read` or
+    `sources` gives. Names become the codes of `slots` registers, and the model records how it read.
+    Time is linear in the input, and memory in its depth and in the distinct counts. With an
+    executor the documents are counted apart, and the model is the same.
+
+    In words, `<L` and `>L` are a call and its return, unless they are `plain` text. By default they
+    are taken for that where nothing speaks for frames, as docs/documents.md sets out.
 
     An ill-matched word, which only the `words` format can hold, weighs 0 under every model. It is
     an error, unless `skipped` is given: that is then told where and why, and the word is left out.
@@ -62,22 +73,74 @@ def fit(
     (1, True)
     """
     Speller(slots, policy)  # refuses bad settings before any work is sent out
-    counts: _Counts = Counter()
-    formats: _Formats = set()
-    given = as_inputs(inputs, format, exclude, chars)
-    for part in distribute(partial(_count, slots, policy), given, executor, progress):
-        if not isinstance(part, str):
-            counts.update(part[0])
-            formats |= part[1]
-            _check_size(0, len(counts))
-        elif skipped:
-            skipped(part)
-        else:
-            raise InputError(part)
-    if not counts:
+    total = _Total()
+    given = as_inputs(inputs, format, exclude, chars, skip_bad_lines=skip_bad_lines, notes=notes)
+    for part in distribute(partial(_count, slots, policy, plain), given, executor, progress, notes):
+        total.add(part)
+        if total.is_nested or plain is False:
+            total.nested.report(skipped)
+    is_plain = total.looks_plain() if plain is None else plain
+    if is_plain and plain is None and total.nested.faults:
+        message = (
+            f"{total.nested.faults[0]}; so the input is read as plain text, with no calls or "
+            "returns; give --nested to leave such words out, or --plain for this reading"
+        )
+        warnings.warn(message, AmbiguityWarning, stacklevel=2)
+    taken = total.plain if is_plain else total.nested
+    taken.report(skipped)
+    if not (counts := total.common + taken.counts):
         raise InputError("the input holds no well-matched document to fit")
     _check_size(len({symbol for key in counts for symbol in key}), len(counts))
-    return FittedModel(counts, slots, policy, reading=reading_of(formats, slots, policy))
+    reading = replace(reading_of(total.formats, slots, policy), plain=is_plain)
+    return FittedModel(counts, slots, policy, reading=reading)
+
+
+@dataclass
+class _Outcome:
+    """What the words that have brackets give under one of their two readings."""
+
+    counts: _Counts = field(default_factory=Counter)
+    faults: list[str] = field(default_factory=list)
+
+    def report(self, skipped: Callable[[str], None] | None) -> None:
+        for fault in self.faults:
+            if not skipped:
+                raise InputError(fault)
+            skipped(fault)
+        self.faults.clear()
+
+
+@dataclass
+class _Total:
+    """Input is read once, so words are counted both ways until it is known which is meant."""
+
+    common: _Counts = field(default_factory=Counter)
+    nested: _Outcome = field(default_factory=_Outcome)
+    plain: _Outcome = field(default_factory=_Outcome)
+    formats: set[tuple[str, bool]] = field(default_factory=set)
+    is_nested: bool = False
+    """Whether some document shows that the input is not plain text."""
+
+    def add(self, other: "_Total") -> None:
+        self.common.update(other.common)
+        for own, theirs in ((self.nested, other.nested), (self.plain, other.plain)):
+            own.counts.update(theirs.counts)
+            own.faults += theirs.faults
+            _check_size(0, len(self.common) + len(own.counts))
+        self.formats |= other.formats
+        self.is_nested |= other.is_nested
+
+    def looks_plain(self) -> bool:
+        if self.is_nested or any(chars for _, chars in self.formats):
+            return False
+        symbols = {key[2] for counts in (self.common, self.plain.counts) for key in counts}
+        brackets = {symbol for symbol in symbols if kind_of(symbol) != kind_of(symbol, True)}
+        if brackets and len(self.nested.faults) == len(self.plain.faults):
+            return False  # they all match
+        is_named = all(_FRAME.match("<" + symbol[1:]) for symbol in brackets)
+        if is_named and Kind.CALL in map(kind_of, brackets):
+            return False  # such as nested words that were cut short
+        return not all(map(is_canonical, symbols - {EDGE}))
 
 
 def _check_size(symbols: int, counts: int) -> None:
@@ -88,15 +151,17 @@ def _check_size(symbols: int, counts: int) -> None:
 
 
 def _count(
-    slots: int, policy: str, documents: Iterator[Document]
-) -> Iterator[tuple[_Counts, _Formats] | str]:
-    """A message for each ill-matched word, and then the counts and formats of all the others."""
-    tally, formats = _Tally(Speller(slots, policy)), set()
+    slots: int, policy: str, plain: bool | None, documents: Iterator[Document]
+) -> Iterator[_Total]:
+    """Each ill-matched word as it is met, and then the counts and formats of all the others."""
+    tally, formats = _Tally(Speller(slots, policy), plain), set()
     for document in documents:
         formats.add((document.format, document.chars))
-        if cause := tally.add(document):
-            yield f"{document.name}: the word is ill matched: {cause}"
-    yield tally.counts(), formats
+        if faults := tally.add(document):
+            nested, as_plain = (_Outcome(faults=each) for each in faults)
+            yield _Total(nested=nested, plain=as_plain, is_nested=tally.is_nested)
+    common, *readings = map(tally.counts, (tally.common, tally.nested.keys, tally.plain.keys))
+    yield _Total(common, _Outcome(readings[0]), _Outcome(readings[1]), formats, tally.is_nested)
 
 
 class _Keys:
@@ -131,53 +196,111 @@ class _Keys:
         _check_size(0, len(self.totals))
 
 
-class _Tally:
-    """Counts triples of symbol numbers, each packed into one integer. `EDGE` is number 0."""
+class _Reader:
+    """Turns one document after another into triples, as nested words or as plain text."""
 
-    def __init__(self, speller: Speller) -> None:
-        self.speller = speller
-        self.numbers = {EDGE: 0}
-        self.moves = Derived()
+    def __init__(self, numbers: dict[str, int], plain: bool) -> None:
+        self.numbers, self.is_plain = numbers, plain
+        self.table = Derived()
         self.stack = np.zeros(1, np.int32)
         self.keys = _Keys()
+        self.has_brackets = False
+        self.start()
+
+    def start(self, like: "_Reader | None" = None) -> None:
+        """Begin a document, or join another reader in one that has had no brackets."""
+        self.own, self.cause, self.depth = _Keys(), "", 0
+        self.previous: int = like.previous if like else 0
+        self.length: int = like.length if like else 0
+        if like:
+            self.own.absorb(like.own)
 
     def _move(self, symbol: str) -> int:
         """4 times the symbol's number, plus its kind modulo 4. A return follows its call."""
-        kind = kind_of(symbol)
-        opening = "<" + symbol[1:] if kind is Kind.RETURN else symbol
-        for spelling in (opening,) if kind is Kind.INTERNAL else (opening, return_of(opening)):
+        kind = kind_of(symbol, self.is_plain)
+        spellings = [symbol]
+        if kind_of(symbol) is not Kind.INTERNAL:  # both readers share the numbers
+            self.has_brackets, spellings = True, ["<" + symbol[1:], return_of(symbol)]
+        for spelling in spellings:
             self.numbers.setdefault(spelling, len(self.numbers))
         _check_size(len(self.numbers), 0)
         return 4 * self.numbers[symbol] + kind % 4
 
-    def add(self, document: Document) -> str | None:
-        """Count a document, or say why it is ill matched and count none of it."""
-        own = _Keys()
-        depth = previous = length = 0
-        for codes, _, vocabulary in self.speller.chunks(document):
-            symbols = vocabulary.symbols
-            if len(self.stack) <= depth + len(codes):
-                self.stack = np.resize(self.stack, 2 * (depth + len(codes)))
-            keys = np.empty(len(codes), np.int64)
-            read, depth, previous = _triples.sized(len(codes))(
-                codes, self.moves.of(self._move, symbols), self.stack, depth, previous, keys
-            )
-            if read < len(codes):
-                return f"symbol {length + read + 1} ({symbols[codes[read]]}) closes no open frame"
-            length += read
-            own.add(keys)
-        if depth:
-            return f"it ends with {depth:,} open frame{'s' * (depth > 1)}"
-        own.add(np.array([previous * _BASE], np.int64))
-        self.keys.absorb(own)
-        return None
+    def moves(self, chunk: Chunk) -> NDArray[np.int32]:
+        return self.table.of(self._move, chunk.vocabulary.symbols)
 
-    def counts(self) -> _Counts:
+    def feed(self, chunk: Chunk, moves: NDArray[np.int32]) -> None:
+        if self.cause:
+            return
+        codes = chunk.codes
+        if len(self.stack) <= self.depth + len(codes):
+            self.stack = np.resize(self.stack, 2 * (self.depth + len(codes)))
+        keys = np.empty(len(codes), np.int64)
+        read, self.depth, self.previous = _triples.sized(len(codes))(
+            codes, moves, self.stack, self.depth, self.previous, keys
+        )
+        self.length += read
+        if read < len(codes):
+            symbol = chunk.vocabulary.symbols[codes[read]]
+            self.cause = f"symbol {self.length + 1} ({symbol}) closes no open frame"
+        self.own.add(keys)
+
+    def finish(self, name: str, keys: _Keys) -> list[str]:
+        """Add the document to `keys`, or say why it is ill matched and count none of it."""
+        if self.depth and not self.cause:
+            self.cause = f"it ends with {self.depth:,} open frame{'s' * (self.depth > 1)}"
+        if self.cause:
+            return [f"{name}: the word is ill matched: {self.cause}"]
+        self.own.add(np.array([self.previous * _BASE], np.int64))
+        keys.absorb(self.own)
+        return []
+
+
+class _Tally:
+    """Counts triples of symbol numbers, each packed into one integer. `EDGE` is number 0."""
+
+    def __init__(self, speller: Speller, plain: bool | None) -> None:
+        self.speller, self.is_plain = speller, plain
+        self.is_nested = plain is False
+        self.numbers = {EDGE: 0}
+        self.nested, self.plain = _Reader(self.numbers, False), _Reader(self.numbers, True)
+        self.common = _Keys()
+        """The words that have no brackets, and so only one reading."""
+        self.frames = Derived(np.bool_)
+
+    def add(self, document: Document) -> tuple[list[str], list[str]] | None:
+        """Count a document. If it is ill matched, say why under each reading."""
+        if document.format != "words":
+            if self.is_plain:
+                raise InputError(f"{document.name}: only words are plain text; check --format")
+            self.is_nested = True
+        nested, plain = self.nested, self.plain
+        nested.start()
+        is_split = has_frame = False
+        for chunk in self.speller.chunks(document):
+            moves = nested.moves(chunk)
+            is_open = nested.has_brackets and not (self.is_nested or is_split)
+            if is_open and (moves.take(chunk.codes) & 3).any():
+                is_split = True
+                plain.start(nested)
+            if is_split:
+                plain.feed(chunk, plain.moves(chunk))
+                frames = self.frames.of(
+                    lambda x: bool(_FRAME.match(x) and kind_of(x)), chunk.vocabulary.symbols
+                )
+                has_frame = has_frame or bool(frames.take(chunk.codes).any())
+            nested.feed(chunk, moves)
+        faults = nested.finish(document.name, nested.keys if is_split else self.common)
+        plain_faults = plain.finish(document.name, plain.keys) if is_split else []
+        self.is_nested |= has_frame and not (faults or self.is_plain)
+        return (faults, plain_faults) if faults or plain_faults else None
+
+    def counts(self, keys: _Keys) -> _Counts:
         symbols = list(self.numbers)
         return Counter(
             {
                 (symbols[key // _BASE**2], symbols[key // _BASE % _BASE], symbols[key % _BASE]): n
-                for key, n in self.keys.settle().items()
+                for key, n in keys.settle().items()
             }
         )
 

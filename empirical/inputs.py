@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, groupby, islice
@@ -30,6 +31,8 @@ def as_inputs(
     exclude: Iterable[str] = (),
     chars: bool = False,
     reading: DocumentReading = UNRECORDED,
+    skip_bad_lines: bool = False,
+    notes: Counter[str] | None = None,
 ) -> Iterable[Input]:
     """Sources and documents, from one of the things that `fit` lists or from an iterable of them.
 
@@ -41,7 +44,14 @@ def as_inputs(
 
     def convert(kind: str, run: Iterator[Any]) -> Iterable[Input]:
         if kind == "file":
-            found = sources(run, format, exclude=exclude, chars=chars or bool(reading.chars))
+            found = sources(
+                run,
+                format,
+                exclude=exclude,
+                chars=chars or bool(reading.chars),
+                skip_bad_lines=skip_bad_lines,
+                notes=notes,
+            )
             return found if format else [_as_recorded(source, reading) for source in found]
         if kind == "input":
             return (
@@ -135,4 +145,5 @@ def reading_of(documents: Iterable[tuple[str, bool]], slots: int, policy: str) -
     chars = {chars for format, chars in documents if format == "words"}
     if len(chars) > 1:
         raise InputError("some words are read by characters and some are not; choose one way")
-    return DocumentReading(False, tuple(sorted(formats)), slots, policy, next(iter(chars), None))
+    by_chars = next(iter(chars), None)
+    return DocumentReading(False, tuple(sorted(formats)), slots, policy, by_chars, normalised=True)

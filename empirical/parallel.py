@@ -7,11 +7,11 @@ runs of lines, which travel with their tasks. Only a few tasks are out at a time
 
 import logging
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -46,12 +46,15 @@ def distribute(
     inputs: Iterable[Input],
     executor: Executor | None = None,
     progress: Callable[[Progress], None] | None = None,
+    notes: Counter[str] | None = None,
 ) -> Iterator[_Result]:
     """What the job yields on consecutive runs of the documents. The job must pickle.
 
     An error comes after the results of the documents before it, as it does with no executor.
+    What the readers of sources count is added to `notes`.
     """
     meter = _Meter(len(inputs) if isinstance(inputs, Sized) else None, progress)
+    meter.notes = meter.notes if notes is None else notes
     if executor is None:
         yield from job(_documents(inputs, meter))
         return
@@ -62,6 +65,7 @@ def distribute(
             future = pending.popleft()
             outcome = executor.fetch(future) if isinstance(executor, _Cluster) else future.result()
             meter.add(outcome.events, outcome.done)
+            meter.notes.update(outcome.notes)
             yield from outcome.results
             if outcome.error:
                 raise outcome.error
@@ -164,6 +168,7 @@ class _Meter:
     report: Callable[[Progress], None] | None = None
     done: int = 0
     events: int = 0
+    notes: Counter[str] = field(default_factory=Counter)
 
     def add(self, events: int, done: int = 0) -> None:
         self.events += events
@@ -177,12 +182,13 @@ class _Outcome(Generic[_Result]):
     results: list[_Result]
     done: int
     events: int
+    notes: Counter[str]
     error: OnpsError | None
 
 
 def _documents(inputs: Iterable[Input], meter: _Meter) -> Iterator[Document]:
     for given in inputs:
-        for document in read_source(given) if isinstance(given, Source) else [given]:
+        for document in read_source(given, meter.notes) if isinstance(given, Source) else [given]:
             yield document.watched(meter.add)
         meter.add(0, isinstance(given, Document) or given.first_line == 1)
 
@@ -192,8 +198,8 @@ def _work(job: Job[_Result], task: list[Input]) -> _Outcome[_Result]:
     try:
         results.extend(job(_documents(task, meter)))
     except OnpsError as error:
-        return _Outcome(results, meter.done, meter.events, error)
-    return _Outcome(results, meter.done, meter.events, None)
+        return _Outcome(results, meter.done, meter.events, meter.notes, error)
+    return _Outcome(results, meter.done, meter.events, meter.notes, None)
 
 
 def _tasks(inputs: Iterable[Input]) -> Iterator[list[Input] | Input | OnpsError]:

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import lru_cache, partial
@@ -15,12 +16,10 @@ from onps.automata.errors import InputError, LimitError, OnpsError
 from onps.automata.runtime import Batch, Cause, Runner
 from onps.automata.runtime.batch import Codes, Floats
 from onps.automata.weights import BOOLEAN
-from onps.automata.words import UNKNOWN
 from onps.empirical.inputs import as_inputs
 from onps.empirical.parallel import Progress, distribute
 from onps.empirical.readers import FORMATS, Document
-from onps.empirical.spelling import DEFAULT_SLOTS, Speller
-from onps.formal.registers import CanonicalSymbol
+from onps.empirical.spelling import DEFAULT_SLOTS, Speller, is_canonical
 from onps.formal.registers.chunks import Chunk, Derived
 
 __all__ = ["Place", "Score", "score"]
@@ -87,6 +86,8 @@ def score(
     format: str | None = None,
     exclude: Iterable[str] = (),
     chars: bool = False,
+    skip_bad_lines: bool = False,
+    notes: Counter[str] | None = None,
     top: int | None = None,
     exact: bool = False,
     slots: int | None = None,
@@ -96,7 +97,8 @@ def score(
 ) -> Iterator[Score]:
     """The score of each document, in order, from the compiled machine.
 
-    `inputs` is as for `fit`. `top` is the number of places to keep: by default 5, and none for the
+    `inputs` and `notes` are as for `fit`, and the counts are whole once the last score is out.
+    `top` is the number of places to keep: by default 5, and none for the
     `words` format, whose words then run in batches. Documents are read as the machine's `reading`
     says, and an option or a document that conflicts with it is an error. Memory follows a
     document's depth.
@@ -125,7 +127,8 @@ def score(
     job = partial(_score_here, machine, settings)
     if executor is not None:
         job = partial(_score_away, pickle.dumps(machine), settings)
-    return distribute(job, as_inputs(inputs, format, exclude, chars, reading), executor, progress)
+    given = as_inputs(inputs, format, exclude, chars, reading, skip_bad_lines, notes)
+    return distribute(job, given, executor, progress, notes)
 
 
 class _Settings(NamedTuple):
@@ -160,7 +163,7 @@ class _Scorer:
         self.machine = machine
         self.runner = runner
         self.settings = settings
-        self.speller = Speller(settings.slots, settings.policy)
+        self.speller = Speller(settings.slots, settings.policy, machine.reading.normalised)
         self.codes, self.fits = Derived(np.uint32), Derived(np.bool_)
         self.spells: dict[tuple[str, bool], bool] = {}
         self.waiting: list[tuple[Document, Chunk]] = []
@@ -204,7 +207,7 @@ class _Scorer:
 
     def _spelled(self, document: Document, chunk: Chunk) -> Chunk:
         """Words may hold a machine's own symbols, but not the text of another format."""
-        fits = self.fits.of(_is_canonical, chunk.vocabulary.symbols).take(chunk.codes)
+        fits = self.fits.of(is_canonical, chunk.vocabulary.symbols).take(chunk.codes)
         if not fits.all():
             symbol = chunk.vocabulary.symbols[chunk.codes[fits.argmin()]]
             raise _conflict(self.machine, document, f", and {symbol[:40]!r} is no symbol of those")
@@ -294,18 +297,11 @@ def _must_be_spelled(machine: Machine, document: Document) -> bool:
     if not reading.formats or document.format in reading.formats:
         return False
     is_plain = reading.formats == ("words",) and not all(
-        map(_is_canonical, machine.alphabet.symbols)
+        map(is_canonical, machine.alphabet.symbols)
     )
-    if is_plain or not reading.takes(document.format):
+    if reading.plain or is_plain or not reading.takes(document.format):
         raise _conflict(machine, document)
     return is_words
-
-
-def _is_canonical(symbol: str) -> bool:
-    try:
-        return symbol in UNKNOWN.values() or bool(CanonicalSymbol.read(symbol))
-    except InputError:
-        return False
 
 
 def _conflict(machine: Machine, document: Document, more: str = "") -> InputError:

@@ -5,6 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from onps.automata.errors import InputError
+from onps.automata.words import UNKNOWN
+from onps.empirical.normalising import Normaliser
 from onps.empirical.readers import Document
 from onps.formal.events import EventKind
 from onps.formal.registers import CanonicalSymbol
@@ -25,9 +28,12 @@ class Speller:
     ['<f', 'new0:var', 'new1:var', 'eq0:var', '>f']
     """
 
-    def __init__(self, slots: int = DEFAULT_SLOTS, policy: str = "lru") -> None:
+    def __init__(
+        self, slots: int = DEFAULT_SLOTS, policy: str = "lru", normalised: bool = True
+    ) -> None:
         CompiledCanonicalizer(slots, policy)  # refuses bad settings even if no name ever comes
         self.slots, self.policy = slots, policy
+        self._read = Normaliser().chunks if normalised else Document.chunks
         self._spelled, self._codes, self._rises = Vocabulary(), Derived(), Derived(np.int8)
 
     def word(self, document: Document) -> Iterator[str]:
@@ -38,7 +44,7 @@ class Speller:
     def chunks(self, document: Document) -> Iterator[Chunk]:
         """The document's chunks, with a symbol in place of each name. Most pass as they are."""
         registers, last, depth = None, None, 0
-        for chunk in document.chunks():
+        for chunk in self._read(document):
             if registers is None:
                 if last:  # put off until now, as most documents are one chunk
                     rises = self._rises.of(lambda e: _RISES.get(e.kind, 0), last.vocabulary.events)
@@ -63,6 +69,14 @@ class Speller:
         ]
         codes[named] = np.array(symbols, np.int32)[inverse]
         return Chunk(codes, chunk.lines, spelled)
+
+
+def is_canonical(symbol: str) -> bool:
+    """Whether some event is spelled so, as opposed to a word of plain text."""
+    try:
+        return symbol in UNKNOWN.values() or bool(CanonicalSymbol.read(symbol))
+    except InputError:
+        return False
 
 
 @lru_cache(1 << 12)

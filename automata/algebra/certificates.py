@@ -26,7 +26,9 @@ def is_about(certificate: Json, machine: Machine) -> bool:
     unrecorded = {key: part for key, part in document.items() if key != "reading"} | {"version": 1}
     for each in certificate.get("certificates", [certificate]):
         held = each.get("machines", [each.get("machine")])
-        matters = each["kind"] == "equal" and machine.reading.unknown
+        matters = each["kind"] == "equal" and (
+            machine.reading.unknown or machine.reading.normalised
+        )
         if document in held or (unrecorded in held and not matters):
             return True
     return False

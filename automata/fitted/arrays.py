@@ -34,7 +34,7 @@ class Arrays(NamedTuple):
 def flatten(contexts: Contexts) -> Arrays:
     number = {state: index for index, state in enumerate(contexts.by_state)}
     outcome = {symbol: index for index, symbol in enumerate(contexts.outcomes)}
-    last = {symbol: last_of(symbol) for symbol in contexts.outcomes}
+    last = {symbol: last_of(symbol, contexts.plain) for symbol in contexts.outcomes}
     arcs = [
         (state, symbol, count / context.total)
         for state, context in contexts.by_state.items()

@@ -27,7 +27,7 @@ from onps.automata.fitted.symbols import EDGE, return_of
 from onps.automata.inside.rules import Rule
 from onps.automata.prediction.grammar import Grammar, Return
 from onps.automata.weights.real import to_flint
-from onps.automata.words import Kind, kind_of
+from onps.automata.words import Kind
 
 _CERTAIN = fmpq(1)
 
@@ -101,7 +101,7 @@ class CompactGrammar(Grammar):
     def _go(self, frame: str, symbol: str, weight: fmpq) -> Rule:
         if symbol == EDGE:
             return Rule(weight)
-        if kind_of(symbol) is Kind.CALL:
+        if self.contexts.kind(symbol) is Kind.CALL:
             return Rule(weight, self._variable("then", frame, symbol))
         return Rule(
             weight, self._variable("rest", self.contexts.state(frame, symbol)), before=symbol
@@ -127,7 +127,7 @@ class CompactGrammar(Grammar):
         if stop - start > 1:
             middle, total = (start + stop) // 2, self._share(start, stop)
             yield from (self._part(start, middle, total), self._part(middle, stop, total))
-        elif kind_of(symbol) is Kind.CALL:
+        elif self.contexts.kind(symbol) is Kind.CALL:
             inner = self._variable("rest", self.contexts.state(symbol, EDGE))
             yield Rule(_CERTAIN, inner, before=symbol, after=return_of(symbol))
         else:

@@ -71,13 +71,13 @@ class FittedModel(Machine):
         closing: Fraction | None = None,
         reading: DocumentReading = UNRECORDED,
     ) -> None:
-        _check(counts)
+        _check(counts, reading.plain)
         if closing is not None and not 0 <= closing <= Fraction(1, 2):
             raise InputError("closing: expected a probability from 0 to 1/2")
         ordered = MappingProxyType(dict(sorted(counts.items())))
-        contexts = Contexts(ordered)
-        calls = [symbol for symbol in contexts.outcomes if kind_of(symbol) is Kind.CALL]
-        internals = [symbol for symbol in contexts.outcomes[1:] if kind_of(symbol) is not Kind.CALL]
+        contexts = Contexts(ordered, reading.plain)
+        calls = [symbol for symbol in contexts.outcomes if contexts.kind(symbol) is Kind.CALL]
+        internals = [x for x in contexts.outcomes[1:] if contexts.kind(x) is not Kind.CALL]
         reading |= DocumentReading(unknown=True, slots=slots, policy=policy)
         alphabet = Alphabet(calls, map(return_of, calls), internals, reading=reading)
         vars(self).update(counts=ordered, slots=slots, policy=policy, contexts=contexts)
@@ -91,14 +91,25 @@ class FittedModel(Machine):
     def merge(self, *others: "FittedModel") -> "FittedModel":
         """The model of all their documents together."""
         counts, formats = Counter(self.counts), set(self.reading.formats)
-        reading = replace(self.reading, formats=())
+        models = self, *others
+        # Plain text with nothing that is spelled as a bracket can join nested documents.
+        plain = all(model.reading.plain for model in models) or any(
+            kind_of(symbol) is not model.contexts.kind(symbol)
+            for model in models
+            for symbol in model.alphabet.internals
+        )
+        if plain and any(len(model.alphabet.calls) > 1 for model in models):
+            raise InputError("one model reads <L as plain text and another as a call")
+        normalised = all(model.reading.normalised for model in models)
+        joint: dict[str, Any] = {"formats": (), "plain": plain, "normalised": normalised}
+        reading = replace(self.reading, **joint)
         for other in others:
             if (other.slots, other.policy) != (self.slots, self.policy):
                 raise InputError("models merge only if they have the same slots and policy")
-            reading |= replace(other.reading, formats=())
+            reading |= replace(other.reading, **joint)
             counts.update(other.counts)
             formats.update(other.reading.formats)
-        if all(model.reading.formats for model in (self, *others)):
+        if all(model.reading.formats for model in models):
             reading = replace(reading, formats=tuple(sorted(formats)))
         return FittedModel(counts, self.slots, self.policy, None, reading)
 
@@ -128,7 +139,7 @@ class FittedModel(Machine):
         `stack` starts empty, and is changed in place. It holds the frames around the open one.
         """
         symbol = self.known(symbol)
-        kind = kind_of(symbol)
+        kind = self.contexts.kind(symbol)
         if kind is Kind.CALL:
             stack.append(state.frame)
             return self.contexts.state(symbol, EDGE)
@@ -147,7 +158,7 @@ class FittedModel(Machine):
     def probability(self, state: State, symbol: str | None) -> Fraction:
         """The probability that this symbol comes next, or for None that the word stops."""
         outcome = EDGE if symbol is None else self.known(symbol)
-        if symbol is None or kind_of(outcome) is Kind.RETURN:
+        if symbol is None or self.contexts.kind(outcome) is Kind.RETURN:
             if outcome != (state.frame and return_of(state.frame)):
                 return Fraction(0)
             outcome = EDGE
@@ -264,17 +275,17 @@ class FittedModel(Machine):
         )
 
 
-def _check(counts: Counts) -> None:
+def _check(counts: Counts, plain: bool) -> None:
     """Counts must be those of some paths: every context is reached by an event that was seen."""
-    frames = {EDGE} | {symbol for _, _, symbol in counts if kind_of(symbol) is Kind.CALL}
-    contexts = {(frame, last_of(symbol)) for frame, _, symbol in counts}
+    frames = {EDGE} | {symbol for _, _, symbol in counts if kind_of(symbol, plain) is Kind.CALL}
+    contexts = {(frame, last_of(symbol, plain)) for frame, _, symbol in counts}
     for (frame, previous, symbol), count in counts.items():
         cause = None
         if not isinstance(count, int) or count < 1:
             cause = "a count is a positive integer"
         elif count > MAX_COUNT:
             raise LimitError(f"a count is above the limit of {MAX_COUNT:,}")
-        elif kind_of(symbol) is Kind.RETURN:
+        elif kind_of(symbol, plain) is Kind.RETURN:
             cause = 'the end of a frame is counted as "", not as its return'
         elif any(map(str.isspace, symbol)):
             cause = "a symbol holds no white space"

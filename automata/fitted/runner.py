@@ -15,7 +15,7 @@ from onps.automata.fitted.model import FittedModel
 from onps.automata.runtime import Batch, Runner, Stream
 from onps.automata.runtime.batch import Codes, Floats, Indices, Signs
 from onps.automata.runtime.jit import Kernel, helper
-from onps.automata.words import Kind, kind_of
+from onps.automata.words import Kind
 
 _FREE = -1
 
@@ -119,7 +119,7 @@ def _tables(model: FittedModel) -> _Tables:
     outcomes = [number[symbol] for symbol in alphabet.calls * 2 + alphabet.internals]
     return _Tables(
         outcome=np.array([*outcomes, _FREE], np.int64),
-        move=np.array([*map(kind_of, alphabet.symbols), Kind.RETURN], np.int64),
+        move=np.array([*map(model.contexts.kind, alphabet.symbols), Kind.RETURN], np.int64),
         entry=entry,
         anywhere=-np.log(keep * anywhere),
         frame=np.array([number[state.frame] for state in model.contexts.states], np.int64),

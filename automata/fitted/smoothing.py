@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from onps.automata.fitted.symbols import EDGE, last_of
-from onps.automata.words import UNKNOWN, Kind
+from onps.automata.words import UNKNOWN, Kind, kind_of
 
 Counts = Mapping[tuple[str, str, str], int]
 """How often each (open frame, previous symbol, next symbol) was seen. See `EDGE`."""
@@ -55,7 +55,8 @@ class ContextCounts:
 class Contexts:
     """The states of a model, each with the counts of its context."""
 
-    def __init__(self, counts: Counts) -> None:
+    def __init__(self, counts: Counts, plain: bool = False) -> None:
+        self.plain = plain
         seen: defaultdict[State, Counter[str]] = defaultdict(Counter)
         for (frame, previous, symbol), count in counts.items():
             seen[State(frame, previous)][symbol] = count
@@ -67,10 +68,13 @@ class Contexts:
         self.outcomes = sorted({*anywhere, *NOVEL})
         """The end of a frame first, then every call and internal."""
         for symbol in self.outcomes:
-            if symbol == EDGE or last_of(symbol) != symbol:
+            if symbol == EDGE or last_of(symbol, plain) != symbol:
                 seen.setdefault(State(symbol, None), Counter())
         self.by_state = {state: ContextCounts(row) for state, row in seen.items()}
         self.states = list(self.by_state)
+
+    def kind(self, symbol: str) -> Kind:
+        return kind_of(symbol, self.plain)
 
     def state(self, frame: str, previous: str) -> State:
         return state if (state := State(frame, previous)) in self.by_state else State(frame, None)

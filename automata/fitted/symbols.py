@@ -10,6 +10,6 @@ def return_of(call: str) -> str:
     return ">" + call[1:]
 
 
-def last_of(symbol: str) -> str:
+def last_of(symbol: str, plain: bool) -> str:
     """The previous symbol once this call has returned, or once this internal has been read."""
-    return return_of(symbol) if kind_of(symbol) is Kind.CALL else symbol
+    return return_of(symbol) if kind_of(symbol, plain) is Kind.CALL else symbol

@@ -26,6 +26,8 @@ _SECOND_STATEMENT = re.compile(rf"\][\s;]++{_NAME}\s*+(?:->|\[)")
 _OTHER_ATTRIBUTE = re.compile(r'"[ ,;]++\w++\s*+=')
 _LABEL = re.compile(r"(?:^|[\s,;])label\s*+=\s*+")
 _FRAME = re.compile(r"(?:strict\s+)?digraph\b[^{]*\{?|[{}]|(?://|#).*|\w+\s*=[^\[]*|")
+_ACCEPTS = re.compile(r'double(?:circle|octagon)|peripheries\s*=\s*"?2')
+_STATE_OUTPUT = re.compile(r"[/|]")
 _STACK_MOVE = re.compile(r"(.+?) ?/ ?(push|pop)\((.*)\)")
 _SINGLE_ENTRY_RETURN = re.compile(r"(.+?) / \('([^']*)', (?:'([^']*)'|([0-9]+))\)")
 
@@ -129,22 +131,29 @@ def to_aalpy(machine: Machine) -> Any:
 
 
 def read_dot(text: str) -> Machine:
-    """The Boolean machine in a dot file of AALpy's, which has one statement on each line."""
+    """The Boolean machine in a dot file of AALpy's or LearnLib's, with one statement a line."""
+    # In dot only a quote is escaped. LearnLib, whose graphs are named g, escapes backslashes too.
+    escape = re.compile(r'\\(["\\])' if re.match(r"\s*digraph g \{", text) else r'\\(")')
     accepting: dict[str, bool] = {}
-    starts, edges = [], []
+    starts, edges, outputs = [], [], []
     for line, source, target, label, style in _statements(text):
         if target is None and "record" in style:
             raise InputError(f"line {line}: a Moore machine; only DFAs and VPAs are read")
+        if label.startswith("<") and f"label={label}" in text and target is not None:
+            raise InputError(f"line {line}: an HTML label; give each edge one quoted letter")
         if source == _START:
             starts += [] if target is None else [target]
         elif target is None:
-            accepting[source] = accepting.get(source, False) or "doublecircle" in style
+            accepting[source] = accepting.get(source, False) or bool(_ACCEPTS.search(style))
+            outputs += [line] * bool(_STATE_OUTPUT.search(label))
         elif label:
-            edges.append((source, label, target))
+            edges.append((source, escape.sub(r"\1", label), target))
         else:
             raise InputError(f"line {line}: the edge has no label")
     if len(starts) != 1:
         raise InputError(f"expected one edge from {_START} to the start state, as AALpy writes")
+    if outputs and not any(accepting.values()):
+        raise InputError(f"line {outputs[0]}: a Moore machine; only DFAs and VPAs are read")
     if edges and not any(accepting.values()) and all(map(_has_output, edges)):
         raise InputError("a machine with outputs or probabilities; only DFAs and VPAs are read")
     named = [*starts, *(state for source, _, target in edges for state in (source, target))]
@@ -166,7 +175,7 @@ def _statements(text: str) -> Iterator[tuple[int, str, str | None, str, str]]:
         if match[1] not in ("node", "edge", "graph"):
             target = match[2] and match[2].strip('"')
             yield line, match[1].strip('"'), target, *_label(match[3] or "")
-        elif "doublecircle" in written:
+        elif _ACCEPTS.search(written):
             raise InputError(f"line {line}: give each accepting state its own shape")
 
 

@@ -7,18 +7,33 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
 from onps.automata.formats.epsilons import fold_epsilons
 from onps.automata.formats.foreign import as_symbols
+from onps.automata.formats.labels import SILENT, interpret
 from onps.automata.weights import BOOLEAN, FLOAT, LOG, RATIONAL, TROPICAL, Semiring, Weight
+from onps.automata.weights.base import exact_number
+from onps.automata.weights.exponential import EXPONENTIALS
 from onps.automata.weights.real import FLOAT_COST
 from onps.automata.words import Alphabet, Kind
 
-_SILENT = re.compile(r"<(push|pop):.*>", re.DOTALL)
+Cost = float | Fraction
+"""A float stands for the decimal that it prints as."""
+
+
+class Interpretation(NamedTuple):
+    exact: bool = False
+    """Whether log costs are kept as they are, with no e^−c computed."""
+    is_literal: Callable[[str], bool] = lambda label: False
+    """Whether a label is an ordinary symbol, even if some tool gives it a meaning."""
+
+
+USUAL = Interpretation()
 
 
 class Arc(NamedTuple):
@@ -26,14 +41,14 @@ class Arc(NamedTuple):
     target: int
     label: str | None
     """None is epsilon."""
-    cost: float
+    cost: Cost
 
 
 @dataclass
 class Acceptor:
     start: int | None = None
     arcs: list[Arc] = field(default_factory=list)
-    final: dict[int, float] = field(default_factory=dict)
+    final: dict[int, Cost] = field(default_factory=dict)
     pairs: list[tuple[str, str]] = field(default_factory=list)
     """The labels of each opening parenthesis and of the one that closes it."""
 
@@ -62,20 +77,21 @@ def name_pairs(
     return [(names.get(left, str(left)), names.get(right, str(right))) for left, right in pairs]
 
 
-def to_machine(acceptor: Acceptor, semiring: str | None) -> Machine:
+def to_machine(acceptor: Acceptor, semiring: str | None, how: Interpretation = USUAL) -> Machine:
     """The machine whose weights are the costs read as `log`, `tropical` or `boolean`."""
     arcs = [arc for arc in acceptor.arcs if arc.cost != math.inf]
     final = {state: cost for state, cost in acceptor.final.items() if cost != math.inf}
     costless = not any(arc.cost for arc in arcs) and not any(final.values())
-    ring, read = _reading(semiring, costless)
-    alphabet, moves = _moves(replace(acceptor, arcs=arcs, final=final), read)
+    ring, read = _reading(semiring, costless, how.exact)
+    alphabet, moves = _moves(replace(acceptor, arcs=arcs, final=final), read, how.is_literal)
     ends = {state: read(cost) for state, cost in final.items()}
     has_epsilons = any(move[1] is None for move in moves)
     initial, moves = fold_epsilons(acceptor.start, moves, ends, ring)
     machine = Machine(alphabet, initial, ends, moves, weights=ring)
     if ring is LOG:
         costs = *machine.initial.values(), *machine.final.values(), *machine.transitions.weights
-        machine = machine.over(FLOAT if all(abs(c) <= FLOAT_COST for c in costs) else RATIONAL)
+        LOG.number(widest := max(costs, key=abs, default=0.0))  # refuses one past the limit
+        machine = machine.over(FLOAT) if abs(widest) <= FLOAT_COST else machine
     if semiring is None and (
         has_epsilons or not machine.is_deterministic or len(machine.transitions) < len(moves)
     ):
@@ -83,13 +99,17 @@ def to_machine(acceptor: Acceptor, semiring: str | None) -> Machine:
     return machine
 
 
-def _reading(semiring: str | None, costless: bool) -> tuple[Semiring, Callable[[float], Weight]]:
+def _reading(
+    semiring: str | None, costless: bool, exact: bool
+) -> tuple[Semiring, Callable[[Cost], Weight]]:
     if semiring is None and not costless:
         raise _unsaid()
     if semiring in (None, "boolean"):
         return BOOLEAN, lambda cost: True
     if semiring == "tropical":
-        return TROPICAL, cache(TROPICAL)
+        return TROPICAL, lru_cache(None, typed=True)(TROPICAL)
+    if semiring == "log" and exact and not costless:
+        return EXPONENTIALS, lru_cache(None, typed=True)(EXPONENTIALS)
     if semiring == "log":  # e^0 is exactly 1, so a file without costs can be ranked and compared
         return (RATIONAL, lambda cost: RATIONAL.one) if costless else (LOG, float)
     raise InputError(f"costs are read as log, tropical or boolean, not as {semiring!r}")
@@ -103,19 +123,19 @@ def _unsaid() -> InputError:
 
 
 def _moves(
-    acceptor: Acceptor, read: Callable[[float], Weight]
+    acceptor: Acceptor, read: Callable[[Cost], Weight], is_literal: Callable[[str], bool]
 ) -> tuple[Alphabet, list[tuple[Any, ...]]]:
     """Arcs as transitions. A parenthesis is a call or a return, unless `from_machine` made it."""
     roles: dict[str | None, tuple[Kind, str]] = {}
-    for opening, closing in acceptor.pairs:
+    for opening, closing in _with_own_pairs(acceptor, is_literal):
         for name, kind in ((opening, Kind.CALL), (closing, Kind.RETURN)):
             if name in roles:
                 raise InputError(f"the label {name!r} is listed twice among the parentheses")
             roles[name] = (
                 kind,
-                opening[len("<push:") : -1] if _SILENT.fullmatch(opening) else opening,
+                opening[len("<push:") : -1] if SILENT.fullmatch(opening) else opening,
             )
-    silent = {label for label in roles if _SILENT.fullmatch(label or "")}
+    silent = {label for label in roles if SILENT.fullmatch(label or "")}
     kinds = {label: kind for label, (kind, _) in roles.items() if label not in silent}
     rows = []
     for (source, target, label, cost), bracket in _join(acceptor, silent):
@@ -123,10 +143,21 @@ def _moves(
         if label is not None and kinds.setdefault(label, kind) is not kind:
             raise InputError(f"the label {label!r} does not always move the stack in one way")
         rows.append((source, label, target, cost, top))
-    symbols = as_symbols(label for label in kinds if label is not None)
-    parts = ([s for label, s in symbols.items() if kinds[label] is kind] for kind in Kind)
+    texts = {x: x if is_literal(x) else interpret(x) for x in kinds if x is not None}
+    spelled = as_symbols(texts.values())
+    symbols = {label: spelled[text] for label, text in texts.items()}
+    parts = ({s: None for label, s in symbols.items() if kinds[label] is kind} for kind in Kind)
     moves = [(p, label and symbols[label], q, read(cost), top) for p, label, q, cost, top in rows]
     return Alphabet(*parts), moves
+
+
+def _with_own_pairs(acceptor: Acceptor, is_literal: Callable[[str], bool]) -> list[tuple[str, str]]:
+    """The parentheses that `from_machine` makes are known by their names, even with no list."""
+    listed = {label for pair in acceptor.pairs for label in pair}
+    labels = dict.fromkeys(arc.label for arc in acceptor.arcs)
+    others = (x for x in labels if x and x not in listed and not is_literal(x))
+    tops = dict.fromkeys(match[2] for match in map(SILENT.fullmatch, others) if match)
+    return acceptor.pairs + [(f"<push:{top}>", f"<pop:{top}>") for top in tops]
 
 
 def _join(acceptor: Acceptor, silent: set[str | None]) -> Iterator[tuple[Arc, str | None]]:
@@ -138,7 +169,8 @@ def _join(acceptor: Acceptor, silent: set[str | None]) -> Iterator[tuple[Arc, st
                 yield arc, arc.label
                 continue
             if arc.label is not None:
-                yield arc._replace(target=after.target, cost=arc.cost + after.cost), after.label
+                cost = exact_number(arc.cost) + exact_number(after.cost) if after.cost else arc.cost
+                yield arc._replace(target=after.target, cost=cost), after.label
                 continue
             own = after
         elif own is arc and not (
@@ -184,14 +216,14 @@ def _refuse_clashes(alphabet: Alphabet, pairs: Iterable[tuple[str, str]]) -> Non
             raise InputError(f"the symbol {bracket!r} has the name that a parenthesis needs")
 
 
-def _cost_of(ring: Semiring) -> Callable[[Weight], float]:
+def _cost_of(ring: Semiring) -> Callable[[Weight], Cost]:
     ring.require_floats(f"OpenFst has no semiring for {ring.name} weights")
 
-    def cost(weight: Weight) -> float:
+    def cost(weight: Weight) -> Cost:
         sign, log = ring.signed_log(weight)
         if sign < 0:
             raise InputError(f"OpenFst has no negative weights, such as {ring.format(weight)}")
-        return 0.0 - log
+        return 0.0 - log if ring.is_real else ring.cost(weight)
 
     return cost
 

@@ -24,6 +24,8 @@ class StoredReading(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     slots: Annotated[int, msgspec.Meta(ge=0)] | None = None
     policy: str | None = None
     chars: bool | None = None
+    plain: bool = False
+    normalised: bool = False
 
     def restore(self) -> DocumentReading:
         return DocumentReading(**msgspec.structs.asdict(self))

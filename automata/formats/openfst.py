@@ -1,7 +1,8 @@
 """pynini's objects, and OpenFst's binary files.
 
 pynini shows only nine digits of a weight, so an `Fst` is read from its serialised bytes, which
-hold all of them. The same reader opens `.fst` files of the usual `vector` type without pynini.
+hold all of them. The same reader opens `.fst` files of the types `vector` and `const`
+without pynini.
 """
 
 import math
@@ -13,11 +14,13 @@ from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
 from onps.automata.extras import import_extra
 from onps.automata.formats import acceptors
-from onps.automata.formats.acceptors import Acceptor, Arc
+from onps.automata.formats.acceptors import USUAL, Acceptor, Arc, Cost, Interpretation
 from onps.automata.formats.foreign import pick_side
 
 _MAGIC = struct.pack("<I", 0x7EB2FDD6)
-_VECTOR = _MAGIC + struct.pack("<I", 6) + b"vector"
+_IS_ALIGNED, _ALIGNMENT = 4, 16
+_FLOAT32 = 2.0**-149, (2 - 2.0**-23) * 2.0**127
+"""The least and the greatest positive 32-bit float."""
 _ARC_TYPES = {"standard": ("tropical", "f"), "log": ("log", "f"), "log64": ("log", "d")}
 
 
@@ -47,13 +50,19 @@ def to_pynini(machine: Machine, *, erase_brackets: bool = False) -> Pdt:
         table.add_symbol(label, number)
     fst = pynini.Fst("standard" if machine.semiring.is_idempotent else "log64")
     kind = fst.weight_type()
+
+    def weight(cost: Cost) -> Any:
+        if kind != "log64" and cost and not _FLOAT32[0] <= abs(cost) <= _FLOAT32[1]:
+            raise InputError(f"the cost {float(cost):g} does not fit OpenFst's 32-bit arcs")
+        return pynini.Weight(kind, float(cost))
+
     fst.add_states(1 + max([0, *acceptor.final, *(max(arc[:2]) for arc in acceptor.arcs)]))
     fst.set_start(acceptor.start)
     for source, target, name, cost in acceptor.arcs:
         number = 0 if name is None else numbers[name]
-        fst.add_arc(source, pynini.Arc(number, number, pynini.Weight(kind, cost), target))
+        fst.add_arc(source, pynini.Arc(number, number, weight(cost), target))
     for state, cost in acceptor.final.items():
-        fst.set_final(state, pynini.Weight(kind, cost))
+        fst.set_final(state, weight(cost))
     parentheses = pynini.PdtParentheses()
     for opening, closing in acceptor.pairs:
         parentheses.add_pair(numbers[opening], numbers[closing])
@@ -86,15 +95,13 @@ def read_binary(
     pairs: Collection[tuple[int, int]],
     semiring: str | None,
     project: str | None,
+    how: Interpretation = USUAL,
 ) -> Machine:
     """The machine in a binary FST. A `table` that is given replaces the file's own."""
     if not data.startswith(_MAGIC):
         raise InputError("not a binary FST; for AT&T text, give --machine-format att")
-    if not data.startswith(_VECTOR):
-        # OpenFst itself trusts a header's sizes, and loads a library that its type names.
-        raise InputError("only the type `vector` is read; use `fstconvert --fst_type=vector`")
     try:
-        file = _VectorFile(data)
+        file = _BinaryFile(data)
     except (struct.error, UnicodeDecodeError):
         raise InputError("the binary FST is cut short or damaged") from None
     side = pick_side(((arc[2], arc[3]) for arc in file.arcs), project)
@@ -102,26 +109,36 @@ def read_binary(
     name = acceptors.namer(names, pairs)
     arcs = [Arc(p, q, name(said if side else heard), cost) for p, q, heard, said, cost in file.arcs]
     acceptor = Acceptor(file.start, arcs, file.final, acceptors.name_pairs(pairs, names))
-    return acceptors.to_machine(acceptor, semiring or file.semiring)
+    return acceptors.to_machine(acceptor, semiring or file.semiring, how)
 
 
-class _VectorFile:
-    """A header, up to two symbol tables, and then each state's final cost and arcs."""
+class _BinaryFile:
+    """A header, up to two symbol tables, and then the states and arcs."""
 
     def __init__(self, data: bytes) -> None:
-        self._data, self._at = data, len(_VECTOR)
+        self._data, self._at = data, len(_MAGIC)
+        # OpenFst itself trusts a header's sizes, and loads a library that its type names.
+        if (layout := self._text()) not in ("vector", "const"):
+            raise InputError(
+                f"an FST of type {layout[:40]!r}; only vector and const are read, so use "
+                "`fstconvert --fst_type=vector`"
+            )
         arc_type = self._text()
         if arc_type not in _ARC_TYPES:
             raise InputError(f"arcs of type {arc_type!r}; only standard, log and log64 are read")
         self.semiring, self._cost_type = _ARC_TYPES[arc_type]
-        _version, flags, _properties, start, states, _arcs = self._take("iiQqqq")
+        version, flags, _properties, start, states, arcs = self._take("iiQqqq")
         self.start: int | None = None if start < 0 else start
         self.tables = [self._table() if flags & present else None for present in (1, 2)]
-        self.final: dict[int, float] = {}
+        self.final: dict[int, Cost] = {}
         self.arcs: list[tuple[int, int, int, int, float]] = []
-        # A file that was written to a pipe has −1 for its number of states.
-        while len(self.final) != states and (states >= 0 or self._at < len(data)):
-            self._state(len(self.final))
+        if layout == "const":
+            self._arrays(states, arcs, version == 1 or bool(flags & _IS_ALIGNED))
+        else:  # a file that was written to a pipe has −1 for its number of states
+            while len(self.final) != states and (states >= 0 or self._at < len(data)):
+                self._state(len(self.final))
+        if self._at < len(data):
+            raise InputError("more follows the binary FST; keep one in a file")
         if start >= len(self.final) or any(not 0 <= a[1] < len(self.final) for a in self.arcs):
             raise InputError("the binary FST is damaged: it names a state that it does not have")
 
@@ -131,6 +148,20 @@ class _VectorFile:
         for _ in range(count):
             heard, said, cost, target = self._take(f"ii{self._cost_type}i")
             self.arcs.append((state, target, heard, said, self._cost(cost)))
+
+    def _arrays(self, states: int, arcs: int, is_aligned: bool) -> None:
+        """The `const` type has C structs: all the states, each with its run of arcs, then those."""
+        self._at += -self._at % _ALIGNMENT * is_aligned
+        rows = [self._take(f"{self._cost_type}II8x") for _ in range(states)]
+        self._at += -self._at % _ALIGNMENT * is_aligned
+        layout = "iifi" if self._cost_type == "f" else "iidi4x"
+        for state, (cost, first, count) in enumerate(rows):
+            if first != len(self.arcs) or first + count > arcs:
+                raise InputError(f"the binary FST is damaged: state {state} has misplaced arcs")
+            self.final[state] = self._cost(cost)
+            for _ in range(count):
+                heard, said, cost, target = self._take(layout)
+                self.arcs.append((state, target, heard, said, self._cost(cost)))
 
     def _cost(self, cost: float) -> float:
         if not cost > -math.inf:

@@ -1,7 +1,6 @@
 """Loading and saving machines, whatever their format. Other tools' readers load on use."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from onps.automata.core.machine import Machine, takes_machines
@@ -9,11 +8,14 @@ from onps.automata.errors import InputError, errors_in
 from onps.automata.files import PathLike
 from onps.automata.formats import native, packing
 from onps.automata.formats.documents import format_document, parse_document
+from onps.automata.packing import plain_name
 
 FORMATS = {
     "onps": (".json",),
     "att": (".att", ".txt", ".lm"),
     "att-acceptor": (),
+    "foma": (),
+    "k2": (),
     "fst": (".fst",),
     "ats": (".ats",),
     "aalpy": (".dot",),
@@ -29,8 +31,10 @@ def load(
     symbols: PathLike | None = None,
     pairs: PathLike | None = None,
     project: str | None = None,
+    labels: str | None = None,
+    exact: bool = False,
 ) -> Machine:
-    """Read a machine, a fitted model or another tool's automaton. A `.gz` file is unpacked.
+    """Read a machine, a fitted model or another tool's automaton. A packed file is unpacked.
 
     `format` is one of `FORMATS`, and by default follows the extension. `FILE.ats#NAME` picks one
     automaton of an Ultimate file.
@@ -38,8 +42,10 @@ def load(
     The rest is for OpenFst's files. `semiring` says how costs are read: "log", "tropical" or
     "boolean". `symbols` and `pairs` name the symbol table and the parentheses; by default those
     beside the file are used, as in `model.att.syms` or `model.syms`. `project` keeps the "input"
-    or "output" side of a transducer. These three may also follow the path, as in
-    `model.att#symbols=words.syms#project=input`.
+    or "output" side of a transducer. `labels="literal"` reads escapes, wildcards and flag
+    diacritics as ordinary symbols. These four may also follow the path, as in
+    `model.att#symbols=words.syms#project=input`. With `exact`, log costs are kept as they are
+    written, for `onps.automata.algebra.exponentials`.
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"load takes the path of a file, not {type(path).__name__}")
@@ -47,13 +53,13 @@ def load(
     kind = _format_of(file, format)
     if semiring not in (None, "log", "tropical", "boolean"):
         raise InputError(f"costs are read as log, tropical or boolean, not as {semiring!r}")
-    given = {"symbols": symbols, "pairs": pairs, "project": project}
+    given = {"symbols": symbols, "pairs": pairs, "project": project, "labels": labels}
     options = {key: os.fspath(value) for key, value in given.items() if value is not None}
-    if kind in ("att", "att-acceptor", "fst"):
+    if kind in ("att", "att-acceptor", "foma", "k2", "fst"):
         from onps.automata.formats import companions
 
         options = companions.parse_options(file, fragment) | options
-        return companions.load(file, kind, semiring, options)
+        return companions.load(file, kind, semiring, options, exact, is_guessed=not format)
     if options or (fragment and kind != "ats"):
         raise InputError(f"{file}: a file of format {kind} takes no {fragment or min(options)!r}")
     if kind == "ats":
@@ -101,7 +107,7 @@ def _split(path: str) -> tuple[str, str]:
 
 def _format_of(file: str, format: str | None) -> str:
     if format is None:
-        extension = Path(file.lower().removesuffix(".gz")).suffix
+        extension = plain_name(file).suffix.lower()
         return next((name for name, known in FORMATS.items() if extension in known), "onps")
     if format not in FORMATS:
         raise InputError(f"unknown machine format {format!r}; choose {', '.join(FORMATS)}")

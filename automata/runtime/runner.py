@@ -80,4 +80,5 @@ class Runner(ABC):
 
 
 def _coding(alphabet: Alphabet) -> object:
-    return alphabet.symbols, alphabet.reading.unknown
+    reading = alphabet.reading
+    return alphabet.symbols, reading.unknown, reading.plain, reading.normalised

@@ -6,7 +6,7 @@ import typer
 
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError, LimitError
-from onps.cli.answers import FieldOption, load_over
+from onps.cli.answers import FieldOption, load_together
 from onps.cli.options import (
     NO,
     BudgetOption,
@@ -39,10 +39,10 @@ def check(
     try:
         certificate = checker.parse(read_text(path))
         statement = checker.check(certificate)
-        for name in about or ():
+        machines = load_together(about, machine_format, semiring, field, budget) if about else []
+        for name, machine in zip(about or (), machines, strict=True):
             from onps.automata.algebra import is_about
 
-            machine = load_over(name, machine_format, semiring, field, budget)
             checker.require(is_about(certificate, machine), f"it is not about {name}")
     except checker.Unreadable as error:
         raise InputError(f"{path}: {error}") from None

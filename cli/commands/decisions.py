@@ -8,7 +8,7 @@ import onps
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.words import show
-from onps.cli.answers import FieldOption, load_over, write_certificate
+from onps.cli.answers import FieldOption, compare, write_certificate
 from onps.cli.options import (
     NO,
     BudgetOption,
@@ -35,8 +35,7 @@ def equiv(
     json: Json = False,
 ) -> None:
     """Decide whether two machines give every word the same weight."""
-    left, right = (load_over(p, machine_format, semiring, field, budget) for p in (first, second))
-    answer = onps.equivalent(left, right, budget=budget)
+    answer = compare([first, second], machine_format, semiring, field, budget)
     write_certificate(certificate, answer)
     program, witness = answer.program, answer.witness
     rules = program.to_json() if program is not None and witness is None else None

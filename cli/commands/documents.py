@@ -1,5 +1,6 @@
 """The commands that read documents with a machine or into one: `fit`, `run` and `canon`."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -15,9 +16,13 @@ from onps.cli.inputs import (
     Inputs,
     Policy,
     Scheduler,
+    SkipBadLines,
     Slots,
     Workers,
+    emit_records,
     progress_line,
+    report_notes,
+    with_notes,
 )
 from onps.cli.options import (
     BudgetOption,
@@ -48,10 +53,18 @@ def fit(
     format: InputFormat = None,
     exclude: Exclude = None,
     chars: Chars = False,
+    skip_bad_lines: SkipBadLines = False,
     slots: Slots = 8,
     policy: Policy = "lru",
     workers: Workers = 1,
     scheduler: Scheduler = None,
+    plain: Annotated[
+        bool | None,
+        typer.Option(
+            "--plain/--nested",
+            help="In words input, whether <L and >L are text or brackets. By default it tells.",
+        ),
+    ] = None,
     method: Annotated[
         Literal["counts", "spectral"],
         typer.Option(help="counts learns a probabilistic VPA, and spectral a WFA."),
@@ -67,23 +80,29 @@ def fit(
     from onps.automata.files import protect
     from onps.empirical.inputs import as_inputs
 
-    files = as_inputs(inputs, format, exclude or (), chars)
+    notes: Counter[str] = Counter()
+    files = as_inputs(
+        inputs, format, exclude or (), chars, skip_bad_lines=skip_bad_lines, notes=notes
+    )
     protect(outputs=[output])
     machine: onps.Machine
     if method == "counts":
         if states is not None:
             raise InputError("--states belongs to --method spectral")
-        machine, facts = _count(files, slots, policy, workers, scheduler)
+        machine, facts = _count(files, slots, policy, plain, workers, scheduler, notes)
     else:
         if workers != 1 or scheduler:
             raise InputError("--method spectral runs in one process")
+        if plain is False:
+            raise InputError("--nested belongs to --method counts")
         rank = _DEFAULT_STATES if states is None else states
-        machine, facts = _spectral(files, slots, policy, rank, budget)
+        machine, facts = _spectral(files, slots, policy, rank, budget, notes)
     onps.save(machine, output)
     if json:
         with beside(output):
-            emit(facts)
+            emit(with_notes({**facts}, notes))
     else:
+        report_notes(notes)
         summary = (
             f"{key}: {facts[key]:,}"
             for key in ("documents", "symbols", "skipped")
@@ -93,7 +112,7 @@ def fit(
 
 
 def _spectral(
-    files: Iterable["Input"], slots: int, policy: str, states: int, budget: int
+    files: Iterable["Input"], slots: int, policy: str, states: int, budget: int, notes: Counter[str]
 ) -> tuple["onps.Machine", dict[str, int]]:
     from onps.empirical.inputs import reading_of
     from onps.empirical.parallel import distribute
@@ -101,7 +120,7 @@ def _spectral(
     from onps.empirical.spelling import Speller
 
     speller, words, formats = Speller(slots, policy), [], set()
-    for document in distribute(iter, files):
+    for document in distribute(iter, files, notes=notes):
         words.append(list(speller.word(document)))
         formats.add((document.format, document.chars))
     machine = fit_spectral(words, states, budget=budget)
@@ -114,7 +133,13 @@ def _spectral(
 
 
 def _count(
-    files: Iterable["Input"], slots: int, policy: str, workers: int, scheduler: str | None
+    files: Iterable["Input"],
+    slots: int,
+    policy: str,
+    plain: bool | None,
+    workers: int,
+    scheduler: str | None,
+    notes: Counter[str],
 ) -> tuple["FittedModel", dict[str, int]]:
     from onps.empirical import parallel
 
@@ -127,7 +152,18 @@ def _count(
             warn(f"onps: left out {message}")
 
     with parallel.workers(workers, scheduler) as executor, progress_line() as progress:
-        model = onps.fit(files, slots, policy, executor=executor, progress=progress, skipped=skip)
+        model = onps.fit(
+            files,
+            slots,
+            policy,
+            plain=plain,
+            notes=notes,
+            executor=executor,
+            progress=progress,
+            skipped=skip,
+        )
+    if skipped and not model.reading.plain:
+        warn("onps: if < and > are only text here, give --plain")
     documents, symbols = model.seen
     sizes = {"states": len(model.contexts.states), "counts": len(model.counts)}
     return model, {"documents": documents, "symbols": symbols, "skipped": skipped, **sizes}
@@ -145,6 +181,7 @@ def run(
     format: InputFormat = None,
     exclude: Exclude = None,
     chars: Chars = False,
+    skip_bad_lines: SkipBadLines = False,
     slots: Annotated[
         int | None,
         typer.Option("-B", "--slots", help="Registers for names: by default the machine's, or 8."),
@@ -167,24 +204,29 @@ def run(
     if machine == "-" and "-" in inputs:
         raise InputError("standard input can hold the machine or an input, not both")
     loaded = onps.load(machine, machine_format, semiring)
+    notes: Counter[str] = Counter()
     with parallel.workers(workers, scheduler) as executor, progress_line() as progress:
-        for score in onps.score(
+        scores = onps.score(
             loaded,
             inputs,
             format=format,
             exclude=exclude or (),
             chars=chars,
+            skip_bad_lines=skip_bad_lines,
+            notes=notes,
             top=top,
             exact=exact,
             slots=slots,
             policy=policy,
             executor=executor,
             progress=progress,
-        ):
-            if json:
-                emit(_record(score))
-            else:
-                say(_report(score))
+        )
+        if json:
+            emit_records(map(_record, scores), notes)
+            return
+        for score in scores:
+            say(_report(score))
+    report_notes(notes)
 
 
 def _record(score: "Score") -> dict[str, object]:
@@ -240,21 +282,32 @@ def canon(
     format: InputFormat = None,
     exclude: Exclude = None,
     chars: Chars = False,
+    skip_bad_lines: SkipBadLines = False,
     json: Json = False,
 ) -> None:
     """Print each event, with names replaced by register codes."""
     from onps.formal.registers.compiled import canonicalize
 
-    for number, document in enumerate(
-        onps.read(inputs, format, exclude=exclude or (), chars=chars)
-    ):
-        if number and not json:
+    notes: Counter[str] = Counter()
+    documents = onps.read(
+        inputs,
+        format,
+        exclude=exclude or (),
+        chars=chars,
+        skip_bad_lines=skip_bad_lines,
+        notes=notes,
+    )
+    traces = enumerate(canonicalize(each, slots, policy, source=each.path) for each in documents)
+    if json:
+        records = ({**_symbol_record(s), "document": n} for n, trace in traces for s in trace)
+        emit_records(records, notes)
+        return
+    for number, trace in traces:
+        if number:
             say()
-        for symbol in canonicalize(document, slots, policy, source=document.path):
-            if json:
-                emit({**_symbol_record(symbol), "document": number})
-            else:
-                say(str(symbol))
+        for symbol in trace:
+            say(str(symbol))
+    report_notes(notes)
 
 
 def _symbol_record(symbol: "CanonicalSymbol") -> dict[str, object]:

@@ -38,7 +38,7 @@ def memory(
     margins = {task: {name: found.margin(task, name) for name in means[task]} for task in means}
     models = list(dict.fromkeys(n for row in sorted(means.values(), key=len)[::-1] for n in row))
     if not model and "transformer" not in models:
-        warn("the Transformer is left out; for it, pip install 'onps[torch]'")
+        warn("the Transformer is left out; for it, pip install '.[torch]' in your clone of onps")
     if json:
         verdicts = {title: finding._asdict() for title, finding in findings.items()}
         emit({"tasks": means, "margins": margins, "runs": found.accuracies, "findings": verdicts})

@@ -1,10 +1,11 @@
 """`onps profile`."""
 
+from collections import Counter
 from typing import Annotated, Any
 
 import typer
 
-from onps.cli.inputs import Chars, Exclude, InputFormat, Inputs
+from onps.cli.inputs import Chars, Exclude, InputFormat, Inputs, SkipBadLines, report_notes
 from onps.cli.options import Json
 from onps.cli.output import emit, say, table
 
@@ -17,6 +18,7 @@ def profile(
     format: InputFormat = None,
     exclude: Exclude = None,
     chars: Chars = False,
+    skip_bad_lines: SkipBadLines = False,
     slots: Annotated[
         list[int] | None,
         typer.Option("-B", "--slots", help="A number of registers to try. May be repeated."),
@@ -40,13 +42,25 @@ def profile(
     total.budgets(tail)
     if plot is not None:
         plot_format(plot)
-    for document in read(inputs, format, exclude=exclude or (), chars=chars):
+    notes: Counter[str] = Counter()
+    documents = read(
+        inputs,
+        format,
+        exclude=exclude or (),
+        chars=chars,
+        skip_bad_lines=skip_bad_lines,
+        notes=notes,
+    )
+    for document in documents:
         one = profile_document(document, total.slots)
         total.add(one)
         if each and json:
             emit({"document": document.name, **one.summary(tail)})
         elif each:
             say(f"{document.name}: {_budgets(one.budgets(tail))}")
+    total.notes.update(notes - total.notes)  # those that belong to no document
+    if not json:
+        report_notes(notes)
     if not total.totals["documents"]:
         raise InputError(f"{', '.join(inputs)}: no documents to profile")
     if plot is not None:
@@ -64,8 +78,6 @@ def _show(summary: dict[str, Any]) -> None:
 
     totals = ("documents", "events", "mentions", "entities", "repeats")
     say(", ".join(f"{total}: {summary[total]:,}" for total in totals))
-    if summary["notes"]:
-        say(", ".join(f"{note}: {count:,}" for note, count in summary["notes"].items()))
     if summary["names"]:
         rows = [
             [f"repeats forgotten, {order}", *shares(curve, "repeats")]

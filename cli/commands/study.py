@@ -1,10 +1,11 @@
 """`onps study split` and `onps study run`."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from onps.cli.inputs import Exclude
+from onps.cli.inputs import Exclude, report_notes, with_notes
 from onps.cli.options import Json
 from onps.cli.output import beside, emit, say, table, warn
 
@@ -37,10 +38,12 @@ def split(
     per_group: Annotated[
         int | None, typer.Option(min=1, help="The most documents of one author or package.")
     ] = None,
+    json: Json = False,
 ) -> None:
     """Add a corpus to a study, split by author or package."""
     from onps.empirical.study import add_corpus
 
+    notes: Counter[str] = Counter()
     corpus = add_corpus(
         folder,
         name,
@@ -50,10 +53,16 @@ def split(
         exclude=exclude or (),
         events=events,
         per_group=per_group,
+        notes=notes,
     )
     parts = ("train", "development", "test")
     rows = [(part, len(getattr(corpus, part)), len(corpus.groups(part))) for part in parts]
-    table(["part", "groups", "documents"], rows)
+    if json:
+        sizes = {part: {"groups": groups, "documents": size} for part, groups, size in rows}
+        emit(with_notes({**sizes}, notes))
+    else:
+        report_notes(notes)
+        table(["part", "groups", "documents"], rows)
 
 
 @study.command()
@@ -80,6 +89,7 @@ def run(
     from onps.empirical.study import QUICK, Protocol, run_study
 
     protocol = replace(QUICK if quick else Protocol(), neural=neural)
+    notes: Counter[str] = Counter()
     results = run_study(
         folder,
         _folders(data),
@@ -88,11 +98,13 @@ def run(
         unseen=_folders(unseen or []),
         output=output,
         report=warn,
+        notes=notes,
     )
     with beside(output):
         if json:
-            emit({"part": results.part, **results.conclusions})
+            emit(with_notes({"part": results.part, **results.conclusions}, notes))
         else:
+            report_notes(notes)
             _summarise(results)
 
 

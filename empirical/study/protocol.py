@@ -1,5 +1,6 @@
 """The models of a study, and how they are tuned and fitted. Nothing here reads the test part."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -90,7 +91,9 @@ class Bench:
         if protocol.neural:  # one thread, as the other predictors have, so that times compare
             import_extra("torch", "torch").set_num_threads(1)
         self.encoder = ENCODERS[corpus.encoder]
-        texts = corpus.read(folder, "train")
+        self.notes: Counter[str] = Counter()
+        """What the readers counted in the training and development parts."""
+        texts = corpus.read(folder, "train", notes=self.notes)
         self.targets = Targets.of(
             (text.events for text in texts),
             slots=protocol.slots,
@@ -98,7 +101,7 @@ class Bench:
             spelled=self.encoder.kind == "causal",
         )
         self.train = self.encode(texts)
-        self.development = self.encode(corpus.read(folder, "development"))
+        self.development = self.encode(corpus.read(folder, "development", notes=self.notes))
 
     def encode(self, texts: Sequence[Text]) -> list[Stream]:
         return [self.targets.encode(text.events) for text in texts]

@@ -1,6 +1,7 @@
 """Running a study from its folder, and the file of its results."""
 
 import platform
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import partial
@@ -11,7 +12,7 @@ import msgspec
 
 from onps.automata.errors import InputError
 from onps.automata.files import PathLike, descriptor, protect
-from onps.empirical.readers import sources
+from onps.empirical.readers import read_source, sources
 from onps.empirical.study.intervals import FEW_GROUPS
 from onps.empirical.study.measures import measure
 from onps.empirical.study.protocol import Bench, Protocol
@@ -46,12 +47,14 @@ def run_study(
     unseen: Mapping[str, PathLike] | None = None,
     output: PathLike | None = None,
     report: Callable[[str], None] = lambda line: None,
+    notes: Counter[str] | None = None,
 ) -> Results:
     """Tune and fit the models of the corpora in `data`, score them, and write the results.
 
     They are scored on the development part; with `final`, on the test part; or on the documents
     of each corpus's `unseen` folder. A final run needs every corpus, and never replaces a file.
     Weights and each corpus's figures are kept in the study's `cache` folder, so a run resumes.
+    What the readers count in the folders, and in the parts that are read, is added to `notes`.
     """
     protocol, corpora, unseen = protocol or Protocol(), load_splits(study), unseen or {}
     part: Literal["development", "test", "unseen"]
@@ -61,7 +64,7 @@ def run_study(
     if final and Path(output).exists() and descriptor(output) is None:
         raise InputError(f"{output}: the final test has been opened; a replay needs another output")
     for name, folder in (*data.items(), *unseen.items()):
-        files = [source.file for source in sources(folder, corpora[name].encoder)]
+        files = [source.file for source in sources(folder, corpora[name].encoder, notes=notes)]
         litbank_texts = [file.with_suffix(".txt") for file in files if file.suffix == ".ann"]
         protect(files + litbank_texts, [output])
     cache = Cache(Path(study, "cache"), report)
@@ -73,7 +76,10 @@ def run_study(
             read = partial(_unseen, unseen[name], corpus)
         else:
             read = partial(corpus.read, folder, part)
-        measured[name] = measure(Bench(corpus, folder, protocol, cache), read)
+        bench = Bench(corpus, folder, protocol, cache)
+        measured[name] = measure(bench, read)
+        if notes is not None:
+            notes.update(bench.notes + _scored_notes(corpus, folder, part, unseen.get(name)))
         if not unseen and (lost := len(corpus.groups(part)) - measured[name]["documents"]):
             report(f"{name}: {lost} of the {part} documents are not in {folder}")
         if (groups := len(measured[name]["groups"])) < FEW_GROUPS:
@@ -86,6 +92,19 @@ def run_study(
     results = Results("onps-study-results", VERSION, part, settings, measured, conclusions)
     save(output, results)
     return results
+
+
+def _scored_notes(
+    corpus: Corpus, folder: PathLike, part: str, unseen: PathLike | None
+) -> Counter[str]:
+    """The counts of the scored documents, which `measure` may read twice or find in its cache."""
+    notes: Counter[str] = Counter()
+    if part == "test":
+        corpus.read(folder, part, notes=notes)
+    for source in sources(unseen, corpus.encoder) if unseen else ():
+        for _ in read_source(source, notes):
+            pass
+    return notes
 
 
 def _check(

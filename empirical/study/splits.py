@@ -75,14 +75,20 @@ class Corpus(msgspec.Struct, forbid_unknown_fields=True):
         """The group of each document in a part."""
         return {id_: group for group, ids in getattr(self, part).items() for id_ in ids}
 
-    def read(self, folder: PathLike, part: str, events: int | None = None) -> list[Text]:
+    def read(
+        self,
+        folder: PathLike,
+        part: str,
+        events: int | None = None,
+        notes: Counter[str] | None = None,
+    ) -> list[Text]:
         """The documents of a part that the folder has. No other part's file is opened."""
         groups = self.groups(part)
         files = dict.fromkeys(Path(folder, _file(id_)) for id_ in groups)
         found = sources(filter(None, map(find_file, files)), self.encoder)
         texts = [
             Text(id_, groups[id_], kept)
-            for id_, kept in _documents(folder, found, events or self.events)
+            for id_, kept in _documents(folder, found, events or self.events, notes)
             if id_ in groups
         ]
         if 2 * len(texts) <= len(groups):

@@ -35,6 +35,9 @@ class Vocabulary(dict[Any, int]):
         self.symbols: list[str] = []
         """Each event as a machine's symbol. A name has the one that it gets with no registers."""
         self.has_names = False
+        self.entries: list[Any] = []
+        """The keys, by code."""
+        self.is_ascii = True
 
     def __missing__(self, key: Any) -> int:
         if isinstance(key, str):
@@ -45,6 +48,8 @@ class Vocabulary(dict[Any, int]):
             symbol, self.has_names = _overflow(event.type, event.attributes, event.pin), True
         else:
             symbol = _PREFIXES[event.kind] + escape(event.label)
+        self.is_ascii &= symbol.isascii() and event.label.isascii()
+        self.entries.append(key)
         self.symbols.append(symbol)
         self.events.append(event)
         return self.setdefault(key, len(self))

@@ -42,7 +42,9 @@ def read_trace(source: Source) -> Iterator[Document]:
                 threads[thread].append(mark)
             elif not phase:
                 raise source.error(line, 'a trace event has a phase, "ph"')
-            elif phase != "M":  # metadata only names processes and threads
+            elif phase == "M":  # it names a process or a thread, and is no part of one
+                source.notes["metadata_events"] += 1
+            else:
                 notes[thread]["async_events" if phase in _ASYNC_PHASES else "other_events"] += 1
         except InputError as error:
             first_error = first_error or error
@@ -89,6 +91,10 @@ def _records(source: Source) -> Iterator[tuple[int, object]]:
         if text.startswith("]", counted) or (is_bare and counted == len(text)):
             if text[counted + 1 :].strip() if is_bare else _START.search(text, counted):
                 raise source.error(line, "more follows the trace that ends here; keep one a file")
+            if not is_bare:
+                _count_other_parts(
+                    source, f'{text[: start.start()]}"traceEvents":[{text[counted:]}'
+                )
             return
         if position > start.end() and not gap[1]:
             raise source.error(line, "not valid JSON: expected , or ]")
@@ -99,6 +105,21 @@ def _records(source: Source) -> Iterator[tuple[int, object]]:
         except (RecursionError, ValueError, ArithmeticError):
             raise source.limit(line, "an event nests too deeply, or has a huge number") from None
         yield line, record
+
+
+def _count_other_parts(source: Source, rest: str) -> None:
+    """Count what the object holds beside its array of events. `rest` has that array empty."""
+    try:
+        parts = _DECODER.decode(rest)
+    except (RecursionError, ValueError, ArithmeticError):
+        parts = None
+    if not isinstance(parts, dict) or "traceEvents" not in parts:
+        source.notes["other_parts"] += 1
+        return
+    samples = parts.get("samples")
+    unread = [key for key in ("systemTraceEvents", "powerTraceAsString") if parts.get(key)]
+    counts = Counter(samples=len(samples) if isinstance(samples, list) else 0)
+    source.notes.update(counts + Counter(other_parts=len(unread)))
 
 
 def _text(source: Source) -> str:

@@ -17,7 +17,7 @@ TABLE = {0: "nothing", 1: "a", 2: "b"}
         ("7 1 a a 0.5\n1 2 <eps> <eps>\n2 3 b b\n3 2", {}),
         ("7 1 a 0.5\n1 2 <epsilon>\n2 3 b\n3 2", {}),
         ("7 1 a .5\n1 2 ε 0\n2 3 b 0\n3 2e0", {}),
-        ("7 1 a 1\n1 3 b 1\n3 0.5", {"short": True}),
+        ("7 1 a 1\n1 3 b 1\n3 0.5", {"dialect": "att-acceptor"}),
         ("\r\n 7\t1 a a 0.5 \r\n\r\n1 3 b b\r3 2\r\n", {}),
         ("7 1 1 1 0.5\n1 2 0 0\n2 3 2 2\n3 2", {"table": TABLE}),
         ("7 1 a a 0.5\n1 2 nothing nothing\n2 3 b b\n3 2", {"table": TABLE}),

@@ -91,9 +91,9 @@ def test_a_binary_file_needs_no_library_and_any_cut_of_it_is_refused():
         read_binary(BINARY[:-16] + struct.pack("<ifq", 2, 2.0, 0), None, [], None, None)
 
 
-@pytest.mark.parametrize("layout", [b"\5\0\0\0const", b"\6\0\0\0vRctor", b"\0\xff\xff\x7f"])
+@pytest.mark.parametrize("layout", [b"\5\0\0\0ngram", b"\6\0\0\0vRctor", b"\0\xff\xff\x7f"])
 def test_another_type_or_a_damaged_one_is_not_handed_to_openfst(layout):
-    with pytest.raises(InputError, match="fstconvert"):
+    with pytest.raises(InputError, match=r"fstconvert|cut short"):
         read_binary(BINARY[:4] + layout + BINARY[14:], None, [], None, None)
 
 

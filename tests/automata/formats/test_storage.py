@@ -51,8 +51,8 @@ def test_saving_leaves_other_tables_alone_and_no_stale_parentheses(tmp_path):
     [
         ("m", b"0 1 a a", ["m"], "m: not a JSON object; for AT&T text"),
         ("m.fst", b"0 1 a a", ["m.fst"], "m.fst: not a binary FST"),
-        ("m.att.gz", b"0 1 a a", ["m.att.gz"], "cannot unpack"),
-        ("m.att.gz", gzip.compress(b"0 1 a a", mtime=0)[:-9], ["m.att.gz"], "cannot unpack"),
+        ("m.att.gz", b"\x1f\x8b0 1 a a 0 1", ["m.att.gz"], "is damaged"),
+        ("m.att.gz", gzip.compress(b"0 1 a a", mtime=0)[:-9], ["m.att.gz"], "is cut short"),
         ("m.att.gz", gzip.compress(b"0 1 \xe4", mtime=0), ["m.att.gz"], "gz:1: not UTF-8"),
         ("m.att", b"0", ["m.att#words.syms"], "cannot follow #words.syms"),
         ("m.att", b"0", ["m.att#symbols=gone"], "gone: cannot read it"),
@@ -79,7 +79,7 @@ def test_unpacking_stops_at_the_limit(tmp_path, monkeypatch):
 
 def test_a_missing_extra_is_named_and_nothing_is_written(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pynini", None)
-    with pytest.raises(InputError, match=r"pip install 'onps\[pynini\]'"):
+    with pytest.raises(InputError, match=r"pip install '\.\[pynini\]'"):
         save(dyck(1), "m.fst")
     assert list(tmp_path.iterdir()) == []
 
