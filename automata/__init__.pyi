@@ -4,6 +4,7 @@ from .constructions.unfolding import cut as cut
 from .core.machine import Machine as Machine
 from .core.transitions import Transition as Transition
 from .errors import (
+    AmbiguityWarning as AmbiguityWarning,
     InputError as InputError,
     LimitError as LimitError,
     OnpsError as OnpsError,

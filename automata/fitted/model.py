@@ -78,7 +78,7 @@ class FittedModel(Machine):
         contexts = Contexts(ordered, reading.plain)
         calls = [symbol for symbol in contexts.outcomes if contexts.kind(symbol) is Kind.CALL]
         internals = [x for x in contexts.outcomes[1:] if contexts.kind(x) is not Kind.CALL]
-        reading |= DocumentReading(unknown=True, slots=slots, policy=policy)
+        reading |= DocumentReading(unknown=True, slots=slots, policy=policy, plain=reading.plain)
         alphabet = Alphabet(calls, map(return_of, calls), internals, reading=reading)
         vars(self).update(counts=ordered, slots=slots, policy=policy, contexts=contexts)
         if closing is None:

@@ -52,7 +52,7 @@ def to_pynini(machine: Machine, *, erase_brackets: bool = False) -> Pdt:
     kind = fst.weight_type()
 
     def weight(cost: Cost) -> Any:
-        if kind != "log64" and cost and not _FLOAT32[0] <= abs(cost) <= _FLOAT32[1]:
+        if kind != "log64" and cost and not _FLOAT32[0] <= abs(float(cost)) <= _FLOAT32[1]:
             raise InputError(f"the cost {float(cost):g} does not fit OpenFst's 32-bit arcs")
         return pynini.Weight(kind, float(cost))
 

@@ -78,7 +78,7 @@ def test_an_ill_matched_word_is_refused_or_left_out_whole():
         fit(documents("words", text))
     messages = []
     model = fit(documents("words", text), skipped=messages.append)
-    assert model == fit(documents("words", "<s> a </s>"))
+    assert model == fit(documents("words", "<s> a </s>"), plain=False)
     assert [message.split(": ")[0] for message in messages] == ["input:2", "input:3"]
 
 
