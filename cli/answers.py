@@ -21,7 +21,7 @@ def load_over(
     path: str, machine_format: str | None, semiring: str | None, field: str | None, budget: int
 ) -> "onps.Machine":
     """A MACHINE argument with every transition written out, and its weights read in `field`."""
-    return load_together([path], machine_format, semiring, field, budget)[0]
+    return load_together([path], machine_format, semiring, field, budget)[0][0]
 
 
 def load_together(
@@ -30,15 +30,15 @@ def load_together(
     semiring: str | None,
     field: str | None,
     budget: int,
-) -> list["onps.Machine"]:
-    """The same for several. Log costs become powers of one parameter, so nothing is rounded."""
+) -> tuple[list["onps.Machine"], bool]:
+    """The same for several, and whether they had log costs, which become powers of a parameter."""
     machines = [_load(path, machine_format, semiring, field, budget) for path in paths]
-    if _have_costs(machines):
+    if had_costs := _have_costs(machines):
         from onps.automata.algebra.exponentials import over_powers
 
         machines, unit = over_powers(*machines)
         warn(f"onps: the log costs are kept exactly, as powers of t = e^-({unit})")
-    return machines
+    return machines, had_costs
 
 
 def compare(

@@ -39,14 +39,20 @@ class Rank:
 
 @takes_machines
 def rank(
-    machine: Machine, kind: str = "flat", length: int | None = None, *, budget: int = DEFAULT_BUDGET
+    machine: Machine,
+    kind: str = "flat",
+    length: int | None = None,
+    *,
+    drops: bool = True,
+    budget: int = DEFAULT_BUDGET,
 ) -> Rank:
     """The rank of the flat, nested or context Hankel matrix, or of its block up to a `length`.
 
     The blocks are those of `hankel_block`. The rank is that of the pairing between two spans, which
     are closed modulo a prime and then confirmed exactly as far as the upper bound needs. A dense
     WFA costs O(|Σ| n³) operations and a dense VPA O(n⁶). The flat rank of a VPA is infinite exactly
-    when words of every depth have weight, and that is decided too.
+    when words of every depth have weight, and that is decided too. For symbolic weights, `drops`
+    says whether to find the `locus` where the rank is lower.
 
     >>> from onps.automata import dyck
     >>> [rank(dyck(2), kind).value for kind in ("flat", "nested", "context")]
@@ -64,7 +70,7 @@ def rank(
     spent = work(budget, f"the {kind} rank")
     proof = prove_rank(machine, kind, length, scalars, spent)
     where = None
-    if isinstance(scalars, Functions):
+    if drops and isinstance(scalars, Functions):
         where = locus(machine, kind, length, scalars, proof, spent)
     return Rank(proof.rank, kind, length, where, machine, proof)
 

@@ -39,7 +39,7 @@ def check(
     try:
         certificate = checker.parse(read_text(path))
         statement = checker.check(certificate)
-        machines = load_together(about, machine_format, semiring, field, budget) if about else []
+        machines = load_together(about, machine_format, semiring, field, budget)[0] if about else []
         for name, machine in zip(about or (), machines, strict=True):
             from onps.automata.algebra import is_about
 

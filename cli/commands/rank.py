@@ -7,7 +7,7 @@ import typer
 
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import LimitError
-from onps.cli.answers import FieldOption, load_over, write_certificate
+from onps.cli.answers import FieldOption, load_together, write_certificate
 from onps.cli.options import (
     UNDECIDED,
     BudgetOption,
@@ -42,10 +42,10 @@ def rank(
     """Compute the exact rank of a machine's Hankel matrix."""
     from onps.automata import algebra
 
-    machine = load_over(path, machine_format, semiring, field, budget)
+    (machine,), had_costs = load_together([path], machine_format, semiring, field, budget)
     record: dict[str, Any] = {"kind": kind, "length": length, "field": machine.semiring.name}
     try:
-        found = algebra.rank(machine, kind, length, budget=budget)
+        found = algebra.rank(machine, kind, length, drops=not had_costs, budget=budget)
     except LimitError as error:
         if kind != "flat" or length is not None or machine.is_wfa:
             raise
