@@ -40,6 +40,14 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class KernelProof:
+    """The Lean theorems that prove or refute a claim, and all the axioms that they use."""
+
+    theorems: tuple[str, ...]
+    axioms: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Verdict:
     """A claim after its run."""
 
@@ -48,10 +56,21 @@ class Verdict:
     mutants: tuple[Finding, ...]
     failures: tuple[str, ...]
     """Every reason for which the claim failed."""
+    kernel: KernelProof | None = None
+    """What Lean's kernel accepted, if it ran. That raises a checked claim to proved."""
 
     @property
     def status(self) -> Status:
-        return Status.FAILED if self.failures else self.claim.status
+        earned = Status.PROVED if self._raised else self.claim.status
+        return Status.FAILED if self.failures else earned
+
+    @property
+    def scope(self) -> str:
+        return "all sizes, by the kernel" if self._raised else self.claim.scope
+
+    @property
+    def _raised(self) -> bool:
+        return self.kernel is not None and self.claim.status is Status.CHECKED
 
     @property
     def seconds(self) -> float:
