@@ -29,8 +29,8 @@ def is_about(certificate: Json, machine: Machine) -> bool:
     unrecorded = {key: part for key, part in document.items() if key != "reading"} | {"version": 1}
     for each in certificate.get("certificates", [certificate]):
         held = each.get("machines", [each.get("machine")])
-        matters = (
-            each["kind"] not in ("rank", "infinite-rank", "different") and machine.reading.unknown
+        matters = each["kind"] in ("equal", "included", "not-included") and (
+            machine.reading.unknown or machine.reading.normalised
         )
         if document in held or (unrecorded in held and not matters):
             return True

@@ -60,19 +60,20 @@ def module_machine(
     view: MatrixView,
     engine: Sparse,
     words: Sequence[Matrix],
-    contexts: Sequence[Matrix],
+    contexts: Callable[[], Sequence[Matrix]],
     nests: Nests,
     rank: int,
 ) -> Machine | None:
     """The machine, if it has at most `rank` states, which is the algebra's dimension.
 
-    The `words` span every M(w), and start with the identity. The `contexts` span all contexts.
+    The `words` span every M(w), and start with the identity. `contexts` gives matrices that span
+    all contexts, which a faithful first module does not need.
     """
     output = engine.under(view.initial, view.final)
     modules = [Module(engine, words, output)]
     image, chosen = _image(modules, words)
     if len(chosen) < rank:
-        further = (Module(engine, words, context) for context in contexts)
+        further = (Module(engine, words, context) for context in contexts())
         for module in sorted(further, key=lambda each: len(each.basis)):
             wider, spanning = _image([*modules, module], words)
             if len(spanning) > len(chosen):
