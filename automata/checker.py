@@ -952,7 +952,7 @@ def _closed_antichains(first: Any, second: Any, record: Any) -> list[str]:
         return {(close, target, inner) for close, target, q in pops for inner in tables[context][q]}
 
     grouped, tables = cache(group), []
-    entered: dict[int, list[tuple[int, set[int]]]] = defaultdict(list)
+    entered: dict[Any, list[tuple[int, set[int]]]] = defaultdict(list)
     for number, context in enumerate(items(contexts, '"contexts"')):
         left, right, own = fields(context, "left", "right", "items")
         tables.append(group((_natural(p), sets[_natural(k)]) for p, k in own))

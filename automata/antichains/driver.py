@@ -93,7 +93,7 @@ class Comparison:
 
     def _program(self, items: Array, last: int) -> Program:
         def symbol(item: int) -> str:
-            return self.alphabet.symbols[self.problem.left.symbol[items[item, kernel.MOVE]]]
+            return self.alphabet.symbols[int(self.problem.left.symbol[items[item, kernel.MOVE]])]
 
         def rule(node: Any) -> tuple[Any, ...]:
             if isinstance(node, tuple):

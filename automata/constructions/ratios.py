@@ -48,10 +48,11 @@ def _equations(
     machine can make some move or stop somewhere."""
     if not (left.initial and right.initial):
         return None
-    ring, unknowns = left.semiring, Numbering[tuple[bool, str, str]]()
-    moves: list[dict[str, dict[str | None, dict[str, Move]]]] = []
-    for machine in (left, right):
-        moves.append(by_state := defaultdict(lambda: defaultdict(dict)))
+    ring, unknowns = left.semiring, Numbering[tuple[bool, Label, Label]]()
+    # Each side's moves, by source, by the stack symbol that they pop, and by symbol.
+    moves: list[dict[str, dict[str | None, dict[str, Move]]]]
+    moves = [defaultdict(lambda: defaultdict(dict)) for _ in range(2)]
+    for machine, by_state in zip((left, right), moves, strict=True):
         returns = set(machine.alphabet.returns)
         for move in machine.transitions:
             by_state[move.source][move.stack if move.symbol in returns else None][move.symbol] = (
@@ -103,8 +104,8 @@ def _equations(
                 return None
             equations.append((ring.divide(left.final[p], right.final[q]), (number,), ()))
     # These follow from the others. They fix potentials that would otherwise have to be guessed.
-    for ratio, source, entry, top in calls:
-        for back, after in exits.get((entry, top), ()):
+    for ratio, source, entry, pair in calls:
+        for back, after in exits.get((entry, pair), ()):
             budget.spend()
             equations.append((ring.multiply(ratio, back), (source,), (after,)))
     return equations, [number for number, pair in enumerate(unknowns.things) if pair[0]]
@@ -120,8 +121,8 @@ def _is_solvable(
     uses: dict[int, list[int]] = defaultdict(list)
     unsolved = [len(before) + len(after) for _, before, after in equations]
     for position, (_, before, after) in enumerate(equations):
-        for unknown in before + after:
-            uses[unknown].append(position)
+        for each in before + after:
+            uses[each].append(position)
     ready = deque(position for position, count in enumerate(unsolved) if count == 1)
     guesses = (unknown for unknown in free if unknown not in values)
 
@@ -132,6 +133,7 @@ def _is_solvable(
                 products[side] = ring.multiply(products[side], values[unknown])
         return products
 
+    unknown: int | None
     while True:
         if ready:
             _, before, after = equation = equations[ready.popleft()]
