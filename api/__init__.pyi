@@ -38,3 +38,5 @@ from .formal.model import ONPS as ONPS, Step as Step
 from .formal.registers import Discipline as Discipline, canonicalize as canonicalize
 from .proofs.names import prove_discipline as prove_discipline
 from .proofs.runner import verify as verify
+
+__version__: str

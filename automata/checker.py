@@ -900,7 +900,9 @@ def check(certificate: Any, states: Sequence[str] = ()) -> str:
 
     Each of `states` must be a line of it. It is in ASCII, so that no two names look alike.
     """
-    known = isinstance(certificate, dict) and certificate.get("format") == FORMAT
+    hint = "pass what `answer.certificate()` gives, or the JSON of a file, parsed"
+    require(isinstance(certificate, dict), f"not a certificate: {hint}", Unreadable)
+    known = certificate.get("format") == FORMAT
     require(known, f'not a certificate: "format" must be "{FORMAT}"', Unreadable)
     body = dict(certificate)
     _, version, kind = (body.pop(key, None) for key in ("format", "version", "kind"))

@@ -34,6 +34,20 @@ class DocumentReading:
     normalised: bool = False
     """Whether labels and names are read in Unicode's form NFC, so that equal text is one label."""
 
+    def __post_init__(self) -> None:
+        formats = (self.formats,) if isinstance(self.formats, str) else tuple(self.formats)
+        object.__setattr__(self, "formats", formats)
+        flags = self.unknown, self.plain, self.normalised, self.chars or False
+        if not (
+            all(isinstance(flag, bool) for flag in flags)
+            and all(isinstance(name, str) for name in (*formats, self.policy or ""))
+            and (self.slots is None or (type(self.slots) is int and self.slots >= 0))
+        ):
+            raise InputError(
+                f"{self!r}: slots are a count, formats and the policy are names, and the rest are "
+                "True or False"
+            )
+
     def takes(self, format: str) -> bool:
         """Whether documents of this format can have the events of those that are recorded."""
         own = {_SAME_EVENTS.get(name, name) for name in self.formats}

@@ -110,15 +110,18 @@ class Alphabet:
             raise InputError(f"a word is a sequence of symbols, not of type {type(word).__name__}")
         if isinstance(word, str) and self.reading.normalised and self.reading.chars:
             word = normalize("NFC", word)
-        if not isinstance(word, str) or self._kinds.keys() >= set(word):
+        if not isinstance(word, str):
+            return word
+        if self.reading.chars is not None:
+            return characters(word) if self.reading.chars else word.split()
+        if self._kinds.keys() >= set(word):
             return word
         parts = word.split()
-        if self.reading.chars is not None:
-            return "".join(parts) if self.reading.chars else parts
         if any(len(part) > 1 and part in self._kinds for part in parts):
             return parts
         is_spaced = len(parts) > 1 and self._kinds.keys() >= set(parts)
-        if is_spaced or (len(word) > 1 and min(map(len, self._kinds), default=1) > 1):
+        is_run_on = any(len(symbol) > 1 and symbol in word for symbol in self._kinds)
+        if is_spaced or is_run_on or (len(word) > 1 and min(map(len, self._kinds), default=1) > 1):
             raise InputError(
                 f"in the text {word[:40]!r} each character would be a symbol, and some are not in "
                 "the alphabet; pass a list of symbols, such as text.split()"
@@ -145,10 +148,10 @@ class Alphabet:
             reading=self.reading | other.reading,
         )
 
-    def is_well_matched(self, word: Iterable[str]) -> bool:
+    def is_well_matched(self, word: Text) -> bool:
         """Whether every call has a return and every return a call, whatever their labels."""
         depth = 0
-        for symbol in word:
+        for symbol in self.split(word):
             kind = self.kind(self.known(symbol))
             if kind is None or (depth := depth + kind) < 0:
                 return False
@@ -182,7 +185,14 @@ def _is_word(given: object, partner: object) -> bool:
     """Whether brackets look like one word, as "if" does, unlike "([", or "ab" beside "AB"."""
     if not (isinstance(given, str) and re.search(r"[^\W\d]\w|\w[^\W\d]", given)):
         return False
-    return not (isinstance(partner, str) and (len(partner) == 1 or partner == given.swapcase()))
+    return not (isinstance(partner, str) and partner == given.swapcase())
+
+
+def characters(text: str) -> list[str]:
+    """Each character but white space. A lone unknown symbol, as samples have, stays whole."""
+    if "%?" not in text:
+        return list("".join(text.split()))
+    return [s for part in text.split() for s in ([part] if part in UNKNOWN.values() else part)]
 
 
 def show(word: Sequence[str]) -> str:

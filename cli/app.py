@@ -76,7 +76,7 @@ def _app() -> Callable[..., object]:
 
     def show_version(asked: bool) -> None:
         if asked:
-            print("onps", importlib.import_module("importlib.metadata").version("onps"))
+            print("onps", importlib.import_module("onps").__version__)
             raise typer.Exit
 
     @app.callback()

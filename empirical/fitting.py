@@ -72,6 +72,8 @@ def fit(
     >>> model.counts["<p", "", ".text"], model.weight(["<p", ".new", ">p"]) > 0
     (1, True)
     """
+    if isinstance(slots, str):
+        raise InputError(f"the second argument is the number of slots; pass format={slots!r}")
     Speller(slots, policy)  # refuses bad settings before any work is sent out
     total = _Total()
     given = as_inputs(inputs, format, exclude, chars, skip_bad_lines=skip_bad_lines, notes=notes)

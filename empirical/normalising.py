@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
 from typing import Any
 from unicodedata import normalize
 
@@ -38,19 +39,25 @@ class Normaliser:
         return Chunk(codes.take(chunk.codes), chunk.lines, vocabulary)
 
     def _characters(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-        held, chunk = "", next(chunks, None)
+        held, chunk = list[str](), next(chunks, None)
         while chunk is not None:
             following = next(chunks, None)
             is_ascii = chunk.vocabulary.is_ascii and not (held or following)
-            given = "" if is_ascii else "".join(chunk.symbols())
-            text = _nfc(held + given)
+            given = [] if is_ascii else list(chunk.symbols())
+            text = _composed_characters(held + given)
             if text == given and not following:
                 yield chunk
             else:
-                text, held = (text[:-_HELD], text[-_HELD:]) if following else (text, "")
+                text, held = (text[:-_HELD], text[-_HELD:]) if following else (text, [])
                 codes = np.array([chunk.vocabulary[character] for character in text], np.int32)
                 yield Chunk(codes, np.resize(chunk.lines, len(codes)), chunk.vocabulary)
             chunk = following
+
+
+def _composed_characters(symbols: list[str]) -> list[str]:
+    """The only longer symbols are the unknown ones, which stay whole."""
+    runs = groupby(symbols, len)
+    return [x for size, run in runs for x in (_nfc("".join(run)) if size == 1 else run)]
 
 
 def _composed(key: Any) -> Any:

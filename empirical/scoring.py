@@ -13,6 +13,7 @@ import numpy as np
 
 from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.errors import InputError, LimitError, OnpsError
+from onps.automata.reading import DocumentReading
 from onps.automata.runtime import Batch, Cause, Runner
 from onps.automata.runtime.batch import Codes, Floats
 from onps.automata.weights import BOOLEAN
@@ -296,10 +297,11 @@ def _must_be_spelled(machine: Machine, document: Document) -> bool:
         raise InputError(f"{document.name}: the machine reads words with chars {reading.chars}")
     if not reading.formats or document.format in reading.formats:
         return False
-    is_plain = reading.formats == ("words",) and not all(
-        map(is_canonical, machine.alphabet.symbols)
-    )
-    if reading.plain or is_plain or not reading.takes(document.format):
+    # Words vouch for other formats only if they were spelled from documents, as samples are.
+    own = reading.formats
+    if "words" in own and (reading.plain or not all(map(is_canonical, machine.alphabet.symbols))):
+        own = tuple(name for name in own if name != "words")
+    if not (own and DocumentReading(formats=own).takes(document.format)):
         raise _conflict(machine, document)
     return is_words
 

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from onps.automata.errors import InputError
+
 __all__ = ["Event", "EventKind", "call", "name", "return_", "symbol"]
 
 
@@ -44,3 +46,14 @@ def symbol(label: str) -> Event:
 def name(spelling: str, type: str, *, pin: bool = False, attributes: tuple[str, ...] = ()) -> Event:
     """A mention of a name. With `pin`, it keeps its slot until the open frame returns."""
     return Event(EventKind.NAME, spelling, type, pin, attributes)
+
+
+def as_event(given: object) -> Event:
+    """The event itself. Anything else is refused, with what to pass."""
+    if not isinstance(given, Event):
+        raise InputError(
+            f"a history is made of events, not of {type(given).__name__}; pass one document of "
+            "those that `read` gives, or use `call`, `return_`, `symbol` and `name` of "
+            "onps.formal.events"
+        )
+    return given

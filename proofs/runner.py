@@ -9,7 +9,7 @@ from enum import StrEnum
 from graphlib import TopologicalSorter
 from typing import Any
 
-from onps.automata.errors import OnpsError, UndecidedError
+from onps.automata.errors import InputError, OnpsError, UndecidedError
 from onps.automata.processes import Pool
 from onps.proofs.claim import (
     Check,
@@ -58,7 +58,7 @@ class KernelProof:
     axioms: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verdict:
     """A claim after its run."""
 
@@ -69,6 +69,10 @@ class Verdict:
     """Every reason for which the claim failed."""
     kernel: KernelProof | None = None
     """What Lean's kernel accepted, if it ran. That raises a checked claim to proved."""
+
+    def __repr__(self) -> str:
+        cause = "".join(f"; {failure:.100}" for failure in self.failures[:1])
+        return f"<claim {self.claim.id}, {self.claim.title}: {self.status.value}{cause}>"
 
     @property
     def status(self) -> Status:
@@ -110,6 +114,8 @@ def verify(*ids: str, workers: int = 1, progress: Progress | None = None) -> lis
     >>> [verdict.status.value for verdict in verify("6.5")]
     ['open']
     """
+    if not all(isinstance(each, str) for each in ids):
+        raise InputError('pass the ids one by one, as strings: verify("2.2", "5.1")')
     claims = select(ids)
     tasks = [(claim.id, task) for claim in claims for task in tasks_of(claim)]
     if workers <= 1 or len(tasks) <= 1:

@@ -83,6 +83,8 @@ def save(machine: Machine, path: PathLike, format: str | None = None) -> None:
     AT&T text comes with `FILE.syms`, a VPA in either OpenFst format with `FILE.pairs`, and a
     machine that records a reading with `FILE.alphabet`.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"save takes the path of a file, not {type(path).__name__}")
     file = os.fspath(path)
     kind = _format_of(file, format)
     if kind == "onps":

@@ -105,13 +105,20 @@ def sources(
         return found
 
     found = []
-    is_single = isinstance(paths, str | os.PathLike) or hasattr(paths, "read")
+    is_single = (
+        isinstance(paths, str | os.PathLike) or hasattr(paths, "read") or hasattr(paths, "attrib")
+    )
     for given in cast(Iterable[Any], [paths] if is_single else paths):
         if hasattr(given, "read"):
             name = getattr(given, "name", None)
             name = name if name and isinstance(name, str) else "<open file>"
             cause = "no extension tells this open file's format; give format="
             found.append(source(name, format_of(name, cause), stream=given))
+        elif not isinstance(given, str | os.PathLike):
+            raise InputError(
+                f"read takes paths and open files, not {type(given).__name__}; `fit` and `score` "
+                "take dicts, XML elements and words as they are"
+            )
         elif (path := os.fspath(given)) == "-":
             found.append(source(path, format or "words"))
         elif not (path and Path(path).exists()):

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from onps.automata.words import EMPTY_WORD
+from onps.automata.words import EMPTY_WORD, characters
 from onps.empirical.readers.document import Chunk, Document, Vocabulary
 from onps.empirical.readers.source import BLOCK_BYTES, Source
 
@@ -41,9 +41,7 @@ def _blocks(source: Source) -> Iterator[tuple[int, list[str]]]:
             source.check_text(line, block)
             if "\0" in block:
                 raise source.error(line, "a NUL character, so this is not UTF-8 text")
-            symbols = (held + block).split()
-            if source.chars:
-                symbols = list("".join(symbols))
+            symbols = characters(held + block) if source.chars else (held + block).split()
             held = ""
             if block and symbols and not block.endswith("\n"):
                 # The last symbol may be cut short, or be an ε that is not alone.

@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from onps.automata.errors import InputError
-from onps.formal.events import Event, EventKind
+from onps.formal.events import Event, EventKind, as_event
 from onps.formal.registers.interface import Values
 from onps.formal.registers.step import Discipline, Mention, Registers, check_slots, discipline
 from onps.formal.registers.symbols import CanonicalSymbol, Code
@@ -86,7 +86,7 @@ def canonicalize(
     >>> print(*canonicalize([*history, name("y", "var")], slots=1))
     <f new0+pin:var overflow:var >f new0:var
     """
-    return map(Canonicalizer(slots, policy, source=source).step, events)
+    return map(Canonicalizer(slots, policy, source=source).step, map(as_event, events))
 
 
 def name_moves(

@@ -23,7 +23,7 @@ _UNDECIDED = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Decision:
     """What became of a statement. `str` gives the proof or the counterexample for people."""
 
@@ -70,6 +70,9 @@ class Decision:
         if self.status != "undecided":
             record["certificate"] = self.certificate()
         return record
+
+    def __repr__(self) -> str:
+        return f"<{self.status}: {self.statement}; print it for the evidence>"
 
     def __str__(self) -> str:
         lines = [f"{self.status}: {self.statement}"]

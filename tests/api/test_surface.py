@@ -49,6 +49,15 @@ def test_text_is_cut_where_it_is_meant_to_be():
         (lambda: dyck(1) | dyck(1), r"a \+ b"),
         (lambda: dyck(1) & dyck(1), r"a \* b"),
         (lambda: dyck(1) / 0, "by zero"),
+        (lambda: dyck(1, fillers="x").weight("c1r1"), "list of symbols"),
+        (lambda: Alphabet(calls="(", returns="end"), r"\['end'\]"),
+        (lambda: dyck(1).with_reading(slots=-1), "slots are a count"),
+        (lambda: list(onps.read(ElementTree.Element("a"))), "`fit` and `score`"),
+        (lambda: list(onps.canonicalize(["a"], 2)), "made of events"),
+        (lambda: onps.fit("w.txt", "words"), "format='words'"),
+        (lambda: onps.verify(["2.2"]), "one by one"),
+        (lambda: onps.save(dyck(1), io.StringIO()), "path of a file"),
+        (lambda: onps.draw("m.json", "m.dot"), "takes a Machine"),
         (lambda: onps.fit(3), "pass paths"),
         (lambda: onps.fit([{"at": object()}]), "JSON"),
         (lambda: Machine.from_matrices([1], [1], {"a": [[1, 2]]}), "shape"),
@@ -97,6 +106,8 @@ def test_fit_takes_paths_files_dicts_elements_and_words(tmp_path):
     element = ElementTree.fromstring('<root><a k="1">text<b/></a>tail</root>')[0]
     assert onps.fit(element) == onps.fit([str(tmp_path / "a.xml")]) and element.tail == "tail"
     assert onps.fit([["the", "cat"], ["the"]]).weight("the cat") > 0
+    model = onps.fit([["no"], ["n", "o"]])
+    assert model.weight("no") == model.weight(["no"]) != model.weight(["n", "o"])
     (score,) = onps.score(from_file, {"id": "one"}, top=1)
     assert score.places[0].symbol == ".string"
 

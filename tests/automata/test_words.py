@@ -9,7 +9,7 @@ from onps.automata.words import escape
 
 @pytest.mark.parametrize("parts", ["c/r/a", "cd/r/", "c//a", "//ab", "//", "c//"])
 def test_well_matched_words_are_the_filtered_words(parts):
-    alphabet = Alphabet(*parts.split("/"))
+    alphabet = Alphabet(*map(list, parts.split("/")))
     expected = list(filter(alphabet.is_well_matched, alphabet.words(6)))
     assert list(alphabet.well_matched_words(6)) == expected
 

@@ -69,3 +69,8 @@ def test_next_names_an_unknown_symbol(onps, mask):
     onps("dyck", 1, "-o", "m.json")
     result = onps("next", "m.json", "c1", "zz", *mask)
     assert result.status == 2 and "'zz', is not in the alphabet" in result.err
+
+
+def test_a_model_of_characters_reads_the_unknown_symbols_of_its_samples(onps):
+    onps("fit", "words.txt", "--chars", "-o", "m.json")
+    assert onps("run", "m.json", "-", "--json", stdin="a .%? ba").json["symbols"] == 4
