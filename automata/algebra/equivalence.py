@@ -123,7 +123,10 @@ def _without_field(left: Machine, right: Machine, budget: int) -> Program | None
 
 def _by_ratios(left: Machine, right: Machine, budget: int) -> Program | None:
     parts = well_matched_part(left, right), well_matched_part(right, left)
-    words = [differing_word(*parts, _meter(left, right, budget))]
+    try:
+        words = [differing_word(*parts, _meter(left, right, budget))]
+    except LimitError as error:
+        raise LimitError(f"{error}; it may help to `reduce` both first") from None
     words += (ill_matched_word(*p, budget, shortest_word) for p in ((left, right), (right, left)))
     return shortest_of(words)
 

@@ -61,6 +61,7 @@ def cut(machine: Machine, depth: int, *, budget: int = DEFAULT_BUDGET) -> Machin
     Its states are the reachable pairs of a state and a stack, at most n Σ_{j≤d} |Γ|^j of them,
     and all its symbols are internal.
 
+    >>> from onps.automata import dyck
     >>> shallow = cut(dyck(1), 1)
     >>> [int(shallow.weight(word.split())) for word in ("c1 r1 c1 r1", "c1 c1 r1 r1")]
     [1, 0]
