@@ -8,7 +8,7 @@ import onps
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.words import show
-from onps.cli.answers import FieldOption, load_over, write_certificate
+from onps.cli.answers import FieldOption, compare, write_certificate
 from onps.cli.options import (
     NO,
     BudgetOption,
@@ -19,8 +19,14 @@ from onps.cli.options import (
     MachinePath,
 )
 from onps.cli.output import beside, emit, say
+from onps.cli.witnesses import DocumentPath, write_document
 
 app = typer.Typer()
+
+AnyWord = Annotated[
+    bool,
+    typer.Option("--any-word", help="Take any word that tells languages apart, which is quicker."),
+]
 
 
 @app.command()
@@ -28,19 +34,22 @@ def equiv(
     first: Annotated[str, typer.Argument(metavar="A", help="A machine or model file.")],
     second: Annotated[str, typer.Argument(metavar="B", help="Another.")],
     field: FieldOption = None,
+    any_word: AnyWord = False,
     certificate: CertificatePath = None,
+    document: DocumentPath = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
     budget: BudgetOption = DEFAULT_BUDGET,
     json: Json = False,
 ) -> None:
     """Decide whether two machines give every word the same weight."""
-    left, right = (load_over(p, machine_format, semiring, field, budget) for p in (first, second))
-    answer = onps.equivalent(left, right, budget=budget)
+    paths = [first, second]
+    answer, (left, right) = compare(paths, machine_format, semiring, field, budget, not any_word)
     write_certificate(certificate, answer)
+    write_document(document, answer.program, {first: left, second: right}, machine_format)
     program, witness = answer.program, answer.witness
     rules = program.to_json() if program is not None and witness is None else None
-    with beside(certificate):
+    with beside(certificate), beside(document):
         if json:
             emit({"equivalent": answer.equivalent, "witness": witness, "program": rules})
         elif witness is not None:
@@ -58,6 +67,9 @@ def equiv(
 def subset(
     first: Annotated[str, typer.Argument(metavar="A", help="The machine that may be included.")],
     second: Annotated[str, typer.Argument(metavar="B", help="The machine that may include it.")],
+    any_word: AnyWord = False,
+    certificate: CertificatePath = None,
+    document: DocumentPath = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
     budget: BudgetOption = DEFAULT_BUDGET,
@@ -70,13 +82,19 @@ def subset(
     left, right = (
         onps.load(path, machine_format, semiring).expand(budget) for path in (first, second)
     )
-    witness = onps.operations.inclusion_witness(left, right, budget=budget)
-    _answer("subset", witness, "subset", "not a subset; a shortest word of A and not of B:", json)
+    answer = onps.included(left, right, shortest=not any_word, budget=budget)
+    write_certificate(certificate, answer)
+    write_document(document, answer.program, {first: left, second: right}, machine_format)
+    no = f"not a subset; a {'' if any_word else 'shortest '}word of A and not of B:"
+    with beside(certificate), beside(document):
+        _answer("subset", answer.program, "subset", no, json)
 
 
 @app.command()
 def empty(
     path: MachinePath,
+    certificate: CertificatePath = None,
+    document: DocumentPath = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
     budget: BudgetOption = DEFAULT_BUDGET,
@@ -88,7 +106,14 @@ def empty(
     """
     machine = onps.load(path, machine_format, semiring).expand(budget)
     witness = onps.operations.nonzero_word(machine, budget=budget)
-    _answer("empty", witness, "empty", "not empty; it has the word:", json)
+    if certificate is not None:
+        from onps.automata.constructions.languages import nothing_like
+
+        decide = onps.equivalent if machine.semiring.is_field else onps.included
+        write_certificate(certificate, decide(machine, nothing_like(machine), budget=budget))
+    write_document(document, witness, {path: machine}, machine_format)
+    with beside(certificate), beside(document):
+        _answer("empty", witness, "empty", "not empty; it has the word:", json)
 
 
 def _answer(key: str, witness: Program | None, yes: str, no: str, json: bool) -> None:
