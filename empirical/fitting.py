@@ -139,10 +139,19 @@ class _Total:
         brackets = {symbol for symbol in symbols if kind_of(symbol) != kind_of(symbol, True)}
         if brackets and len(self.nested.faults) == len(self.plain.faults):
             return False  # they all match
-        is_named = all(_FRAME.match("<" + symbol[1:]) for symbol in brackets)
-        if is_named and Kind.CALL in map(kind_of, brackets):
-            return False  # such as nested words that were cut short
+        if self._looks_cut_short(symbols, brackets):
+            return False
         return not all(map(is_canonical, symbols - {EDGE}))
+
+    def _looks_cut_short(self, symbols: set[str], brackets: set[str]) -> bool:
+        """Whether these are nested words that lost their ends, and not text with `<a@b.org>`."""
+        flat = sum(n for (frame, _, then), n in self.common.items() if frame == then == EDGE)
+        return (
+            len(self.nested.faults) >= flat
+            and Kind.CALL in map(kind_of, brackets)
+            and all(_FRAME.match("<" + symbol[1:]) for symbol in brackets)
+            and not any(">" in symbol[1:] for symbol in symbols if not symbol.startswith("."))
+        )
 
 
 def _check_size(symbols: int, counts: int) -> None:

@@ -172,3 +172,18 @@ def test_the_unread_parts_of_a_trace_are_counted():
     notes = Counter()
     list(read(StringIO(json.dumps(trace)), "trace", notes=notes))
     assert notes == {"metadata_events": 1, "samples": 2, "other_parts": 1}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "see <https://example.org/> for more\nthanks\n",
+        "Copyright <name of author>\n",
+        "From: Jo <jo@example.org>\n>Hello there\nok\n",
+        "some <b>bold</b> text\n",
+        "if x <y then\nstop\nelse go on\n",
+    ],
+)
+def test_text_with_angle_brackets_loses_no_line(text):
+    with pytest.warns(AmbiguityWarning, match="plain text"):
+        assert fit_words(text).seen == (text.count("\n"), len(text.split()))
