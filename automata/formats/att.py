@@ -139,7 +139,7 @@ def read_att(
     used = {fields[column]: line for line, fields in reversed(rows)}
     labels = _labels(used, table, pairs, dialect)
     if dialect == "att" and not (short or table or pairs) and "\t" in text:
-        _doubt_epsilons(used, doubt)
+        _doubt_labels(used, doubt)
     start = 0 if dialect in ("foma", "k2") and lines else None
     acceptor = Acceptor(start, pairs=acceptors.name_pairs(pairs, table))
     read_cost = _score if dialect == "k2" else _cost
@@ -177,11 +177,18 @@ def _refuse_k2(rows: _Lines, table: Mapping[int, str] | None) -> None:
         )
 
 
-def _doubt_epsilons(used: Mapping[str, int], doubt: Callable[[str], None]) -> None:
-    """foma and HFST write the very bytes of OpenFst's epsilons for symbols of those names."""
+def _doubt_labels(used: Mapping[str, int], doubt: Callable[[str], None]) -> None:
+    """foma and HFST write the very bytes of OpenFst's epsilons and numbers for mere names."""
     if not _FOMA_EPSILONS.isdisjoint(used):
         return
     taken = {"0"} if all(map(_NUMERAL.fullmatch, used)) else EPSILON_NAMES - {"<eps>", "<epsilon>"}
+    padded = (label for label in used if label.startswith("0") and label != "0")
+    if taken == {"0"} and (label := min(padded, key=used.__getitem__, default="")):
+        doubt(
+            f"line {used[label]}: the label {label} is read as the number {int(label)}; in a file "
+            "of foma or HFST it is a name, so give --machine-format foma for that, or att for this "
+            "reading"
+        )
     for label in sorted(taken & used.keys()):
         doubt(
             f"line {used[label]}: the label {label} is read as epsilon; in a file of foma or HFST "

@@ -16,8 +16,8 @@ from onps.automata.extras import import_extra
 from onps.automata.formats import acceptors
 from onps.automata.formats.acceptors import USUAL, Acceptor, Arc, Cost, Interpretation
 from onps.automata.formats.foreign import pick_side
+from onps.automata.formats.signatures import FST_MAGIC
 
-_MAGIC = struct.pack("<I", 0x7EB2FDD6)
 _IS_ALIGNED, _ALIGNMENT = 4, 16
 _FLOAT32 = 2.0**-149, (2 - 2.0**-23) * 2.0**127
 """The least and the greatest positive 32-bit float."""
@@ -98,7 +98,7 @@ def read_binary(
     how: Interpretation = USUAL,
 ) -> Machine:
     """The machine in a binary FST. A `table` that is given replaces the file's own."""
-    if not data.startswith(_MAGIC):
+    if not data.startswith(FST_MAGIC):
         raise InputError("not a binary FST; for AT&T text, give --machine-format att")
     try:
         file = _BinaryFile(data)
@@ -116,7 +116,7 @@ class _BinaryFile:
     """A header, up to two symbol tables, and then the states and arcs."""
 
     def __init__(self, data: bytes) -> None:
-        self._data, self._at = data, len(_MAGIC)
+        self._data, self._at = data, len(FST_MAGIC)
         # OpenFst itself trusts a header's sizes, and loads a library that its type names.
         if (layout := self._text()) not in ("vector", "const"):
             raise InputError(

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from onps.automata.errors import InputError, errors_in
 from onps.automata.files import decode, open_input, read_limited, write_together
-from onps.automata.formats.signatures import other_format
+from onps.automata.formats.signatures import FST_MAGIC, other_format
 from onps.automata.packing import packed, unpacked
 
 _Content = TypeVar("_Content")
@@ -33,6 +33,8 @@ def reading(file: str) -> Iterator[bytes]:
 def parse(file: str, parser: Callable[[str], _Content]) -> _Content:
     """What the parser makes of the file's UTF-8 text."""
     with reading(file) as data:
+        if data.startswith(FST_MAGIC):
+            raise InputError(f"{file}: this is a binary FST; give --machine-format fst")
         text = decode(data, file)
         with errors_in(file):
             return parser(text)

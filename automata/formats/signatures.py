@@ -2,6 +2,9 @@
 
 import re
 
+FST_MAGIC = b"\xd6\xfd\xb2\x7e"
+"""How a binary file of OpenFst starts."""
+
 _HEAD_BYTES = 1 << 12
 
 _UNREAD = {

@@ -226,3 +226,16 @@ def test_our_own_log_weights_are_exact_too(onps):
         moves = [(i, "a", i + 1, cost) for i, cost in enumerate(costs)]
         save(Machine(Alphabet(internals="a"), {0: 0}, {2: 0}, moves, weights="log"), name)
     assert json.loads(onps("equiv", "a.json", "b.json", "--json").out)["equivalent"]
+
+
+def test_digits_with_a_leading_zero_are_names_to_foma():
+    file = written("0\t1\t00\t00\n1\t2\t07\t07\n2\n")
+    with pytest.warns(AmbiguityWarning, match="line 1: the label 00 .*--machine-format foma"):
+        assert language(load(file, semiring="boolean")) == {("7",)}
+    assert language(load(file, "foma")) == {("00", "07")}
+
+
+@pytest.mark.parametrize("name", ["HCLG", "m.bin", "m.lm"])
+def test_a_binary_fst_under_another_name_is_named(name):
+    with pytest.raises(InputError, match="a binary FST; give --machine-format fst"):
+        load(written(b"\xd6\xfd\xb2\x7e\x06\0\0\0vector", name))
