@@ -150,7 +150,7 @@ class _Total:
             len(self.nested.faults) >= flat
             and Kind.CALL in map(kind_of, brackets)
             and all(_FRAME.match("<" + symbol[1:]) for symbol in brackets)
-            and not any(">" in symbol[1:] for symbol in symbols if not symbol.startswith("."))
+            and not any(">" in x[1:] for x in symbols if x in brackets or x[:1] not in ".<")
         )
 
 
