@@ -241,3 +241,20 @@ def test_the_command_adds_a_second_corpus_to_the_splits(onps, texts, tmp_path):
     for name in "ab":
         onps("study", "split", tmp_path, name, texts, "--format", "english")
     assert list(load_splits(tmp_path)) == ["a", "b"]
+
+
+def test_a_run_reports_what_its_readers_counted(onps, tmp_path):
+    for author in range(10):
+        file = tmp_path / "data" / f"author{author}" / "a.xml"
+        file.parent.mkdir(parents=True)
+        file.write_text('<!DOCTYPE a SYSTEM "a.dtd"><a>&x;' + "<b>t</b>" * (40 + author) + "</a>")
+    (tmp_path / "data" / ".DS_Store").touch()
+    corpus = add_corpus(tmp_path, "x", tmp_path / "data", "xml")
+    command = "study", "run", tmp_path, "--data", f"x={tmp_path / 'data'}", "--quick", "--no-neural"
+    unsealed = len(corpus.groups("train")) + len(corpus.groups("development"))
+    assert onps(*command, "--json").json["notes"] == {
+        "hidden_files": 1,
+        "unread_entities": unsealed,
+    }
+    assert f"hidden_files: 1, unread_entities: {unsealed}\n" in onps(*command).err  # from the cache
+    assert onps(*command, "--final", "--json").json["notes"]["unread_entities"] == 10
