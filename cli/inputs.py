@@ -35,6 +35,13 @@ Exclude = Annotated[
     ),
 ]
 Chars = Annotated[bool, typer.Option("--chars", help="In words input, a character is a symbol.")]
+Plain = Annotated[
+    bool | None,
+    typer.Option(
+        "--plain/--nested",
+        help="In words input, whether <L and >L are text or brackets. By default it tells.",
+    ),
+]
 SkipBadLines = Annotated[
     bool,
     typer.Option("--skip-bad-lines", help="In jsonl and events input, count bad lines and go on."),

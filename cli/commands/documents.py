@@ -14,6 +14,7 @@ from onps.cli.inputs import (
     Exclude,
     InputFormat,
     Inputs,
+    Plain,
     Policy,
     Scheduler,
     SkipBadLines,
@@ -58,13 +59,7 @@ def fit(
     policy: Policy = "lru",
     workers: Workers = 1,
     scheduler: Scheduler = None,
-    plain: Annotated[
-        bool | None,
-        typer.Option(
-            "--plain/--nested",
-            help="In words input, whether <L and >L are text or brackets. By default it tells.",
-        ),
-    ] = None,
+    plain: Plain = None,
     method: Annotated[
         Literal["counts", "spectral"],
         typer.Option(help="counts learns a probabilistic VPA, and spectral a WFA."),
@@ -282,10 +277,12 @@ def canon(
     format: InputFormat = None,
     exclude: Exclude = None,
     chars: Chars = False,
+    plain: Plain = None,
     skip_bad_lines: SkipBadLines = False,
     json: Json = False,
 ) -> None:
     """Print each event, with names replaced by register codes."""
+    from onps.empirical.readers import well_matched
     from onps.formal.registers.compiled import canonicalize
 
     notes: Counter[str] = Counter()
@@ -297,6 +294,7 @@ def canon(
         skip_bad_lines=skip_bad_lines,
         notes=notes,
     )
+    documents = well_matched(documents, plain, notes)
     traces = enumerate(canonicalize(each, slots, policy, source=each.path) for each in documents)
     if json:
         records = ({**_symbol_record(s), "document": n} for n, trace in traces for s in trace)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from onps.cli.inputs import Chars, Exclude, InputFormat, Inputs, SkipBadLines, report_notes
+from onps.cli.inputs import Chars, Exclude, InputFormat, Inputs, Plain, SkipBadLines, report_notes
 from onps.cli.options import Json
 from onps.cli.output import emit, say, table
 
@@ -18,6 +18,7 @@ def profile(
     format: InputFormat = None,
     exclude: Exclude = None,
     chars: Chars = False,
+    plain: Plain = None,
     skip_bad_lines: SkipBadLines = False,
     slots: Annotated[
         list[int] | None,
@@ -36,7 +37,7 @@ def profile(
     from onps.automata import InputError
     from onps.empirical.profile import SLOTS, Profile, plot_profile, profile_document
     from onps.empirical.profile.plot import plot_format, save_plot
-    from onps.empirical.readers import read
+    from onps.empirical.readers import read, well_matched
 
     total = Profile(tuple(slots or SLOTS))
     total.budgets(tail)
@@ -51,7 +52,7 @@ def profile(
         skip_bad_lines=skip_bad_lines,
         notes=notes,
     )
-    for document in documents:
+    for document in well_matched(documents, plain, notes):
         one = profile_document(document, total.slots)
         total.add(one)
         if each and json:

@@ -3,6 +3,7 @@
 from onps.empirical.readers.document import Chunk, Document, Format, Vocabulary
 from onps.empirical.readers.inputs import FORMATS, read, read_source, sources
 from onps.empirical.readers.source import Source
+from onps.empirical.readers.words import well_matched
 
 __all__ = [
     "FORMATS",
@@ -14,4 +15,5 @@ __all__ = [
     "read",
     "read_source",
     "sources",
+    "well_matched",
 ]

@@ -187,3 +187,15 @@ def test_the_unread_parts_of_a_trace_are_counted():
 def test_text_with_angle_brackets_loses_no_line(text):
     with pytest.warns(AmbiguityWarning, match="plain text"):
         assert fit_words(text).seen == (text.count("\n"), len(text.split()))
+
+
+def test_canon_and_profile_keep_lines_of_plain_text(onps):
+    text = "a <= b\n<p x >p\n>> <3\n"
+    result = onps("canon", "-", stdin=text)
+    assert result.out.split() == [".a", ".<=", ".b", "<p", ".x", ">p", ".>>", ".<3"]
+    assert (result.status, result.err) == (0, "onps: counted plain_lines: 2\n")
+    for option, depth, notes in (((), 1, {"plain_lines": 2}), (("--plain",), 0, {})):
+        found = onps("profile", "-", "--json", *option, stdin=text).json
+        assert (found["events"], found["budgets"]["D"], found["notes"]) == (8, depth, notes)
+    assert onps("canon", "-", "--nested", stdin=text).status == 2
+    assert "only words" in onps("canon", "-", "--plain", "--format", "json", stdin="1").err

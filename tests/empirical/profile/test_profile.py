@@ -158,6 +158,6 @@ def test_bad_options(onps, module, options, cause):
 
 @pytest.mark.parametrize(("text", "cause"), [("<a >a\n>a\n", "-:2: "), ("", "no documents")])
 def test_words_that_have_no_profile(onps, text, cause):
-    result = onps("profile", "-", stdin=text)
+    result = onps("profile", "-", "--nested", stdin=text)
     assert result.status == 2
     assert cause in result.err
