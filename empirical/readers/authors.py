@@ -34,9 +34,14 @@ class Authors:
 
     def of(self, file: Path) -> str:
         """The author of a file, which the table names with or without its extension."""
-        if not (row := self.rows.get(_composed(file.stem)) or self.rows.get(_composed(file.name))):
+        names = {_composed(file.stem), _composed(file.name)}
+        if not (rows := sorted(self.rows[name] for name in names if name in self.rows)):
             raise self.source.error(0, f"no author for {file.stem!r}")
-        return self.spellings[_folded(row[1])]
+        (first, other), (line, author) = rows[0], rows[-1]
+        if _folded(other) != _folded(author):
+            cause = f"{file.name!r} is by {author!r} here, but by {other!r} on line {first}"
+            raise self.source.error(line, cause)
+        return self.spellings[_folded(author)]
 
 
 def _composed(text: str) -> str:

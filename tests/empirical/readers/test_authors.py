@@ -56,3 +56,11 @@ def test_spellings_of_one_name_are_one_author(authors):
 def test_what_cannot_be_told_is_refused(authors, text, message):
     with pytest.raises(InputError, match=f"authors.tsv{message}"):
         authors(text)
+
+
+def test_rows_with_and_without_the_extension_must_agree(tmp_path):
+    (tmp_path / "a.csv").write_text("doc,author\na,Ann\na.txt,Bo\nb,Cy\nb.txt,cy\n")
+    authors = Authors(tmp_path / "a.csv")
+    assert authors.of(Path("b.txt")) == "Cy"
+    with pytest.raises(InputError, match=r":3: 'a.txt' is by 'Bo' here, but by 'Ann' on line 2"):
+        authors.of(Path("a.txt"))
