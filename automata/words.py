@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from functools import cached_property
 from itertools import product
@@ -69,6 +69,9 @@ class Alphabet:
         if reading.unknown and not all(symbol in seen for symbol in UNKNOWN.values()):
             raise InputError(f"to read unknown symbols, it needs {', '.join(UNKNOWN.values())}")
         object.__setattr__(self, "reading", reading)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {part.name: getattr(self, part.name) for part in fields(self)}  # not the indexes
 
     @cached_property
     def symbols(self) -> Word:
