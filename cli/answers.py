@@ -9,7 +9,7 @@ from onps.automata.errors import InputError
 from onps.cli.output import warn
 
 if TYPE_CHECKING:
-    from onps.automata.algebra import Equivalence, Rank
+    from onps.automata.algebra import Equivalence, Inclusion, Rank
 
 FieldOption = Annotated[
     str | None,
@@ -47,13 +47,15 @@ def compare(
     semiring: str | None,
     field: str | None,
     budget: int,
-) -> "Equivalence":
-    """Whether two MACHINE arguments are equivalent."""
+    shortest: bool,
+) -> tuple["Equivalence", list["onps.Machine"]]:
+    """Whether two MACHINE arguments are equivalent, and the machines."""
     from onps.automata.algebra.exponentials import equivalent_costs
 
     machines = [_load(path, machine_format, semiring, field, budget) for path in paths]
-    decide = equivalent_costs if _have_costs(machines) else onps.equivalent
-    return decide(*machines, budget=budget)
+    if _have_costs(machines):
+        return equivalent_costs(*machines, budget=budget), machines
+    return onps.equivalent(*machines, shortest=shortest, budget=budget), machines
 
 
 def _load(
@@ -76,7 +78,7 @@ def _have_costs(machines: list["onps.Machine"]) -> bool:
     return any(machine.semiring == EXPONENTIALS for machine in machines)
 
 
-def write_certificate(path: str | None, answer: "Rank | Equivalence") -> None:
+def write_certificate(path: str | None, answer: "Rank | Equivalence | Inclusion") -> None:
     from onps.automata.files import write_atomically
     from onps.automata.formats.documents import format_document
 
