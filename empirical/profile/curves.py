@@ -13,7 +13,7 @@ from onps.automata.errors import InputError
 from onps.empirical.inputs import as_inputs
 from onps.empirical.parallel import distribute
 from onps.empirical.profile.reuse import live_counts, next_uses, optimal_hits, slots_needed
-from onps.empirical.readers import Document, Source
+from onps.empirical.readers import Document, Source, well_matched
 from onps.empirical.readers.corpora.spans import SENTENCE_END, SPEAKER
 from onps.formal.events import Event, EventKind
 from onps.formal.registers import POLICIES, Code
@@ -129,7 +129,7 @@ def profile(documents: object, slots: Sequence[int] = SLOTS) -> Profile:
     {'1': 1, '2': 0}
     """
     total = Profile(tuple(slots))
-    for document in distribute(iter, as_inputs(documents)):
+    for document in well_matched(distribute(iter, as_inputs(documents)), notes=total.notes):
         total.add(profile_document(document, slots))
     return total
 
