@@ -21,11 +21,12 @@ def read(name: str) -> dict:
 def all_mutants() -> Iterator[Mutant]:
     scope = read("scope.toml")
     spared = {name for names in scope["spared"].values() for name in names}
-    for module in scope["modules"]:
+    for module, _, only in (entry.partition(":") for entry in scope["modules"]):
         here = {
             name.rpartition(":")[2] for name in spared if name.rpartition(":")[0] in (module, "")
         }
-        yield from mutants_of(f"onps.{module}", source_of(f"onps.{module}"), here)
+        mutants = mutants_of(f"onps.{module}", source_of(f"onps.{module}"), here)
+        yield from (mutant for mutant in mutants if only in ("", mutant.function))
 
 
 def explanations() -> dict[str, str]:

@@ -172,9 +172,10 @@ class _Reader:
         defaults = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
         self.pending += [(value, "a default argument", where) for value in defaults]
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+        names = {**function.__builtins__, **function.__globals__}  # type: ignore[attr-defined]
         codes = [(code, cells)]
         for code, cells in codes:
-            self._code(code, {**function.__builtins__, **function.__globals__}, cells)
+            self._code(code, names, cells)
             codes += [
                 (inner, {name: cells[name] for name in inner.co_freevars if name in cells})
                 for inner in code.co_consts
