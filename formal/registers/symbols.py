@@ -57,7 +57,7 @@ class CanonicalSymbol(NamedTuple):
     def __str__(self) -> str:
         if self.code in _KINDS:
             return spell(self.kind, self.label)
-        head = f"{self.code}{'' if self.slot == NO_SLOT else self.slot}{'+pin' * self.pin}"
+        head = f"{self.code}{'' if self.slot == NO_SLOT else int(self.slot)}{'+pin' * self.pin}"
         parts = (escape(part).replace(":", "%3A") for part in (self.type, *self.attributes))
         return ":".join((head, *parts))
 

@@ -36,6 +36,8 @@ class Interpreter(Operations):
         if isinstance(condition, bool):
             return then if condition else otherwise
         if isinstance(then, Choice | Registers):
+            if type(otherwise) is not type(then):  # on values the result would be of either type
+                raise TypeError("`ops.if_` chooses between two things of the same kind")
             pairs = zip(then, otherwise, strict=True)
             return type(then)(*(self.if_(condition, *pair) for pair in pairs))
         if isinstance(then, _Row | _Function):

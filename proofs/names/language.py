@@ -52,6 +52,7 @@ _INTERFACE = frozenset(
 _UNSAFE = {"format", "format_map", "mro", "split", "rsplit", "splitlines", "maketrans", "keywords"}
 _UNSAFE |= {"_asdict", "_field_defaults"}
 """Attributes of plain values that would describe an object, or give one that can be changed."""
+_UNSAFE |= {"encode", "to_bytes", "translate"}  # these could spell a `%` that no constant has
 _CONSTRUCTION = {"__init__", "__new__", "__post_init__", "__setattr__", "__delattr__"}
 _NEVER_CALLED = {"__repr__", "__str__", "__init_subclass__", "__replace__", "__annotate_func__"}
 
@@ -78,6 +79,13 @@ def check_language(rule: Discipline) -> set[str]:
 
 def _refuse(where: str, what: str) -> NoReturn:
     raise InputError(f"{where}: {what}")
+
+
+def _compares_fields(cls: type, method: object) -> bool:
+    """Whether `dataclass` wrote the method. A name alone does not show that."""
+    code = getattr(method, "__code__", None)
+    made = code and code.co_filename == "<string>" and code.co_qualname.startswith("__create_fn__")
+    return bool(made) and "__dataclass_fields__" in vars(cls)
 
 
 class _Reader:
@@ -160,10 +168,9 @@ class _Reader:
             for name, method in vars(base).items():
                 is_special = name.startswith("__") and name.endswith("__")
                 is_code = callable(method) or isinstance(method, property | classmethod)
-                if is_special and is_code and name not in skipped | _NEVER_CALLED:
-                    made = getattr(getattr(method, "__code__", None), "co_qualname", "")
-                    if name in _CONSTRUCTION or not made.startswith("__create_fn__"):
-                        yield method  # the others are a dataclass's, which compare its fields
+                is_reached = is_special and is_code and name not in skipped | _NEVER_CALLED
+                if is_reached and (name in _CONSTRUCTION or not _compares_fields(base, method)):
+                    yield method
 
     def _function(self, function: FunctionType) -> None:
         code = function.__code__
@@ -188,7 +195,8 @@ class _Reader:
             _refuse(
                 f"{code.co_filename}:{line}", "a step has no generator and no `**`; use `ops.table`"
             )
-        for instruction in dis.get_instructions(code):
+        instructions = list(dis.get_instructions(code))
+        for index, instruction in enumerate(instructions):
             line = (instruction.positions and instruction.positions.lineno) or line
             where, op, name = f"{code.co_filename}:{line}", instruction.opname, instruction.argval
             # No term is None. After a jump, the constant may not be what is compared.
@@ -205,7 +213,10 @@ class _Reader:
             elif op == "LOAD_GLOBAL":
                 self.pending.append((module.get(name), name, where))
             elif op == "LOAD_DEREF" and name in cells:
-                if (name, before) != ("__class__", ("LOAD_GLOBAL", "super")):
+                # From Python 3.12, `super().x` loads the class and `self`, and hands on neither.
+                use = [later.opname for later in instructions[index + 2 : index + 3]]
+                is_super = before == ("LOAD_GLOBAL", "super") and module.get("super") is super
+                if not (name == "__class__" and is_super and use == ["LOAD_SUPER_ATTR"]):
                     self.pending.append((cells[name].cell_contents, name, where))
             elif op in ("LOAD_CONST", "RETURN_CONST") and not isinstance(name, CodeType):
                 self.pending.append((name, repr(name), where))

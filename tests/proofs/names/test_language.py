@@ -11,7 +11,7 @@ import pytest
 from onps.automata import InputError
 from onps.formal.events import name
 from onps.formal.model import ONPS, Step
-from onps.formal.registers import Code, Discipline, canonicalize
+from onps.formal.registers import Choice, Code, Discipline, canonicalize
 from onps.proofs.names import mutants, prove_discipline, prover
 
 SEEN = []
@@ -120,10 +120,63 @@ class HasAProperty(Discipline):
         return self.mood < 10**9
 
 
-@pytest.mark.parametrize("rule", [ComparesTables, StoresInALongTuple, HasAnOperator, HasAProperty])
+class ChoosesBetweenKinds(Discipline):
+    def renews(self, ops, code):
+        return ops.if_(code != code, Choice(0, 1), range(2)) == range(2)
+
+
+class TranslatesToAPercentSign(Discipline):
+    translate = None
+
+    def renews(self, ops, code):
+        return "Values" in ("a".translate((37,) * 200) + "r") % (ops,)
+
+
+class DecodesAPercentSign(Discipline):
+    to_bytes = decode = None
+
+    def renews(self, ops, code):
+        return "Values" in ((37).to_bytes().decode() + "r") % (ops,)
+
+
+def __create_fn__():
+    return lambda self, other: isinstance(other, str)
+
+
+class PosesAsADataclass(Discipline):
+    __add__ = __create_fn__()
+
+
+class CallsItsOwnClass(Discipline):
+    def __new__(cls, *given):
+        return isinstance(given[0], str) if given else object.__new__(cls)
+
+    def renews(self, ops, code):
+        return (super, __class__)[1](code)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        *(ComparesTables, StoresInALongTuple, HasAnOperator, HasAProperty, ChoosesBetweenKinds),
+        *(TranslatesToAPercentSign, DecodesAPercentSign, PosesAsADataclass, CallsItsOwnClass),
+    ],
+)
 def test_other_ways_to_tell_them_apart(rule):
     with pytest.raises(InputError, match=r"test_language\.py:\d+: "):
         prove_discipline(rule(), 9)
+
+
+class SaysFalseForSlotZero(Discipline):
+    def mention(self, ops, registers, name):
+        after, symbol = super().mention(ops, registers, name)
+        slot = ops.if_((name.spelling == "Maya") & (symbol.slot == 0), False, symbol.slot)
+        return after, symbol._replace(slot=slot)
+
+
+def test_symbols_that_the_solvers_find_equal_are_spelled_alike():
+    traces = (canonicalize([name(who, "t")], 1, SaysFalseForSlotZero()) for who in ("Maya", "Ravi"))
+    assert [str(symbol) for (symbol,) in traces] == ["new0:t", "new0:t"]
 
 
 def bonus(ops, type, favoured):
