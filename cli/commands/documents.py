@@ -25,6 +25,7 @@ from onps.cli.inputs import (
     with_notes,
 )
 from onps.cli.options import (
+    NO,
     BudgetOption,
     CostSemiring,
     Json,
@@ -174,6 +175,9 @@ def run(
     machine: MachinePath,
     inputs: Inputs,
     exact: Annotated[bool, typer.Option("--exact", help="Print the exact weight too.")] = False,
+    validate: Annotated[
+        bool, typer.Option("--validate", help="Exit with 1 if any input weighs zero.")
+    ] = False,
     top: Annotated[
         int | None,
         typer.Option(metavar="N", help="Show N surprising places: by default 5, or 0 for words."),
@@ -205,6 +209,13 @@ def run(
         raise InputError("standard input can hold the machine or an input, not both")
     loaded = onps.load(machine, machine_format, semiring)
     notes: Counter[str] = Counter()
+    any_rejected = False
+
+    def noted(score: "Score") -> "Score":
+        nonlocal any_rejected
+        any_rejected |= score.sign == 0
+        return score
+
     with parallel.workers(workers, scheduler) as executor, progress_line() as progress:
         scores = onps.score(
             loaded,
@@ -222,11 +233,14 @@ def run(
             progress=progress,
         )
         if json:
-            emit_records(map(_record, scores), notes)
-            return
-        for score in scores:
-            say(_report(score))
-    report_notes(notes)
+            emit_records(map(_record, map(noted, scores)), notes)
+        else:
+            for score in map(noted, scores):
+                say(_report(score))
+    if not json:
+        report_notes(notes)
+    if validate and any_rejected:
+        raise typer.Exit(NO)
 
 
 def _record(score: "Score") -> dict[str, object]:

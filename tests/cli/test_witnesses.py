@@ -32,6 +32,16 @@ def test_yes_writes_nothing(onps):
     assert not Path("out.xml").exists()
 
 
+@pytest.mark.parametrize("output", [[], ["--json"]])
+def test_run_validates_by_its_status_when_asked(onps, output):
+    Path("one.xml").write_text('<a><b kind="up"/></a>')
+    Path("two.xml").write_text('<a><b kind="up"/><b kind="up"/></a>')
+    plain = onps("run", "new.dtd", "two.xml", "one.xml", *output)
+    strict = onps("run", "new.dtd", "two.xml", "one.xml", "--validate", *output)
+    assert (plain.status, strict.status, strict.out) == (0, 1, plain.out)
+    assert onps("run", "old.dtd", "two.xml", "one.xml", "--validate", *output).status == 0
+
+
 def test_json_on_standard_output(onps):
     rules = "%brackets '<object' '>object' '<\":' '>\":'\n"
     rules += "S -> '<object' '<\":' '.null' '>\":' '>object'"
