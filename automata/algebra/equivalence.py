@@ -20,7 +20,7 @@ from onps.automata.constructions.languages import (
     shortest_word,
 )
 from onps.automata.constructions.rational import add
-from onps.automata.constructions.ratios import differing_word, have_potentials
+from onps.automata.constructions.ratios import differing_word, have_potentials, probing_word
 from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.errors import InputError, LimitError
 from onps.automata.programs import Program
@@ -124,11 +124,22 @@ def _without_field(left: Machine, right: Machine, budget: int) -> Program | None
 def _by_ratios(left: Machine, right: Machine, budget: int) -> Program | None:
     parts = well_matched_part(left, right), well_matched_part(right, left)
     try:
-        words = [differing_word(*parts, _meter(left, right, budget))]
+        words = [_differing_word(*parts, budget)]
     except LimitError as error:
         raise LimitError(f"{error}; it may help to `reduce` both first") from None
     words += (ill_matched_word(*p, budget, shortest_word) for p in ((left, right), (right, left)))
     return shortest_of(words)
+
+
+def _differing_word(left: Machine, right: Machine, budget: int) -> Program | None:
+    """A shortest one, unless the summaries may be past the budget and none is found soon."""
+    if not left.is_wfa and len(left.states) * len(right.states) > budget:
+        with suppress(LimitError):
+            return differing_word(left, right, _meter(left, right, budget // 16))
+        with suppress(LimitError):
+            if (word := probing_word(left, right, _meter(left, right, budget // 4))) is not None:
+                return word
+    return differing_word(left, right, _meter(left, right, budget))
 
 
 def _by_spans(

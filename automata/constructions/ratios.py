@@ -2,11 +2,13 @@
 
 Run together, they give each word a ratio of weights, which must be one at the end.
 `have_potentials` proves that in linear time when it holds move by move, and `differing_word`
-decides it in every case. The semiring must have division, and need have no subtraction.
+decides it in every case. Where that is too dear, `probing_word` may still find a difference.
+The semiring must have division, and need have no subtraction.
 """
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
+from heapq import heappop, heappush
 
 from onps.automata.budget import Budget
 from onps.automata.core.automaton import Label, Move
@@ -16,7 +18,7 @@ from onps.automata.core.naming import Numbering
 from onps.automata.core.search import Search, Summary
 from onps.automata.programs import Program
 from onps.automata.weights import Semiring, Weight
-from onps.automata.words import Alphabet
+from onps.automata.words import Alphabet, Kind
 
 _Equation = tuple[Weight, tuple[int, ...], tuple[int, ...]]
 """A ratio times the first unknowns is the product of the second."""
@@ -34,81 +36,139 @@ def have_potentials(left: Machine, right: Machine, budget: Budget) -> bool:
     """Whether the machines are equal for a local reason. If not, they may be equal all the same.
 
     The reason is a weight for each pair of states, and of stack symbols, such that the ratio of any
-    prefix is the product of those of its configuration. Pairs are found without tracking which
-    stacks go with which states, so there are far fewer of them than there are summaries.
+    prefix is the product of those of its configuration. Pairs are found without tracking whole
+    stacks, so there are far fewer of them than there are summaries.
     """
-    found = _equations(left, right, budget)
-    return found is not None and _is_solvable(*found, left.semiring, budget)
-
-
-def _equations(
-    left: Machine, right: Machine, budget: Budget
-) -> tuple[list[_Equation], list[int]] | None:
-    """What the potentials must meet, and the unknowns that are stack symbols. None if only one
-    machine can make some move or stop somewhere."""
     if not (left.initial and right.initial):
-        return None
-    ring, unknowns = left.semiring, Numbering[tuple[bool, Label, Label]]()
-    # Each side's moves, by source, by the stack symbol that they pop, and by symbol.
-    moves: list[dict[str, dict[str | None, dict[str, Move]]]]
-    moves = [defaultdict(lambda: defaultdict(dict)) for _ in range(2)]
-    for machine, by_state in zip((left, right), moves, strict=True):
-        returns = set(machine.alphabet.returns)
-        for move in machine.transitions:
-            by_state[move.source][move.stack if move.symbol in returns else None][move.symbol] = (
-                move
-            )
-    ((p, first),), ((q, second),) = left.starts(), right.starts()
-    equations: list[_Equation] = [(ring.divide(first, second), (), (unknowns[False, p, q],))]
-    # Each side's stack symbols, with the states that can pop them and the pairs that hold them.
-    poppers: dict[tuple[int, str | None], list[int]] = defaultdict(list)
-    holders: dict[tuple[int, str | None], list[int]] = defaultdict(list)
-    calls: list[tuple[Weight, int, int, int]] = []
-    exits: dict[tuple[int, int | None], list[tuple[Weight, int]]] = defaultdict(list)
+        return False
+    for gather in (_Equations.under_any_top, _Equations.under_own_tops):
+        found = _Equations(left, right, budget)
+        if gather(found) and found.are_solvable():
+            return True
+    return False
 
-    def step(source: int, top: int | None) -> bool:
+
+def _live_moves(machine: Machine) -> dict[str, dict[str | None, dict[str, Move]]]:
+    """The moves by source, by the stack symbol that they pop, and by symbol. Those from which no
+    path leads to a final state, such as the moves into a sink, are left out."""
+    arriving, returns = defaultdict(list), set(machine.alphabet.returns)
+    for move in machine.transitions:
+        arriving[move.target].append(move)
+    moves: dict[str, dict[str | None, dict[str, Move]]] = defaultdict(lambda: defaultdict(dict))
+    pending = [*machine.final]
+    while pending:
+        for move in arriving.pop(pending.pop(), ()):
+            moves[move.source][move.stack if move.symbol in returns else None][move.symbol] = move
+            pending.append(move.source)
+    return moves
+
+
+class _Equations:
+    """What the potentials must meet. An unknown is a pair of states, or of stack symbols.
+
+    There are two ways to gather them. Each is false if it meets a pair from which only one machine
+    can make some move, or stop.
+    """
+
+    def __init__(self, left: Machine, right: Machine, budget: Budget) -> None:
+        self.left, self.right, self.budget = left, right, budget
+        self.moves = _live_moves(left), _live_moves(right)
+        self.unknowns = Numbering[tuple[bool, Label, Label]]()
+        ((p, first),), ((q, second),) = left.starts(), right.starts()
+        ratio = left.semiring.divide(first, second)
+        self.equations: list[_Equation] = [(ratio, (), (self.unknowns[False, p, q],))]
+        self.steps: dict[tuple[int, int | None], list[tuple[Weight, int, int | None]]] = {}
+        """For a pair of states and the pair that it pops: each ratio, target and pair pushed."""
+
+    def under_any_top(self) -> bool:
+        """Supposes that a state meets every stack symbol that it can pop, and the empty stack."""
+        # Each side's stack symbols, with the states that can pop them and the pairs that hold them.
+        poppers: dict[tuple[int, str | None], list[int]] = defaultdict(list)
+        holders: dict[tuple[int, str | None], list[int]] = defaultdict(list)
+        for number, (is_stack, p, q) in enumerate(self.unknowns.things):  # the list grows meanwhile
+            steps: set[tuple[int, int | None]] = set() if is_stack else {(number, None)}
+            for side, name in enumerate((p, q)):
+                if is_stack:
+                    holders[side, name].append(number)
+                    steps.update((source, number) for source in poppers[side, name])
+                else:
+                    for top in self.moves[side][name]:
+                        poppers[side, top].append(number)
+                        steps.update((number, pair) for pair in holders[side, top])
+            if not (all(self._step(*each) for each in steps) and (is_stack or self._stop(number))):
+                return False
+        return True
+
+    def under_own_tops(self) -> bool:
+        """Follows which stack symbols a state can meet. That may cost states times stack symbols,
+        and is needed when one machine's states remember the top of the stack."""
+        heads = Numbering[tuple[int, int | None]]([(0, None)])
+        below: dict[int, set[int | None]] = defaultdict(set)
+        exits: dict[int, set[int]] = defaultdict(set)
+        for source, top in heads.things:  # the list grows meanwhile
+            if not (self._step(source, top) and self._step(source, None)):
+                return False
+            found: list[tuple[int, int | None]] = []
+            if top is not None:
+                for _, after, _ in self.steps[source, top]:
+                    if after not in exits[top]:
+                        exits[top].add(after)
+                        found += ((after, under) for under in below[top])
+            elif not self._stop(source):
+                return False
+            for _, after, pushed in self.steps[source, None]:
+                found.append((after, top if pushed is None else pushed))
+                if pushed is not None and top not in below[pushed]:
+                    below[pushed].add(top)
+                    found += ((back, top) for back in exits[pushed])
+            self.budget.work(len(found))
+            for head in found:
+                _ = heads[head]
+        return True
+
+    def _step(self, source: int, top: int | None) -> bool:
+        if (source, top) in self.steps:
+            return True
+        unknowns, ring = self.unknowns, self.left.semiring
         _, p, q = unknowns.things[source]
         _, own, other = (None, None, None) if top is None else unknowns.things[top]
-        ours, theirs = moves[0][p].get(own, {}), moves[1][q].get(other, {})
-        budget.spend(1 + _UNITS_A_MOVE * len(ours))
+        ours, theirs = self.moves[0][p].get(own, {}), self.moves[1][q].get(other, {})
+        self.budget.spend(1 + _UNITS_A_MOVE * len(ours))
         if ours.keys() != theirs.keys():
             return False
+        steps = self.steps[source, top] = []
         for symbol, (_, _, target, weight, pushed) in ours.items():
             _, _, beside, divisor, also = theirs[symbol]
             ratio = ring.one if weight == divisor else ring.divide(weight, divisor)
-            after = unknowns[False, target, beside]
+            after, both = unknowns[False, target, beside], None
             if top is not None:
-                equations.append((ratio, (source, top), (after,)))
-                exits[source, top].append((ratio, after))
+                self.equations.append((ratio, (source, top), (after,)))
             elif pushed is None:
-                equations.append((ratio, (source,), (after,)))
+                self.equations.append((ratio, (source,), (after,)))
             else:
-                equations.append((ratio, (source,), (after, both := unknowns[True, pushed, also])))
-                calls.append((ratio, source, after, both))
+                both = unknowns[True, pushed, also]
+                self.equations.append((ratio, (source,), (after, both)))
+            steps.append((ratio, after, both))
         return True
 
-    for number, (is_stack, p, q) in enumerate(unknowns.things):  # the list grows meanwhile
-        steps: set[tuple[int, int | None]] = set() if is_stack else {(number, None)}
-        for side, name in enumerate((p, q)):
-            if is_stack:
-                holders[side, name].append(number)
-                steps.update((source, number) for source in poppers[side, name])
-            else:
-                for top in moves[side][name]:
-                    poppers[side, top].append(number)
-                    steps.update((number, pair) for pair in holders[side, top])
-        if not all(step(*each) for each in steps):
-            return None
-        if not is_stack and (p in left.final or q in right.final):
-            if p not in left.final or q not in right.final:
-                return None
-            equations.append((ring.divide(left.final[p], right.final[q]), (number,), ()))
-    # These follow from the others. They fix potentials that would otherwise have to be guessed.
-    for ratio, source, entry, pair in calls:
-        for back, after in exits.get((entry, pair), ()):
-            budget.spend()
-            equations.append((ring.multiply(ratio, back), (source,), (after,)))
-    return equations, [number for number, pair in enumerate(unknowns.things) if pair[0]]
+    def _stop(self, source: int) -> bool:
+        _, p, q = self.unknowns.things[source]
+        above, below = self.left.ending(p), self.right.ending(q)
+        if above is None or below is None:
+            return above is below
+        self.equations.append((self.left.semiring.divide(above, below), (source,), ()))
+        return True
+
+    def are_solvable(self) -> bool:
+        ring = self.left.semiring
+        # These follow from the others. They fix potentials that would otherwise have to be guessed.
+        for (source, _), steps in self.steps.items():
+            for ratio, entry, pushed in steps:
+                for back, after, _ in () if pushed is None else self.steps.get((entry, pushed), ()):
+                    self.budget.spend()
+                    self.equations.append((ring.multiply(ratio, back), (source,), (after,)))
+        stacked = [number for number, pair in enumerate(self.unknowns.things) if pair[0]]
+        return _is_solvable(self.equations, stacked, ring, self.budget)
 
 
 def _is_solvable(
@@ -217,3 +277,49 @@ def differing_word(left: Machine, right: Machine, budget: Budget) -> Program | N
     """A shortest well-matched word that the machines weigh differently, if there is one."""
     product = _Ratios(left, right, left.alphabet | right.alphabet, budget)
     return _TwoRatios(product, budget).shortest_word()
+
+
+def probing_word(left: Machine, right: Machine, budget: Budget) -> Program | None:
+    """A word that the machines weigh differently, among those that try each move of their product.
+
+    It need not be a shortest one, and None proves nothing. Runs are followed with their whole
+    stacks, the shallowest first. The first to reach a pair of states under a pair of stack symbols
+    takes every move. Any later one takes only a move that is likely to end the word soon. So the
+    work follows the size of the product, where summaries may take its square.
+    """
+    product = _Ratios(left, right, left.alphabet | right.alphabet, budget)
+    stacks: Numbering[tuple[Label, int]] = Numbering([(None, 0)])  # the top, and what is below
+    ((start, _),) = product.starts()
+    steps, queue = [(0, "")], [(0, 0, start, 0)]  # a step is the one before it and a symbol
+    visits: Counter[tuple[Label, int]] = Counter()
+    tried: set[tuple[Label, Label]] = set()
+    while queue:
+        depth, step, state, stack = heappop(queue)
+        if not depth and product.ending(state) is not None:
+            word: deque[str] = deque()
+            while step:
+                step, symbol = steps[step]
+                word.appendleft(symbol)
+            return Program.from_word(word, product.alphabet)
+        visits[state[:2], stack] += 1
+        if visits[state[:2], stack] > 2:  # two ratios are enough, as in `_TwoRatios`
+            continue
+        top, below = stacks.things[stack]
+        moves = [*product.leaving(state, top)] if depth else []
+        if (place := (state[:2], top and top[:2])) not in tried or not depth:
+            tried.add(place)
+            moves += product.leaving(state)
+        elif not moves:
+            onward = product.leaving(state)
+            onward = [move for move in onward if move[4] is None] or onward
+            moves = [onward[step % len(onward)]] if onward else []
+        for _, symbol, target, _, saved in moves:
+            budget.spend()
+            if saved is None:
+                heappush(queue, (depth, len(steps), target, stack))
+            elif product.alphabet.kind(symbol) is Kind.CALL:
+                heappush(queue, (depth + 1, len(steps), target, stacks[saved, stack]))
+            else:
+                heappush(queue, (depth - 1, len(steps), target, below))
+            steps.append((step, symbol))
+    return None

@@ -1,5 +1,6 @@
 """Deterministic machines: equivalence by ratios, merging states, pushing and determinising."""
 
+from contextlib import suppress
 from fractions import Fraction
 from itertools import product
 from random import Random
@@ -11,7 +12,9 @@ from onps import Alphabet, InputError, LimitError, Machine, dyck, equivalent, ra
 from onps.automata import operations as ops
 from onps.automata.algebra import sparse, views
 from onps.automata.algebra.dense import SparseOperators
+from onps.automata.budget import Budget
 from onps.automata.checker import check
+from onps.automata.constructions.ratios import have_potentials, probing_word
 from onps.automata.strategies import FLAT, machines
 from support.algebra import SMALL, tower
 from support.languages import random_pairs
@@ -77,16 +80,67 @@ def test_equal_machines_that_have_no_potentials():
     assert equivalent(paying(1, 0, 1), paying(0, 2, 2)).witness == ("c", "r")
 
 
-@pytest.mark.parametrize("symbols", ["cr", "cra"])
-def test_a_random_vpa_needs_no_summaries(symbols):
-    random, size = Random(0), 600
+def random_vpa(size, symbols="cra", weights="tropical"):
+    random = Random(0)
     moves = [
         (p, symbol, random.randrange(size), random.randint(1, 9), top)
         for p, symbol in product(range(size), symbols)
         for top in {"c": [random.choice("gh")], "r": "gh", "a": [None]}[symbol]
     ]
-    machine = Machine(SMALL, {0}, set(range(0, size, 7)), moves, weights="tropical")
+    return Machine(SMALL, {0}, set(range(0, size, 7)), moves, weights=weights)
+
+
+def remembering(machine):
+    """The same function, with the top of the stack kept in the state."""
+    moves = []
+    for (p, symbol, q, weight, top), old in product(
+        machine.transitions, (None, *machine.stack_symbols)
+    ):
+        before, after = {"a": (old, old), "c": (old, top), "r": (top, old)}[symbol]
+        moves.append(((p, before), symbol, (q, after), weight, top and (top, old)))
+    ends = ({(q, None): w for q, w in part.items()} for part in (machine.initial, machine.final))
+    return Machine(machine.alphabet, *ends, moves, weights=machine.semiring)
+
+
+@pytest.mark.parametrize("symbols", ["cr", "cra"])
+def test_a_random_vpa_needs_no_summaries(symbols):
+    machine = random_vpa(600, symbols)
     assert equivalent(machine, regauged(machine, 1), budget=100)
+
+
+def test_nor_does_a_copy_that_remembers_the_top_or_has_a_sink():
+    machine = random_vpa(300)
+    assert equivalent(machine, regauged(remembering(machine), 1), budget=20_000)
+    kept, lost = [*machine.transitions][:-40], [*machine.transitions][-40:]
+    sunk = [*kept, *(move._replace(target="sink") for move in lost), ("sink", "a", "sink")]
+    pair = (machine.replace(transitions=moves, states=None) for moves in (kept, sunk))
+    assert equivalent(*pair, budget=100)
+
+
+@settings(max_examples=150)
+@given(weighted(True, [SMALL]), st.integers(0, 999))
+def test_potentials_and_probes_are_never_wrong(machine, seed):
+    other, random = regauged(remembering(machine), seed), Random(seed)
+    if moves := [*other.transitions]:
+        move = moves.pop(random.randrange(len(moves)))
+        changed = [[], [move._replace(weight=4)], [move._replace(target=move.source)]]
+        other = other.replace(transitions=moves + random.choice(changed))
+    if have_potentials(machine, other, Budget(10_000, "proving")):
+        assert not differences(machine, other)
+    with suppress(LimitError):
+        if (found := probing_word(machine, other, Budget(2_000, "probing"))) is not None:
+            word = found.word()
+            assert brute_force_weight(machine, word) != brute_force_weight(other, word)
+
+
+@pytest.mark.parametrize("weights", ["tropical", "rational"])
+@pytest.mark.parametrize("change", [{"weight": 11}, {"target": "0"}])
+def test_large_unequal_vpas_get_a_witness(weights, change):
+    machine = random_vpa(2_000, weights=weights)
+    *moves, last = machine.transitions
+    other = machine.replace(transitions=[*moves, last._replace(**change)])
+    witness = equivalent(machine, other, budget=20_000).witness
+    assert machine.weight(witness) != other.weight(witness)
 
 
 def test_a_tropical_wfa_may_read_brackets():
