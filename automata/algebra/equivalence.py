@@ -64,10 +64,7 @@ def equivalent(
     left, right = left.expand(budget), right.expand(budget)
     ring, pair = left.semiring, (left, right)
     if ring.is_boolean and right.semiring.is_boolean:
-        decide = partial(decide_languages, *pair, budget, both_ways=True, shortest=shortest)
-        if _are_locally_equal(*widened(*pair, budget), budget):
-            return Equivalence(None, lambda: Equivalence(*decide()).certificate())
-        return Equivalence(*decide())
+        return _of_languages(left, right, budget, shortest)
     if ring == right.semiring and ring.has_division and not ring.is_field:
         reason = "the checker takes weights in a field, or Boolean ones"
         return Equivalence(_without_field(*pair, budget), reason)
@@ -133,13 +130,42 @@ def _by_ratios(left: Machine, right: Machine, budget: int) -> Program | None:
 
 def _differing_word(left: Machine, right: Machine, budget: int) -> Program | None:
     """A shortest one, unless the summaries may be past the budget and none is found soon."""
-    if not left.is_wfa and len(left.states) * len(right.states) > budget:
+    if _are_large_vpas(left, right, budget):
         with suppress(LimitError):
             return differing_word(left, right, _meter(left, right, budget // 16))
-        with suppress(LimitError):
-            if (word := probing_word(left, right, _meter(left, right, budget // 4))) is not None:
-                return word
+        if (word := _by_probing(left, right, budget)) is not None:
+            return word
     return differing_word(left, right, _meter(left, right, budget))
+
+
+def _are_large_vpas(left: Machine, right: Machine, budget: int) -> bool:
+    """Whether they are deterministic VPAs whose summaries may be past the budget."""
+    is_large = len(left.states) * len(right.states) > budget
+    return is_large and all(each.is_deterministic and not each.is_wfa for each in (left, right))
+
+
+def _by_probing(left: Machine, right: Machine, budget: int) -> Program | None:
+    with suppress(LimitError):
+        return probing_word(left, right, _meter(left, right, budget // 4))
+    return None
+
+
+def _of_languages(left: Machine, right: Machine, budget: int, shortest: bool) -> Equivalence:
+    decide = partial(decide_languages, left, right, budget, both_ways=True, shortest=shortest)
+    pair = widened(left, right, budget)
+    if _are_locally_equal(*pair, budget):
+        return Equivalence(None, lambda: Equivalence(*decide()).certificate())
+    may_probe = _are_large_vpas(*pair, budget)
+    if may_probe and not shortest and (word := _by_probing(*pair, budget)) is not None:
+        sides = (left, right) if left.weight([*word.symbols()]) else (right, left)
+        return Equivalence(word, partial(certificates.not_included, sides, word))
+    try:
+        return Equivalence(*decide())
+    except LimitError as error:
+        if may_probe and shortest:
+            hint = "if they differ, `shortest=False` (--any-word) may show it"
+            raise LimitError(f"{error}; {hint}") from None
+        raise
 
 
 def _by_spans(

@@ -143,6 +143,17 @@ def test_large_unequal_vpas_get_a_witness(weights, change):
     assert machine.weight(witness) != other.weight(witness)
 
 
+def test_large_unequal_languages_get_any_word_with_a_certificate():
+    machine = random_vpa(2_000).map_weights(lambda _: True, "boolean")
+    other = machine.replace(transitions=[*machine.transitions][:-1])
+    with pytest.raises(LimitError, match="--any-word"):
+        equivalent(machine, other, budget=2_000)
+    for pair in (machine, other), (other, machine):
+        answer = equivalent(*pair, shortest=False, budget=20_000)
+        assert machine.weight(answer.witness) and not other.weight(answer.witness)
+        assert check(answer.certificate())
+
+
 def test_a_tropical_wfa_may_read_brackets():
     assert (
         equivalent(*(dyck(1, depth, weights="tropical") for depth in (None, 1))).program.length == 4
