@@ -21,6 +21,7 @@ from .automata.algebra import (
 )
 from .automata.checker import check as check
 from .automata.drawing import draw as draw
+from .automata.learning import learn as learn, learn_spectral as learn_spectral
 from .automata.prediction import (
     Mask as Mask,
     Predictor as Predictor,

@@ -4,13 +4,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from onps.automata.algebra import matrices
+from onps.automata.black_box import FOR_FLOATS, Function, answers, as_weight, is_rounded
 from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError, LimitError
-from onps.automata.weights import Field, Semiring, Weight, semiring
+from onps.automata.weights import FLOAT, Field, Semiring, Weight, semiring
 from onps.automata.words import Alphabet, Word, show
+
+if TYPE_CHECKING:
+    from onps.automata.linear.resolvent import Floats
 
 KINDS = ("flat", "nested", "context")
 
@@ -28,27 +32,56 @@ class HankelBlock:
     rows: tuple[Word, ...]
     columns: tuple[Any, ...]
     entries: tuple[tuple[Weight, ...], ...]
-    semiring: Field
+    semiring: Semiring
     alphabet: Alphabet | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.columns)
 
+    @property
+    def approximate(self) -> bool:
+        """Whether the entries are floats, which have singular values and no exact rank."""
+        return not self.semiring.is_field
+
+    def field(self, question: str) -> Field:
+        """The exact field of the entries, which this question needs."""
+        if self.approximate:
+            raise InputError(
+                f"this block holds rounded floats, which cannot decide {question}: rounding makes "
+                f"every rank full; {FOR_FLOATS}"
+            )
+        return matrices.exact_field(self.semiring, question)
+
+    def array(self) -> "Floats":
+        """The entries as a NumPy array of floats."""
+        import numpy as np
+
+        self.semiring.require("these entries are not real numbers", "is_real")
+        rows = [[FLOAT(self.semiring.number(x)) for x in row] for row in self.entries]
+        return np.array(rows, float).reshape(self.shape)
+
+    def singular_values(self) -> "Floats":
+        """In floats, the greatest first. Those past the k-th are the error of a fit of rank k."""
+        import numpy as np
+
+        return np.asarray(np.linalg.svd(self.array(), compute_uv=False), np.float64)
+
     def rank(self) -> int:
         """The exact rank, in cubic time. With symbolic entries it is the generic rank."""
-        return matrices.matrix_rank(self.entries, self.semiring)
+        return matrices.matrix_rank(self.entries, self.field("a rank"))
 
     def determinant(self) -> Weight:
         """The exact determinant, in cubic time."""
         height, width = self.shape
         if height != width:
             raise InputError(f"a block of {height} rows and {width} columns has no determinant")
-        return matrices.determinant(self.entries, self.semiring)
+        return matrices.determinant(self.entries, self.field("a determinant"))
 
     def __repr__(self) -> str:
         height, width = self.shape
-        return f"<{self.kind} Hankel block, {self.semiring.name}: {height:,} × {width:,}>"
+        weights = self.semiring.name + ", approximate" * self.approximate
+        return f"<{self.kind} Hankel block, {weights}: {height:,} × {width:,}>"
 
     def _repr_svg_(self) -> str:
         from onps.automata.drawing import heat_map_svg
@@ -70,7 +103,7 @@ def check_kind(kind: str, length: int | None) -> None:
 
 
 def hankel_block(
-    source: Machine | Callable[[Word], object],
+    source: Machine | Function,
     kind: str = "flat",
     length: int | None = None,
     *,
@@ -78,6 +111,7 @@ def hankel_block(
     columns: Iterable[Any] | None = None,
     alphabet: Alphabet | None = None,
     weights: str | Semiring | None = None,
+    batched: bool = False,
 ) -> HankelBlock:
     """A block of the flat, nested or context Hankel matrix of a machine or a function.
 
@@ -89,8 +123,9 @@ def hankel_block(
 
     A side that is not given holds all that are no longer than `length`, shortest first; a
     context (u, v) is as long as u v. A function takes a tuple of symbols and is called once for
-    each distinct word. It needs an `alphabet` unless both sides are given. `weights` names the
-    field: by default the machine's, or the rationals.
+    each distinct word; a `batched` one takes a list of them. It needs an `alphabet` unless both
+    sides are given. `weights` names a field or "float": by default the machine's; for a function
+    the rationals, or floats if it returns any that are rounded.
 
     >>> from onps.automata import dyck
     >>> block = hankel_block(dyck(2), "flat", 2)
@@ -106,7 +141,11 @@ def hankel_block(
         alphabet, weights = alphabet or source.alphabet, source.semiring
     elif not callable(source):
         raise InputError(f"a block is of a Machine or a function, not of {type(source).__name__}")
-    field = matrices.exact_field(semiring(weights or "rational"), "a rank")
+    ring = None if weights is None else semiring(weights)
+    if ring is not None and not ring.is_field:
+        if not ring.is_real or ring.is_idempotent:
+            matrices.exact_field(ring, "a rank")
+        ring = FLOAT
     if rows is None or columns is None:
         if length is None or alphabet is None:
             raise InputError("a block needs its rows and columns, or a length and an alphabet")
@@ -126,8 +165,12 @@ def hankel_block(
                 raise InputError(f"{show(before + after)!r} in a {kind} block is not well matched")
     inner = tuple(word for word, _ in left)
     labels = right if kind == "context" else tuple(after for _, after in right)
-    entries = _entries(source, field, inner, right)
-    return HankelBlock(kind, inner, labels, entries, field, alphabet)
+    if isinstance(source, Machine):
+        source = source.over(ring or source.semiring)
+        entries, ring = _machine_entries(source, inner, right), source.semiring
+    else:
+        entries, ring = _function_entries(source, batched, ring, inner, right)
+    return HankelBlock(kind, inner, labels, entries, ring, alphabet)
 
 
 def contexts(alphabet: Alphabet, length: int) -> Iterator[Context]:
@@ -157,15 +200,23 @@ def _side(labels: Iterable[Context], most: int) -> tuple[Context, ...]:
     return tuple(taken)
 
 
-def _entries(
-    source: Machine | Callable[[Word], object],
-    field: Field,
+def _function_entries(
+    function: Function,
+    batched: bool,
+    ring: Semiring | None,
     rows: Sequence[Word],
     columns: Sequence[Context],
+) -> tuple[tuple[tuple[Weight, ...], ...], Semiring]:
+    words = list(dict.fromkeys(u + w + v for w in rows for u, v in columns))
+    values = answers(function, words, batched)
+    ring = ring or semiring("float" if any(map(is_rounded, values)) else "rational")
+    weights = {word: as_weight(x, word, ring) for word, x in zip(words, values, strict=True)}
+    return tuple(tuple(weights[u + w + v] for u, v in columns) for w in rows), ring
+
+
+def _machine_entries(
+    source: Machine, rows: Sequence[Word], columns: Sequence[Context]
 ) -> tuple[tuple[Weight, ...], ...]:
-    if not isinstance(source, Machine):
-        function = cache(lambda word: field(source(word)))
-        return tuple(tuple(function(u + w + v) for u, v in columns) for w in rows)
     # A machine weighs only well-matched words, so most of a flat block is zero by depth alone.
     weight, alphabet = cache(source.weight), source.alphabet
 
@@ -177,7 +228,7 @@ def _entries(
         by_depth.setdefault(-sum(rises(u + v)), []).append(position)
     entries = []
     for word in rows:
-        row = [field.zero] * len(columns)
+        row = [source.semiring.zero] * len(columns)
         depths = list(accumulate(rises(word), initial=0))
         for position in by_depth.get(depths[-1], ()) if min(depths) >= 0 else ():
             u, v = columns[position]

@@ -86,7 +86,7 @@ def realise(block: HankelBlock, *, budget: int = DEFAULT_BUDGET) -> Machine:
         raise InputError(f"realise takes what `hankel_block` gives, not {type(block).__name__}")
     if block.kind == "nested":
         raise InputError("a nested block does not determine a machine; use a context block")
-    alphabet = block.alphabet
+    alphabet, field = block.alphabet, block.field("a machine")
     if block.kind == "flat":
         symbols = (symbol for word in block.rows + block.columns for symbol in word)
         alphabet = alphabet.flat() if alphabet else Alphabet(internals=dict.fromkeys(symbols))
@@ -95,7 +95,7 @@ def realise(block: HankelBlock, *, budget: int = DEFAULT_BUDGET) -> Machine:
     empty = () if block.kind == "flat" else ((), ())
     if () not in block.rows or empty not in block.columns:
         raise _too_small("it needs the empty word among its rows and its columns")
-    engine = Sparse(scalars_of(block.semiring), work(budget, "realising the block"))
+    engine = Sparse(scalars_of(field), work(budget, "realising the block"))
     entries, first = dict(zip(block.rows, block.entries, strict=True)), block.columns.index(empty)
 
     def row(word: Word) -> Matrix:

@@ -18,6 +18,7 @@ from scipy.sparse import csr_array
 from onps.automata import Alphabet, Machine
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError
+from onps.automata.linear.truncation import truncate
 from onps.automata.runtime.jit import allocating
 from onps.empirical.predictors.base import Floats, Predictor
 from onps.empirical.predictors.ngram import hashes
@@ -85,10 +86,8 @@ def _operators(
     text = np.concatenate([boundary, *(part for word in words for part in (word, boundary))])
     factors = common_factors(text, length).scaled()
     block = factors.hankel()
-    left, values, right = np.linalg.svd(block)
-    rank = min(states, int(np.count_nonzero(values > 1e-9 * values[0])))
-    left, right = left[:, :rank] / values[:rank], right[:rank].T
-    operators = np.empty((symbols + 1, rank, rank))
+    left, right, _ = cut = truncate(block, states, 1e-9)
+    operators = np.empty((symbols + 1, cut.rank, cut.rank))
     order = np.argsort(text, kind="stable")
     for symbol, at in enumerate(np.split(order, np.cumsum(np.bincount(text))[:-1])):
         operators[symbol] = (factors.ends[at] @ left).T @ (factors.starts[at + 1] @ right)
@@ -101,7 +100,8 @@ def fit_spectral(
     """A WFA with float weights and at most this many states, from a sample of words.
 
     If the words come from a WFA of that size whose states the factors of up to `length` symbols
-    tell apart, the weights tend to its probabilities. At any finite sample some may be negative.
+    tell apart, the weights tend to its probabilities. At any finite sample some may be negative,
+    and prediction takes the machine as approximate. States are dropped until its mass is finite.
     Every symbol is internal. The cost is linear in the sample.
 
     >>> machine = fit_spectral([["a", "b"]] * 3000 + [["c"]] * 1000, states=3)
@@ -116,6 +116,9 @@ def fit_spectral(
         raise InputError("there are no words to learn from")
     Budget(budget, "a spectral WFA", "transitions").spend(len(numbers) * states**2)
     start, operators, unit = _operators(sample, len(numbers), states, length)
+    # The last states fit the most noise, which can make the weights' sum diverge.
+    while len(start) > 1 and abs(np.linalg.eigvals(operators[:-1].sum(axis=0))).max() >= 1:
+        start, operators, unit = start[:-1], operators[:, :-1, :-1], unit[:-1]
     initial, final = start @ operators[-1], operators[-1] @ unit
     if not (boundaries := initial @ unit):
         raise InputError("the sample is too small to tell where words end; ask for more states")
