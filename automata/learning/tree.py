@@ -44,6 +44,8 @@ class DiscriminationTree:
         steps are taken to stay in it, with no query, until a counterexample shows otherwise."""
         self._rejecting = self.root
         """The leaf that every context on the way to it rejects."""
+        self._told: dict[Word, bool] = {}
+        """The answers that counterexamples imply, and so need no query."""
         self._add_steps(0)
 
     def __len__(self) -> int:
@@ -52,10 +54,10 @@ class DiscriminationTree:
     def _word(self, step: Step) -> Word:
         return tuple(s for x in step for s in (self.words[x] if isinstance(x, int) else (x,)))
 
-    def _accepts(self, word: Word, context: Context) -> bool:
+    def _accepts(self, word: Word, context: Context = ((), ())) -> bool:
         whole = context[0] + word + context[1]
         self.budget.work(len(whole))
-        return bool(self.ask(whole))
+        return self._told[whole] if whole in self._told else bool(self.ask(whole))
 
     def _sift(self, step: Step, node: _Node) -> None:
         word = self._word(step)
@@ -98,8 +100,16 @@ class DiscriminationTree:
             run.append((self.targets.get(step, self.dead or self.root).state, frames, step))
         return run
 
+    def _guess(self, word: Word) -> bool:
+        return self._accepts(self.words[self._run(word)[-1][0]])
+
     def is_counterexample(self, word: Word) -> bool:
-        return bool(self.ask(word) != self.ask(self.words[self._run(word)[-1][0]]))
+        """The teacher is believed about a new word, but for a check whenever its count doubles."""
+        guess = self._guess(word)
+        if word not in self.ask.known and word not in self._told:
+            count = len(self._told) + 1
+            self._told[word] = self.ask(word) if count > 2 and count.bit_count() == 1 else not guess
+        return self._accepts(word) != guess
 
     def refine(self, word: Word) -> None:
         """Mend the hypothesis by a word that it gets wrong.
@@ -107,7 +117,7 @@ class DiscriminationTree:
         Replace a longer and longer prefix by the word of its state and stack. The answer changes
         at some step, which a binary search finds (Rivest and Schapire, 1993).
         """
-        run, truth = self._run(word), self.ask(word)
+        run, truth = self._run(word), self._accepts(word)
 
         def context(position: int) -> Context:
             parts, frames = [], run[position][1]
@@ -117,7 +127,7 @@ class DiscriminationTree:
             return tuple(s for part in reversed(parts) for s in part), word[position:]
 
         def has_changed(position: int) -> bool:
-            return bool(self._accepts(self.words[run[position][0]], context(position)) != truth)
+            return self._accepts(self.words[run[position][0]], context(position)) != truth
 
         # Only a step whose word is not its target's own can change the answer.
         places = [
@@ -125,10 +135,14 @@ class DiscriminationTree:
             for position, (state, _, step) in enumerate(run)
             if step and self._word(step) != self.words[state]
         ]
-        found = bisect_left(places, True, hi=len(places) - 1, key=lambda at: has_changed(at[0]))
+        # In a short counterexample it is mostly the first, so the search gallops from there.
+        low, high, last = 0, 0, len(places) - 1
+        while high < last and not has_changed(places[high][0]):
+            low, high = high + 1, min(2 * high + 1, last)
+        found = bisect_left(places, True, low, high, key=lambda place: has_changed(place[0]))
         position, step = places[found]
         if step in self.targets:
-            self._split(step, context(position), bool(truth))
+            self._split(step, context(position), truth)
         else:
             self._revive()
 
@@ -144,7 +158,7 @@ class DiscriminationTree:
         if node is self._rejecting:
             was_dead, rejecting = self.dead is node, node.children[False]
             self._rejecting = rejecting
-            can_die = (rejecting is new or was_dead) and not self.ask(self.words[rejecting.state])
+            can_die = (rejecting is new or was_dead) and not self._accepts(self.words[rejecting.state])
             self.dead = rejecting if can_die else None
             if was_dead and self.dead is not old:
                 self._add_steps(old.state)
@@ -162,6 +176,6 @@ class DiscriminationTree:
             else:
                 p, call, q, close = step
                 moves.append((q, close, target.state, None, (call, p)))
-        final = {p for p in states if self.ask(self.words[p])}
+        final = {p for p in states if self._accepts(self.words[p])}
         whole = Machine(alphabet, {0}, final, moves, weights=self.ask.ring, states=states)
         return trim(whole, budget=self.budget.limit)
