@@ -126,8 +126,8 @@ def _learn(
             if not learner.is_counterexample(word):
                 ask.ask_again(word)
                 raise InputError(
-                    f"the teacher and the function disagree: the function weighs {quoted(word)} "
-                    f"{ask.ring.format(ask(word))}, and the teacher rejects a hypothesis that does"
+                    f"the teacher and the function disagree on {quoted(word)}, to which the "
+                    f"function gives the weight {ask.ring.format(ask(word))}"
                 )
             learner.refine(word)
             while learner.is_counterexample(word):

@@ -1,4 +1,4 @@
-"""A machine with non-negative weights as a distribution over words."""
+"""A machine whose words have non-negative weights, as a distribution over words."""
 
 from onps.automata.prediction.best import BestRun, best_run
 from onps.automata.prediction.online import Allowed, Mask, Prediction, Predictor

@@ -8,6 +8,11 @@ from onps.automata.errors import InputError
 from onps.automata.prediction.grammar import Grammar
 
 
+def is_signed(machine: Machine) -> bool:
+    """Whether the weights are real numbers, and some are negative."""
+    return machine.semiring.is_real and not machine.is_positive
+
+
 def require_positive(machine: Machine) -> None:
     """Refuse a machine whose runs can cancel."""
     if machine.is_positive:
@@ -22,7 +27,7 @@ def require_positive(machine: Machine) -> None:
         ((f"the weight from {p!r} on {a!r} to {q!r}", w) for p, a, q, w, _ in machine.transitions),
     )
     place = next(place for place, weight in places if ring.number(weight) <= 0)
-    raise InputError(f"prediction needs non-negative weights, and {place} is negative")
+    raise InputError(f"this question needs non-negative weights, and {place} is negative")
 
 
 def grammar_of_words(machine: Machine, budget: int) -> Grammar:

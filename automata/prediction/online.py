@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, Self
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.errors import InputError
-from onps.automata.inside.rules import START
-from onps.automata.prediction.admission import grammar_of_words, require_positive
+from onps.automata.prediction.admission import grammar_of_words, is_signed, require_positive
 from onps.automata.prediction.cursor import Prefixes
+from onps.automata.prediction.signed.cursor import SignedPrefixes
+from onps.automata.prediction.signed.distribution import SignedDistribution
 from onps.automata.prediction.total import finite_inside
 from onps.automata.prediction.wide import ZERO, log, wide_arithmetic
 from onps.automata.words import Text
@@ -33,15 +34,20 @@ class Allowed(NamedTuple):
 class _PrefixReader:
     """The position that the two readers share."""
 
-    def __init__(self, machine: Machine, prefixes: Prefixes) -> None:
+    def __init__(self, machine: Machine, prefixes: Prefixes | SignedPrefixes) -> None:
         self.machine = machine
         self.position = 0
         """The number of symbols read."""
-        self._prefixes = prefixes
+        self._prefixes: Any = prefixes
         with wide_arithmetic():
-            self._cursor = prefixes.start()
+            self._cursor = self._prefixes.start()
         self.cause = "every word weighs 0"
         """Why the reader is not alive, if it is not."""
+
+    @property
+    def approximate(self) -> bool:
+        """Whether the weights are signed floats, so that negative predictions are cut to zero."""
+        return is_signed(self.machine) and not self.machine.semiring.is_field
 
     @property
     def is_alive(self) -> bool:
@@ -63,6 +69,8 @@ class _PrefixReader:
     def _explain(self, symbol: str) -> str:
         known = self.machine.alphabet.kind(symbol) is not None
         cause = "leads to no word of non-zero weight" if known else "is not in the alphabet"
+        if known and self.approximate:
+            cause = "has no positive weight in this approximate machine"
         return f"symbol {self.position + 1:,} of the prefix, {symbol!r}, {cause}"
 
     def fork(self) -> Self:
@@ -81,7 +89,7 @@ class _PrefixReader:
 
     def __getstate__(self) -> tuple[list[Any], dict[str, Any]]:
         # With the frames listed from the bottom, pickle never recurses down the stack.
-        frames: list[Any] = [*self._cursor[:2]] if self._cursor else []
+        frames: list[Any] = [part for part in self._cursor or () if hasattr(part, "below")]
         for frame in frames:
             frames += [frame.below] if frame.below else []
         return frames[::-1], vars(self)
@@ -96,7 +104,8 @@ class _PrefixReader:
 class Mask(_PrefixReader):
     """Tells exactly which symbols can still be completed, as for constrained decoding.
 
-    No mass is needed, so it may diverge, and any positive semiring will do.
+    No mass is needed, so it may diverge, and any positive semiring will do. So will signed rational
+    weights, if no word is negative.
 
     >>> from onps.automata import dyck
     >>> Mask(dyck(2)).feed(["c1", "c2"]).allowed()
@@ -105,6 +114,11 @@ class Mask(_PrefixReader):
 
     @takes_machines
     def __init__(self, machine: Machine, *, budget: int = DEFAULT_BUDGET) -> None:
+        if is_signed(machine) and machine.semiring.is_field:
+            if prefixes := SignedDistribution(machine, budget).support():
+                super().__init__(machine, prefixes)
+                return
+            machine = machine.replace(initial={}, final={}, transitions=())  # every word weighs 0
         require_positive(machine)
         super().__init__(machine, Prefixes(machine.inside_grammar(budget), None))
 
@@ -116,7 +130,8 @@ class Predictor(_PrefixReader):
     probability F(ua) / F(u), and the word stops with probability f(u) / F(u). These are the prefix
     probabilities of Jelinek and Lafferty (1991). The inside equations are solved once, here.
     After that the cost of a step depends on the states in use, not on the length or the depth,
-    and nothing underflows.
+    and nothing underflows. With signed rational weights the arithmetic is exact, so the numbers
+    grow with the length. With signed floats the predictions are `approximate`.
 
     >>> from onps.automata import dyck
     >>> predictor = Predictor(dyck(1, symbol_weights={"c1": "2/9"}))
@@ -130,10 +145,18 @@ class Predictor(_PrefixReader):
 
     @takes_machines
     def __init__(self, machine: Machine, *, budget: int = DEFAULT_BUDGET) -> None:
-        grammar = grammar_of_words(machine, budget)
-        inside = finite_inside(grammar, budget)
-        self._mass = inside[START]
-        super().__init__(machine, Prefixes(grammar, inside))
+        if is_signed(machine):
+            super().__init__(machine, SignedDistribution(machine, budget).prefixes())
+        else:
+            grammar = grammar_of_words(machine, budget)
+            super().__init__(machine, Prefixes(grammar, finite_inside(grammar, budget)))
+        self._mass: Decimal = self._cursor.total
+
+    @property
+    def clipped(self) -> float:
+        """The negative weight that `next` cuts to zero here, as a share of what it keeps."""
+        with wide_arithmetic():
+            return self._prefixes.clipped(self._cursor) if self.approximate and self._cursor else 0.0
 
     @property
     def probability(self) -> float:

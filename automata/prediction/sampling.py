@@ -3,18 +3,19 @@
 import math
 import random
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.errors import InputError, LimitError
 from onps.automata.inside.rules import Rule, Rules
-from onps.automata.prediction.admission import grammar_of_words
+from onps.automata.prediction.admission import grammar_of_words, is_signed
 from onps.automata.prediction.grammar import MAX_LENGTH, derive
 from onps.automata.prediction.lengths import LengthTable
+from onps.automata.prediction.signed.distribution import SignedDistribution, draw
 from onps.automata.prediction.total import finite_inside
 from onps.automata.prediction.wide import ONE, wide, wide_arithmetic
 from onps.automata.words import Word
@@ -36,7 +37,8 @@ def sample(
     table of those sums costs O(length) a transition for a WFA and O(length²) a rule for a VPA
     (the recursive method of Flajolet, Zimmermann and Van Cutsem, 1994). Nothing is rejected or
     cut short: the only error is the rounding of each choice to a float. A word that grows past
-    `max_length` raises `LimitError`, since dropping it would favour the short ones.
+    `max_length` raises `LimitError`, since dropping it would favour the short ones. A machine
+    with negative weights is sampled symbol by symbol, from what `Predictor` gives.
 
     >>> from onps.automata import dyck
     >>> sorted({" ".join(word) for word in sample(dyck(1), 20, seed=0, length=4)})
@@ -48,6 +50,10 @@ def sample(
     if length is not None and length > max_length:
         raise LimitError(f"the length {length:,} is past the limit of {max_length:,} symbols")
     generator = random.Random(seed)
+    if is_signed(machine):
+        signed = SignedDistribution(machine, budget)
+        prefixes = signed.prefixes() if length is None else signed.of_length(length)
+        return _repeat(partial(draw, prefixes, generator, max_length), count)
     grammar = grammar_of_words(machine, budget)
     if length is None:
         return _free(grammar.rules, finite_inside(grammar, budget), count, generator, max_length)
@@ -67,14 +73,18 @@ def _free(
         with wide_arithmetic():
             parts = (wide(r.weight) * values[r.left] * values[r.right] for r in rules[variable])
             *sums, total = accumulate(parts)
-            return [float(partial / total) for partial in sums]
+            return [float(part / total) for part in sums]
 
     def choose(variable: int) -> Rule:
         return rules[variable][bisect(thresholds(variable), generator.random())]
 
+    return _repeat(partial(derive, choose, max_length), count)
+
+
+def _repeat(draw_one: Callable[[], Word], count: int) -> Iterator[Word]:
     for number in range(1, count + 1):
         try:
-            yield derive(choose, max_length)
+            yield draw_one()
         except LimitError as error:
             raise LimitError(
                 f"sample {number:,}: {error}, and to skip it would bias the rest; "

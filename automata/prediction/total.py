@@ -13,11 +13,13 @@ from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.errors import InputError
 from onps.automata.inside.rules import START
 from onps.automata.inside.solver import inside_weights
-from onps.automata.prediction.admission import grammar_of_words
+from onps.automata.prediction.admission import grammar_of_words, is_signed
 from onps.automata.prediction.grammar import Grammar
+from onps.automata.prediction.signed.distribution import SignedDistribution
 from onps.automata.prediction.stochastic import frame_endings
 from onps.automata.prediction.wide import log, wide, wide_arithmetic
 from onps.automata.weights.base import exact_number
+from onps.automata.words import Word
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,6 +30,10 @@ class Mass:
     """To 17 digits, of which the last may be off by a few, however large or small; or infinite."""
     exact: Fraction | None = None
     """The mass itself, where it is rational and was found within the budget."""
+    approximate: bool = False
+    """True for signed floats, whose mass and its divergence are found in floats."""
+    negative_word: Word | None = None
+    """Of an approximate machine: the most negative of the short words, if any is negative."""
 
     @property
     def diverges(self) -> bool:
@@ -44,18 +50,21 @@ class Mass:
     def __repr__(self) -> str:
         is_short = self.exact is not None and max(self.exact.as_integer_ratio()) < 10**30
         size = f"exactly {self.exact}" if is_short else f"about {self.value:.15g}"
-        return f"<Mass: {'diverges' if self.diverges else size}>"
+        return f"<Mass: {'diverges' if self.diverges else size}{', approximate' * self.approximate}>"
 
 
 @takes_machines
 def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
-    """Z = Σ_w f(w), for non-negative weights. A Boolean machine's is the number of its words.
+    """Z = Σ_w f(w), if no word is negative. A Boolean machine's is the number of its words.
 
     Z is read from the least solution of the inside equations, which Newton's method finds one
     strongly connected component at a time (Etessami and Yannakakis, 2009). Whether it is finite
     is decided in ball arithmetic or exactly, in a number field if need be; where neither settles
     it, `UndecidedError` is raised. A WFA has one linear equation a state; a VPA with n states has
     O(n²) quadratic ones. The budget bounds their terms and the work of solving them.
+
+    Rational weights may be signed. A negative word is then an `InputError` if the search of the
+    shortest words finds one, and is otherwise counted with its sign.
 
     >>> from onps.automata import dyck
     >>> mass(dyck(1, symbol_weights={"c1": "1/4"})).exact
@@ -65,6 +74,8 @@ def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
     >>> float(mass(dyck(1, symbol_weights={"c1": "1/8"})))  # 4 − 2√2
     1.17157287525381
     """
+    if is_signed(machine):
+        return _signed_mass(SignedDistribution(machine, budget))
     grammar = grammar_of_words(machine, budget)
     exact = machine.semiring.is_field or machine.semiring.is_boolean
     values = inside_weights(grammar.rules, partial(frame_endings, grammar), budget, exact=exact)
@@ -75,6 +86,15 @@ def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
         value = wide(total)
         decimal.getcontext().prec = 17
         return Mass(+value, exact_number(total) if isinstance(total, fmpq) else None)
+
+
+def _signed_mass(signed: SignedDistribution) -> Mass:
+    value, exact = Decimal("Infinity"), None
+    if found := signed.mass():
+        with wide_arithmetic():
+            value, exact = wide(found[0]), exact_number(found[0]) if found[1] else None
+            value = Decimal(f"{value:.17g}")
+    return Mass(value, exact, approximate=signed.approximate, negative_word=signed.negative_word)
 
 
 def finite_inside(grammar: Grammar, budget: int) -> list[Decimal]:

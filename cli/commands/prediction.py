@@ -41,14 +41,19 @@ def mass(
     loaded = onps.load(machine, machine_format, semiring)
     total = onps.mass(loaded, budget=budget)
     exact = None if total.exact is None else RATIONAL.format(total.exact)
+    label = {"approximate": True} if total.approximate else {}
+    if total.negative_word is not None:
+        word, weight = show(total.negative_word), loaded.weight(total.negative_word)
+        warn(f"onps: the mass counts negative words too, such as {word!r} at {weight:.3g}")
     if not json:
-        say("diverges" if total.diverges else _describe(f"{total.value:.15g}", exact))
+        text = "diverges" if total.diverges else _describe(f"{total.value:.15g}", exact)
+        say(text + " (approximate: the weights are signed floats)" * total.approximate)
     elif total.diverges:
-        emit({"mass": "diverges", "log_mass": None, "exact": None})
+        emit({"mass": "diverges", "log_mass": None, "exact": None} | label)
     else:
         log = total.log if math.isfinite(total.log) else None
         # Written as a decimal, since the mass may lie outside the range of floats.
-        record = {"mass": total.value, "log_mass": log, "exact": exact}
+        record = {"mass": total.value, "log_mass": log, "exact": exact} | label
         encoded = msgspec.json.Encoder(decimal_format="number").encode(record)
         say(msgspec.json.format(encoded.decode(), indent=0))
 
@@ -121,8 +126,11 @@ def next_symbol(
     if json:
         log_end = logs.end if logs.end > -math.inf else None
         extra = {"log_next": logs.next, "log_end": log_end, "log_prefix": predictor.log_probability}
-        emit(plain._asdict() | extra)
+        label = {"approximate": True, "clipped": predictor.clipped} if predictor.approximate else {}
+        emit(plain._asdict() | extra | label)
         return
+    if predictor.approximate:
+        warn(f"onps: approximate; a negative share of {predictor.clipped:.3g} was cut to zero")
     rows = [(symbol, plain.next[symbol], log) for symbol, log in logs.next.items()]
     rows += [(_END, plain.end, logs.end)] * (logs.end > -math.inf)
     rows.sort(key=lambda row: -row[2])

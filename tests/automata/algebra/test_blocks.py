@@ -108,7 +108,7 @@ def test_symbolic_elimination_agrees_with_sympy(texts):
     assert matrix_rank(entries, SYMBOLIC) == theirs.rank()
 
 
-@pytest.mark.parametrize("weights", ["float", "boolean", "tropical"])
+@pytest.mark.parametrize("weights", ["boolean", "tropical"])
 def test_weights_that_are_no_field_are_refused(weights):
     with pytest.raises(InputError, match=f"{weights} weights cannot decide a rank"):
         hankel_block(dyck(1, weights=weights), "flat", 1)

@@ -233,8 +233,8 @@ def test_the_budget_is_enforced():
 )
 def test_weights_without_an_order_are_refused(ask):
     for machine, reason in [
-        (catalan("-1/8"), "from 'q' on 'c1' to 'q' is negative"),
-        (Machine(FLAT, {"p": 1}, {"p": -1}, []), "final weight of 'p' is negative"),
+        (catalan("-1/8"), "'c1' to 'q' is negative|'c1 r1' has a negative weight"),
+        (Machine(FLAT, {"p": 1}, {"p": -1}, []), "weight of 'p' is negative|'ε' has a negative"),
         (dyck(1, weights="gf(7)"), "no order"),
         (dyck(1, weights=RationalFunctions("t")), "symbolic"),
     ]:
