@@ -88,16 +88,20 @@ class Machine(Automaton):
             )
         ring, numbers = semiring(weights), States(states)
         starts = _vector("initial", initial, ring, numbers)
-        rows = read_rows(transitions, alphabet, ring, numbers)
-        ends = _vector("final", final, ring, numbers)
-        names = name_all(numbers)
+        if isinstance(transitions, Transitions) and transitions.serve(alphabet, ring, states):
+            table, ends = transitions, _vector("final", final, ring, numbers)
+        else:
+            rows = read_rows(transitions, alphabet, ring, numbers)
+            ends = _vector("final", final, ring, numbers)
+            table = Transitions.of(rows, alphabet, ring, name_all(numbers))
+        names = table.states
         vars(self).update(
             alphabet=alphabet,
             semiring=ring,
             states=names,
             initial=MappingProxyType({names[state]: w for state, w in starts.items()}),
             final=MappingProxyType({names[state]: w for state, w in ends.items()}),
-            transitions=(table := Transitions(rows, alphabet, ring, names)),
+            transitions=table,
             stack_symbols=table.stack_symbols,
         )
 
@@ -120,13 +124,13 @@ class Machine(Automaton):
         """
         from onps.automata.formats.matrices import Matrices, to_machine
 
-        parts = initial, final, internals or {}, calls or {}, returns or {}
+        parts = initial, final, *({} if x is None else x for x in (internals, calls, returns))
         return to_machine(Matrices._make(parts), weights)
 
     def to_matrices(self, dtype: "DTypeLike | None" = None) -> "Matrices":
         """The arguments of `from_matrices` as NumPy arrays: of floats where weights are numbers.
 
-        With `dtype=object` they hold the exact weights.
+        With `dtype=object` they hold the exact weights. They have no place for the `reading`.
         """
         from onps.automata.formats.matrices import from_machine
 
@@ -221,7 +225,14 @@ class Machine(Automaton):
         target = semiring(weights)
         if target == self.semiring and not at:
             return self
-        return self.map_weights(cache(conversion(self.semiring, target, at)), target)
+        convert, table = cache(conversion(self.semiring, target, at)), self.transitions
+        return self.replace(
+            initial={state: convert(weight) for state, weight in self.initial.items()},
+            final={state: convert(weight) for state, weight in self.final.items()},
+            transitions=table.over(target, convert),
+            states=table.states,
+            weights=target,
+        )
 
     def map_weights(
         self, function: Callable[[Weight], object], weights: str | Semiring
@@ -241,8 +252,11 @@ class Machine(Automaton):
         return self + -other
 
     def __neg__(self) -> "Machine":
-        if self.semiring.is_positive:
-            raise InputError(f"{self.semiring.name} weights cannot be subtracted")
+        ring = self.semiring
+        if ring.is_positive or ring.is_idempotent or not ring.is_zero(ring.add(ring.one, ring(-1))):
+            raise InputError(
+                f"{ring.name} weights cannot be subtracted: 1 + (−1) is not their zero"
+            )
         return self * -1
 
     def __mul__(self, other: object) -> "Machine":
