@@ -26,6 +26,8 @@ def exact_field(ring: Semiring, question: str) -> Field:
     elif ring.is_real:
         hint = hint if ring.is_boolean else "rounding can turn a zero into a non-zero and back"
         hint += ", so read them in a field, such as rational"
+        if not ring.is_boolean:
+            hint += "; for weights that are rounded, see `singular_values` and `learn_spectral`"
     elif not ring.is_positive:
         hint = "a field of your own is a subclass of Field"
     ring.require(f"{ring.name} weights cannot decide {question}: {hint}", "is_field")

@@ -95,7 +95,7 @@ def learn(
         weights = teacher.semiring
     ring = semiring(weights or ("boolean" if isinstance(empty, bool) else "rational"))
     if not ring.is_boolean:
-        exact_field(ring, "what to learn" + " (`learn_spectral` takes floats)" * ring.is_real)
+        exact_field(ring, "what to learn")
     ask = BlackBox(function, ring, max_queries)
     ask.known[()] = as_weight(empty, (), ring)
     tester = RandomTests(ask, alphabet, tests, test_length, seed)

@@ -78,11 +78,12 @@ class RandomTests:
             word = self._random_word(random.randint(0, self.length))
             yield word
             if support:
-                host, donor = random.choice(support), random.choice(support)
+                # The shortest of three, since short words are the likeliest to fit together.
+                host, donor = (min(random.choices(support, k=3), key=len) for _ in range(2))
                 start, end = self._factor(host)
-                part = donor[slice(*self._factor(donor))]
-                if random.random() < 0.3:
-                    part = self._random_word(random.randint(1, 4))
+                end = random.choice([start, end])  # an insertion, or a replacement
+                noise = self._random_word(random.randint(1, 4))
+                part = random.choice([donor, donor[slice(*self._factor(donor))], noise])
                 if len(word := host[:start] + part + host[end:]) <= self.length:
                     yield word
                     if word in self.ask.known and not is_zero(self.ask.known[word]):

@@ -38,7 +38,7 @@ from onps.automata.words import Word
 MAX_SEARCHED_PREFIXES = 1_000
 """The most prefixes that are searched for a negative word before an answer."""
 
-MAX_NEGATIVE_SHARE = 0.25
+MAX_NEGATIVE_PERCENT = 25
 """An approximate machine is refused if more of the searched words' absolute weight is negative."""
 
 _SEARCH_BUDGET = 10_000
@@ -67,7 +67,7 @@ class SignedDistribution:
             share = -sum(negative.values()) / sum(map(abs, weights.values()))
             if self.approximate:
                 self.negative_word = min(negative, key=negative.__getitem__)
-            if not self.approximate or float(share) > MAX_NEGATIVE_SHARE:
+            if not self.approximate or 100 * share > MAX_NEGATIVE_PERCENT:
                 raise negative_word(self.machine, self.negative_word or ())
 
     @cached_property

@@ -77,9 +77,9 @@ def test_one_deep_word_and_no_word():
 
 
 @settings(max_examples=40)
-@given(machines(NESTED, weights="boolean") | machines(FLAT, weights="boolean"))
+@given(machines(NESTED) | machines(FLAT))
 def test_languages(target):
-    assert assert_learned(target).machine.is_deterministic
+    assert assert_learned(target.over("boolean")).machine.is_deterministic
 
 
 def test_aalpys_models_take_about_its_queries(shared):
@@ -92,8 +92,8 @@ def test_aalpys_models_take_about_its_queries(shared):
 
 def test_with_no_teacher_the_result_is_only_tested():
     target = dyck(2, depth=3, symbol_weights={"c1": "1/2"})
-    found = learn(target.weight, target.alphabet, tests=300)
-    assert (found.status, found.tests) == ("tested", 300) and "only tested" in repr(found)
+    found = learn(target.weight, target.alphabet, tests=1_000)
+    assert (found.status, found.tests) == ("tested", 1_000) and "only tested" in repr(found)
     assert equivalent(found.machine, target)
     even = learn(lambda word: word.count("a") % 2 == 0, FLAT, tests=100).machine
     assert even.semiring.is_boolean and len(even.states) == 2
@@ -122,7 +122,7 @@ def test_an_inconsistent_function():
 def test_a_teacher_at_fault(weights):
     target = dyck(1, weights=weights)
     for teacher, message in [
-        (dyck(1, depth=1, weights=weights), "disagree on 'c1 c1 r1 r1"),
+        (dyck(1, depth=1, weights=weights), "disagree on '.*c1 c1 r1 r1"),
         (lambda _: ["c1", "r1"], "disagree on 'c1 r1'"),
         (lambda _: ["c1"], "'c1' is not well matched"),
         (lambda _: ["x"], "'x', which is not in the alphabet"),
