@@ -99,8 +99,8 @@ def spectra(depth):
 
 depths = range(1, 6)
 flat, context = zip(*map(spectra, depths), strict=True)
-counts = [[int((values > 0.2).sum()) for values in kind] for kind in (flat, context)]
-print("singular values above a fifth of the greatest, at depths 1 to 5")
+counts = [[int((values > 1 / 3).sum()) for values in kind] for kind in (flat, context)]
+print("singular values above a third of the greatest, at depths 1 to 5")
 print("flat:   ", counts[0])
 print("context:", counts[1], "and the second is", [f"{values[1]:.3f}" for values in context])
 assert counts[0][:3] == [3, 7, 15] and counts[0] == sorted(set(counts[0]))

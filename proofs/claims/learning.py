@@ -100,7 +100,7 @@ CLAIMS = [
         "that is polynomial in r, the alphabet's size and the longest counterexample's length m.",
         status=Status.CHECKED,
         method="runs of the shipped learner, then exact equivalence with certificates",
-        scope="15 rational machines, r ≤ 17",
+        scope="15 rational machines, r ≤ 9",
         proof="Keep k words and k contexts whose block is invertible, so k ≤ r, and propose the "
         "machine of 5.c on them. If it errs on a word, split that word at a symbol or a nest, or "
         "descend into the nest, until one row of the table differs in some context from the "
