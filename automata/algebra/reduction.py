@@ -1,23 +1,29 @@
 """An equivalent machine with fewer states."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from onps.automata.algebra.bounds import search_rank
 from onps.automata.algebra.closure import Closure
 from onps.automata.algebra.engine import Entries, Rows
+from onps.automata.algebra.equivalence import equivalent
 from onps.automata.algebra.matrices import exact_field
+from onps.automata.algebra.modules import module_machine
 from onps.automata.algebra.realisation import RowTable, machine_of
-from onps.automata.algebra.scalars import Scalars, scalars_of
+from onps.automata.algebra.scalars import Scalars, Unlucky, scalars_of
 from onps.automata.algebra.spans import Hankel
 from onps.automata.algebra.sparse import Sparse
 from onps.automata.algebra.views import MatrixView, SearchView, until_lucky, work
 from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.constructions.languages import determinise
+from onps.automata.constructions.quotients import quotient
 from onps.automata.constructions.rational import reverse
+from onps.automata.constructions.reweighting import normalised
 from onps.automata.constructions.trimming import trim
 from onps.automata.core.machine import Machine, takes_machines
-from onps.automata.errors import LimitError
+from onps.automata.errors import InputError, LimitError
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,8 @@ class Reduction:
 
     machine: Machine
     at_least: int
+    among_deterministic: bool = field(default=False, repr=False)
+    """Whether the bound is only on deterministic machines, as for a WFA that is not over a field."""
 
     @property
     def states(self) -> int:
@@ -41,18 +49,28 @@ class Reduction:
 def reduce(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Reduction:
     """The minimal WFA (Schützenberger 1961), or a small VPA with bounds on the smallest.
 
-    A VPA is trimmed and reduced as a WFA over its pairs of a symbol and a stack symbol. If its
-    context rank r is smaller still, the result is the machine whose states are a basis of the
-    context matrix's rows. No machine has fewer states than the nested rank, or than √r. A rank
+    A VPA is trimmed and reduced as a WFA over its pairs of a symbol and a stack symbol. It is
+    then rebuilt on a faithful module of its context algebra, or on a basis of the context matrix's
+    r rows, if that gives fewer states. No machine has fewer states than the nested rank, or than √r. A rank
     that is past the budget is left out, which can only widen the bounds.
+
+    Without a field, states that behave alike are merged. That gives the minimal DFA of a Boolean
+    WFA, and the minimal deterministic WFA of a deterministic one whose weights have division.
 
     >>> from onps.automata import dyck
     >>> from onps.automata.operations import add
     >>> reduce(add(dyck(2), dyck(2)))
     Reduction(machine=<VPA, rational: 1 state, ...>, at_least=1)
     """
-    scalars = scalars_of(exact_field(machine.semiring, "the fewest states"))
-    best = _span_reduced(machine.expand(budget), scalars, budget)
+    ring, machine = machine.semiring, machine.expand(budget)
+    if not ring.is_field and (
+        ring.is_idempotent or (ring.has_division and machine.is_deterministic)
+    ):
+        return _without_subtraction(machine, budget)
+    scalars = scalars_of(exact_field(ring, "the fewest states"))
+    if machine.is_deterministic and not machine.is_wfa:
+        machine = _merged(machine, budget)
+    best = _span_reduced(machine, scalars, budget)
     if best.is_wfa:
         return Reduction(best, len(best.states))
     at_least = 0
@@ -63,14 +81,63 @@ def reduce(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Reduction:
         if at_least < len(best.states):
             found = Hankel(search, "context", None)
             at_least = max(at_least, math.isqrt(found.rank - 1) + 1 if found.rank else 0)
-            if found.rank < len(best.states):
-                other = _context_machine(Hankel(search.exact(), "context", None, found), scalars)
+        if at_least < len(best.states):
+            exact = Hankel(search.exact(), "context", None, found)
+            for other in _realisations(exact, found.rank, len(best.states), scalars, budget):
                 other = _span_reduced(other, scalars, budget)
                 best = min(best, other, key=lambda each: len(each.states))
+                if len(best.states) == at_least:
+                    break
 
     with suppress(LimitError):
         until_lucky(best, scalars, work(budget, "reducing"), attempt)
     return Reduction(best, at_least)
+
+
+def _without_subtraction(machine: Machine, budget: int) -> Reduction:
+    ring = machine.semiring
+    if machine.is_wfa and ring.is_boolean and not machine.is_deterministic:
+        machine = determinise(_merged(machine, budget), budget=budget)
+    if machine.is_wfa and machine.is_deterministic and ring.has_division:
+        machine = trim(machine, budget=budget)
+        meter = _merging(machine, budget)
+        least = quotient(machine if ring.is_boolean else normalised(machine, meter), meter)
+        return Reduction(least, len(least.states), among_deterministic=True)
+    machine = _merged(machine, budget)
+    return Reduction(machine, min(len(machine.states), 1))
+
+
+def _merging(machine: Machine, budget: int) -> Budget:
+    meter = Budget(budget, "merging states", "steps")
+    meter.spent = -2 * (len(machine.states) + len(machine.transitions))
+    return meter
+
+
+def _merged(machine: Machine, budget: int) -> Machine:
+    """Merges states with one future and, unless that would cost determinism, with one past."""
+    # Trimming a large VPA can be past the budget, and removes returns that make states look alike.
+    machine = quotient(machine, _merging(machine, budget))
+    with suppress(LimitError):
+        while True:
+            size = len(machine.states)
+            machine = _merged_forward(trim(machine, budget=budget), budget)
+            if not machine.is_deterministic:
+                machine = reverse(_merged_forward(reverse(machine), budget))
+            if len(machine.states) == size:
+                break
+    return machine
+
+
+def _merged_forward(machine: Machine, budget: int) -> Machine:
+    safe = quotient(machine, _merging(machine, budget))
+    if safe.is_wfa or not (safe.semiring.is_boolean or safe.is_deterministic):
+        return safe
+    with suppress(LimitError, InputError):  # the bold one is kept only if it is proved right
+        bold = quotient(safe, _merging(safe, budget), bold=True)
+        keeps_kind = bold.is_deterministic or not safe.is_deterministic
+        if keeps_kind and len(bold.states) < len(safe.states):
+            return bold if equivalent(safe, bold, shortest=False, budget=budget) else safe
+    return safe
 
 
 def _span_reduced(machine: Machine, scalars: Scalars, budget: int) -> Machine:
@@ -99,7 +166,7 @@ def _reachable_part(machine: Machine, scalars: Scalars, budget: Budget) -> Machi
         found = reached(search)
         return None if len(found) == search.size else _rows(reached(search.exact(), found), scalars)
 
-    rows = until_lucky(machine, scalars, budget, attempt)
+    rows = until_lucky(machine, scalars, budget, attempt, of_vectors=True)
     if rows is None:
         return machine
     engine, names, shape = Sparse(scalars, budget), machine.states, (len(machine.states),) * 2
@@ -137,8 +204,11 @@ def _rows(span: Closure, scalars: Scalars) -> Rows:
     }
 
 
-def _context_machine(exact: Hankel, scalars: Scalars) -> Machine:
-    """A matrix M(w) stands for the word w, and its row is what the contexts make of it."""
+def _realisations(
+    exact: Hankel, rank: int, states: int, scalars: Scalars, budget: int
+) -> Iterator[Machine]:
+    """Machines on a module of the context algebra, and on the algebra itself if that has fewer
+    than `states` dimensions. A matrix M(w) stands for the word w."""
     machine, engine = exact.view.machine, Sparse(scalars, exact.engine.budget)
     view = MatrixView(machine, engine)
     inner, outer = (
@@ -151,6 +221,16 @@ def _context_machine(exact: Hankel, scalars: Scalars) -> Machine:
         name: view.sandwich([(engine.transpose(c), r) for c, r in pairs])
         for name, pairs in view.brackets.items()
     }
+    apart = Sparse(scalars, work(budget, "reducing"))
+    with suppress(LimitError):
+        # `rank` was found modulo a prime, and may be too low. Only the exact one will do.
+        if rank != len(exact.pairing):
+            raise Unlucky
+        on_module = module_machine(view, apart, [unit, *inner], outer, nests, rank)
+        if on_module is not None:
+            yield on_module
+    if rank >= states:
+        return
     table = RowTable(
         [unit, *inner],
         engine.pairing(outer),
@@ -158,4 +238,4 @@ def _context_machine(exact: Hankel, scalars: Scalars) -> Machine:
         lambda x, symbol: engine.times(x, view.internals.get(symbol, {})),
         lambda x, call, y, close: engine.times(x, nests[call, close](y)),
     )
-    return machine_of(table, machine.alphabet, list(nests), engine)
+    yield machine_of(table, machine.alphabet, list(nests), engine)
