@@ -86,15 +86,13 @@ def as_weight(value: object, word: Word, ring: Semiring) -> Weight:
             f"the function gives {quoted(word)} the rounded float {value!r}, and rounding makes "
             f"every rank full; {FOR_FLOATS}"
         )
+    if ring.is_field and isinstance(value, float) and math.isfinite(value):
+        value = Fraction(value)
     try:
-        return ring(Fraction(value) if ring.is_field and _is_finite_float(value) else value)  # type: ignore[arg-type]
+        return ring(value)
     except InputError as error:
         hint = '; for numbers, pass weights="rational"' * ring.is_boolean
         raise InputError(f"the function's answer for {quoted(word)}: {error}{hint}") from None
-
-
-def _is_finite_float(value: object) -> bool:
-    return isinstance(value, float) and math.isfinite(value)
 
 
 class BlackBox:

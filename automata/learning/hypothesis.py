@@ -46,9 +46,9 @@ def hypothesis(table: ObservationTable) -> Machine:
         )
         initial, final, size = action.initial, action.final, len(action.matrices[0])
         moves = list(_transitions(table, action))
-    vectors = ({p: engine.scalars.lower(x) for p, x in v.items()} for v in (initial, final))
+    starts, ends = ({p: engine.scalars.lower(x) for p, x in v.items()} for v in (initial, final))
     ring = engine.scalars.field
-    return Machine(table.alphabet, *vectors, moves, weights=ring, states=range(size))
+    return Machine(table.alphabet, starts, ends, moves, weights=ring, states=range(size))
 
 
 def _column(table: ObservationTable, context: tuple[Word, Word]) -> Vector:
@@ -125,7 +125,9 @@ def _moves(
 def _transitions(table: ObservationTable, action: _Action) -> Iterator[tuple[Any, ...]]:
     engine, alphabet, size = table.engine, table.alphabet, len(action.matrices[0])
     for symbol in alphabet.internals:
-        yield from _moves(engine, symbol, _combination(engine, action.matrices, table.rows[symbol,]))
+        yield from _moves(
+            engine, symbol, _combination(engine, action.matrices, table.rows[symbol,])
+        )
     for call in alphabet.calls:
         # For a call from p to i: the weight of each return from j to q, in row (return, j).
         ways: dict[Cell, dict[int, Vector]] = {}

@@ -82,7 +82,7 @@ def learn(
     """
     if not callable(function):
         raise InputError(
-            f"learn takes a function on words, such as machine.weight, not {type(function).__name__}"
+            f"learn takes a function such as machine.weight, not {type(function).__name__}"
         )
     if not isinstance(alphabet, Alphabet):
         raise InputError(f"alphabet: pass an Alphabet, such as Alphabet(internals={alphabet!r})")
@@ -137,7 +137,7 @@ def _learn(
         raise LimitError(
             f"{error}, after {len(ask.known):,} words; the function may have no finite machine"
         ) from error.__cause__
-    if not (ask.ring.is_boolean or machine.is_wfa):  # the others are minimal as they are
+    if not machine.is_wfa:  # a learned WFA is minimal as it is
         smaller = reduce(machine, budget=budget).machine
         machine = min(machine, smaller, key=lambda each: len(each.states))
     return machine, len(ask.known), rounds

@@ -91,7 +91,9 @@ def learn_spectral(
     if tolerance is None:
         tolerance = 1e-6 if states is None else _NOISE
     if not 0 <= tolerance < 1:
-        raise InputError(f"the tolerance is a share of the greatest singular value, not {tolerance}")
+        raise InputError(
+            f"the tolerance is a share of the greatest singular value, not {tolerance}"
+        )
     nests, blocks = bool(alphabet.calls or alphabet.returns), _Blocks(function, batched)
     length = _default_length(alphabet, nests) if length is None else length
     kind = "context" if nests else "flat"

@@ -158,7 +158,9 @@ class DiscriminationTree:
         if node is self._rejecting:
             was_dead, rejecting = self.dead is node, node.children[False]
             self._rejecting = rejecting
-            can_die = (rejecting is new or was_dead) and not self._accepts(self.words[rejecting.state])
+            can_die = (rejecting is new or was_dead) and not self._accepts(
+                self.words[rejecting.state]
+            )
             self.dead = rejecting if can_die else None
             if was_dead and self.dead is not old:
                 self._add_steps(old.state)

@@ -40,7 +40,7 @@ class _PrefixReader:
         """The number of symbols read."""
         self._prefixes: Any = prefixes
         with wide_arithmetic():
-            self._cursor = self._prefixes.start()
+            self._cursor: Any = prefixes.start()
         self.cause = "every word weighs 0"
         """Why the reader is not alive, if it is not."""
 
@@ -156,7 +156,9 @@ class Predictor(_PrefixReader):
     def clipped(self) -> float:
         """The negative weight that `next` cuts to zero here, as a share of what it keeps."""
         with wide_arithmetic():
-            return self._prefixes.clipped(self._cursor) if self.approximate and self._cursor else 0.0
+            return (
+                self._prefixes.clipped(self._cursor) if self.approximate and self._cursor else 0.0
+            )
 
     @property
     def probability(self) -> float:

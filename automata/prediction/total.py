@@ -50,7 +50,9 @@ class Mass:
     def __repr__(self) -> str:
         is_short = self.exact is not None and max(self.exact.as_integer_ratio()) < 10**30
         size = f"exactly {self.exact}" if is_short else f"about {self.value:.15g}"
-        return f"<Mass: {'diverges' if self.diverges else size}{', approximate' * self.approximate}>"
+        return (
+            f"<Mass: {'diverges' if self.diverges else size}{', approximate' * self.approximate}>"
+        )
 
 
 @takes_machines

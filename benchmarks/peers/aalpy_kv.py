@@ -15,12 +15,13 @@ class _Target(SUL):
     def __init__(self, machine: Machine) -> None:
         super().__init__()
         self.machine, self.word = machine, []
+        self.asked: set[tuple[str, ...]] = set()
 
     def pre(self) -> None:
         self.word = []
 
     def post(self) -> None:
-        pass
+        self.asked.add(tuple(self.word))
 
     def step(self, letter: str | None) -> bool:
         self.word += [letter] * (letter is not None)
@@ -37,11 +38,13 @@ class _Teacher(Oracle):
         return equivalent(from_aalpy(hypothesis), self.machine).witness
 
 
-def queries(machine: Machine) -> tuple[int, int]:
-    """Its own count of membership queries, after its cache; and its equivalence queries."""
+def queries(machine: Machine, *, cache: bool) -> tuple[int, int]:
+    """Its membership queries and its equivalence queries. With its `cache`, which answers every
+    prefix of an earlier query, the first is its own count; without, the distinct words."""
     symbols, target = machine.alphabet, _Target(machine)
     parts = [list(part) for part in (symbols.internals, symbols.calls, symbols.returns)]
     alphabet, kind = (parts[0], "dfa") if machine.is_wfa else (SevpaAlphabet(*parts), "vpa")
     teacher = _Teacher(target)
-    _, info = run_KV(alphabet, target, teacher, kind, return_data=True, print_level=0)
-    return info["queries_learning"], teacher.asked
+    options = {"cache_and_non_det_check": cache, "return_data": True, "print_level": 0}
+    _, info = run_KV(alphabet, target, teacher, kind, **options)
+    return info["queries_learning"] if cache else len(target.asked), teacher.asked

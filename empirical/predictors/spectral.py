@@ -86,7 +86,7 @@ def _operators(
     text = np.concatenate([boundary, *(part for word in words for part in (word, boundary))])
     factors = common_factors(text, length).scaled()
     block = factors.hankel()
-    left, right, _ = cut = truncate(block, states, 1e-9)
+    left, right, _ = cut = truncate(np.asarray(block, np.float64), states, 1e-9)
     operators = np.empty((symbols + 1, cut.rank, cut.rank))
     order = np.argsort(text, kind="stable")
     for symbol, at in enumerate(np.split(order, np.cumsum(np.bincount(text))[:-1])):

@@ -1,4 +1,4 @@
-"""X = Σ_w M(w) for float weights of either sign, by Newton's method in floats. Nothing is proved."""
+"""X = Σ_w M(w) for signed floats, by Newton's method in floats. Nothing is proved."""
 
 import numpy as np
 
@@ -26,7 +26,11 @@ def float_total(machine: Machine, budget: Budget) -> Floats | None:
     internal = sum(given.internals.values(), np.zeros((size, size)))
     calls, returns = (sum(part.values(), zeros) for part in (given.calls, given.returns))
     entered = np.flatnonzero(calls.any(axis=(0, 1)))
-    calls, rows, unknowns = calls[:, :, entered], np.zeros((len(entered), size)), len(entered) * size
+    calls, rows, unknowns = (
+        calls[:, :, entered],
+        np.zeros((len(entered), size)),
+        len(entered) * size,
+    )
     best, least = None, _NEARLY
     for _ in range(_STEPS):
         charge(budget, (unknowns**3 + len(calls) * (unknowns**2 + size**3)) // 8)

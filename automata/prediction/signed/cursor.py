@@ -8,7 +8,7 @@ come. The prefix's total is the sum of the cells, each times its rest.
 from collections.abc import Iterator
 from decimal import Decimal
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_poly

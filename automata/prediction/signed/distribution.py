@@ -136,7 +136,8 @@ class SignedDistribution:
         splits = length // 2 if matrices.brackets else 0
         # The numbers grow with the length, so each product costs more than one of short ones.
         charge(self.budget, length * (1 + splits) * (size**3 + 100) * (1 + length // 64))
-        totals, nests = [identity(size)], []
+        totals = [identity(size)]
+        nests: list[fmpq_mat] = []
         for _ in range(length):
             terms = (nest * rest for nest, rest in zip(nests, totals[-2::-1], strict=False))
             totals.append(sum(terms, matrices.internal * totals[-1]))

@@ -177,12 +177,15 @@ def _newton(exact: _Equations, balls: _Equations, x: arb_mat, budget: Budget) ->
         is_enclosed = norm(inverse) * lipschitz * reach < 0.5 and reach + widest < 2.0**-_ACCURACY
         is_last = not 2**_GUESS_EVERY * widest < reach
         # At a critical point each step only halves the error, so the limit is guessed.
-        if is_enclosed or ((is_last or count % _GUESS_EVERY == 0) and reach < 2.0**-_GUESS_EVERY):
-            if (guess := _solution_near(exact, x, 4 * reach, budget)) is not None:
-                return Total(exact.matrix(guess), True)
+        is_due = (is_last or count % _GUESS_EVERY == 0) and reach < 2.0**-_GUESS_EVERY
+        guess = _solution_near(exact, x, 4 * reach, budget) if is_enclosed or is_due else None
+        if guess is not None:
+            return Total(exact.matrix(guess), True)
         if is_enclosed:
             scale = 2**_ACCURACY
-            rounded = [fmpq((entry.mid() * scale).mid().fmpq().floor(), scale) for entry in x.entries()]
+            rounded = [
+                fmpq((entry.mid() * scale).mid().fmpq().floor(), scale) for entry in x.entries()
+            ]
             return Total(exact.matrix(fmpq_mat([rounded])), False)
         if is_last:
             break

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from fractions import Fraction
 from itertools import count
+from pathlib import Path
 from random import Random
 from unittest.mock import patch
 
@@ -82,12 +83,13 @@ def test_languages(target):
     assert assert_learned(target.over("boolean")).machine.is_deterministic
 
 
-def test_aalpys_models_take_about_its_queries(shared):
-    """Its counts, with the same teacher. `benchmarks.suites.learning` measures them."""
-    theirs = [29, 6, 17, 17, 11, 15, 10, 17]
-    paths = sorted((shared / "data" / "aalpy").rglob("*.dot"))
-    ours = [assert_learned(load(path)).queries for path in paths]
-    assert all(one <= two for one, two in zip(ours, theirs, strict=True)), ours
+def test_aalpys_models_take_no_more_words_than_its_learner(shared, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3])
+    peer = pytest.importorskip("benchmarks.peers.aalpy_kv")
+    targets = [load(path) for path in (shared / "data" / "aalpy").rglob("*.dot")]
+    assert targets
+    for target in targets:
+        assert assert_learned(target).queries <= peer.queries(target, cache=False)[0]
 
 
 def test_with_no_teacher_the_result_is_only_tested():
@@ -134,7 +136,7 @@ def test_a_teacher_at_fault(weights):
 
 
 def test_a_function_with_no_machine_meets_a_limit():
-    with pytest.raises(LimitError, match="max_queries=200 .* no finite machine"):
+    with pytest.raises(LimitError, match=r"max_queries=200 .* no finite machine"):
         learn(factorial, BRACKETS, max_queries=200)
     with pytest.raises(LimitError, match="budget"):
         learn(lambda word: math.factorial(len(word)), Alphabet(internals="a"), budget=20_000)

@@ -34,7 +34,9 @@ def probabilistic(alphabet, size, seed, density=0.7):
         stop = random.randint(2, 5)
         total = stop + sum(count for *_, count in arcs)
         final[p] = Fraction(stop, total)
-        moves += [(p, a, q, Fraction(n, total), "g" if alphabet.kind(a) else None) for a, q, n in arcs]
+        moves += [
+            (p, a, q, Fraction(n, total), "g" if alphabet.kind(a) else None) for a, q, n in arcs
+        ]
     return Machine(alphabet, {0: 1}, final, moves, states=states)
 
 
@@ -171,7 +173,7 @@ def test_a_negative_word_is_named():
 def test_a_negative_word_past_the_search_is_named_when_it_is_met():
     moves = [(0, "a", 0, "1/4"), (0, "b", 0, "1/4"), (1, "b", 1, "1/2")]
     predictor = Predictor(Machine(FLAT, {0: 1, 1: "-1e-6"}, {0: 1, 1: 1}, moves))
-    with pytest.raises(InputError, match="the word 'b b b b .*' has a negative weight"):
+    with pytest.raises(InputError, match=r"the word 'b b b b .*' has a negative weight"):
         predictor.feed("b" * 30)
 
 
