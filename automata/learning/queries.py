@@ -137,7 +137,6 @@ def _learn(
         raise LimitError(
             f"{error}, after {len(ask.known):,} words; the function may have no finite machine"
         ) from error.__cause__
-    if not machine.is_wfa:  # a learned WFA is minimal as it is
-        smaller = reduce(machine, budget=budget).machine
-        machine = min(machine, smaller, key=lambda each: len(each.states))
+    smaller = reduce(machine, budget=budget).machine
+    machine = min(machine, smaller, key=lambda each: len(each.states))
     return machine, len(ask.known), rounds

@@ -12,7 +12,6 @@ from itertools import product
 from onps.automata.algebra.blocks import Context
 from onps.automata.black_box import BlackBox
 from onps.automata.budget import Budget
-from onps.automata.constructions.trimming import trim
 from onps.automata.core.machine import Machine
 from onps.automata.words import Alphabet, Kind, Word
 
@@ -179,5 +178,5 @@ class DiscriminationTree:
                 p, call, q, close = step
                 moves.append((q, close, target.state, None, (call, p)))
         final = {p for p in states if self._accepts(self.words[p])}
-        whole = Machine(alphabet, {0}, final, moves, weights=self.ask.ring, states=states)
-        return trim(whole, budget=self.budget.limit)
+        self.budget.spend(len(moves))
+        return Machine(alphabet, {0}, final, moves, weights=self.ask.ring, states=states)
