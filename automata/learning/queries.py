@@ -24,7 +24,7 @@ MAX_QUERIES = 1_000_000
 """The most distinct words that a learner asks about, unless the caller allows more."""
 
 LEARNING_BUDGET = 10 * DEFAULT_BUDGET
-"""Enough for a dense VPA of 8 states whose weights are short fractions."""
+"""Ten times the usual budget, since the table of a dense n-state VPA takes O(n⁶) operations."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -97,3 +97,18 @@ def test_refusals(onps, file, machine, arguments, status, message):
     result = onps(arguments[0], file(machine), *arguments[1:])
     assert result.status == status
     assert message in result.err
+
+
+def test_signed_machines(onps, file):
+    exact = file(dyck(1, symbol_weights={"c1": "-2/9", "r1": -1}))
+    assert onps("mass", exact).out == "3/2 (about 1.5)\n"
+    assert onps("next", exact, "c1", "--json").json["next"] == pytest.approx(
+        {"c1": 1 / 3, "r1": 2 / 3}
+    )
+    assert onps("next", exact, "c1", "--mask").out == "c1\nr1\n"
+    assert onps("sample", exact, "--length", 2).out == "c1 r1\n"
+    moves = [(0, "a", 1, 0.5), (0, "b", 1, -0.01)]
+    rough = file(Machine(Alphabet(internals="ab"), {0: 1}, {0: 0.5, 1: 1}, moves, weights="float"))
+    total, following = onps("mass", rough, "--json"), onps("next", rough, "--json").json
+    assert total.json["approximate"] and "such as 'b' at -0.01" in total.err
+    assert (following["next"], following["clipped"]) == ({"a": 0.5}, pytest.approx(0.01))

@@ -17,7 +17,7 @@ from onps.automata.algebra import equivalent, rank, reduce
 from onps.automata.learning.table import ObservationTable
 from onps.automata.strategies import FLAT, NESTED, machines
 from onps.proofs.machines.witnesses import BRACKETS, dense_machines, factorial
-from tests.support.algebra import SMALL, over_fields, tower
+from support.algebra import SMALL, over_fields, tower
 
 
 def assert_learned(target, **options):

@@ -16,7 +16,7 @@ from onps.automata.budget import Budget
 from onps.automata.prediction import Mask, Predictor, mass, sample
 from onps.automata.prediction.signed.matrices import radius_sign
 from onps.empirical.predictors import fit_spectral
-from tests.support.algebra import SMALL, in_random_basis, unary
+from support.algebra import SMALL, in_random_basis, unary
 
 FLAT = Alphabet(internals="ab")
 
