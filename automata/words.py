@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from itertools import product
+from unicodedata import normalize
 from urllib.parse import quote
 
 from onps.automata.errors import InputError
@@ -89,11 +90,14 @@ class Alphabet:
         return self._kinds.get(symbol)
 
     def known(self, symbol: str) -> str:
-        """What is read for this symbol: itself, or an unknown one if the reading says so."""
+        """What is read for this symbol: itself or, as the reading says, its NFC or an unknown."""
         if not isinstance(symbol, str):
             raise InputError(f"a symbol is a string, not {symbol!r}")
-        is_unknown = self.reading.unknown and symbol not in self._kinds
-        return UNKNOWN[kind_of(symbol)] if is_unknown else symbol
+        if symbol in self._kinds:
+            return symbol
+        if self.reading.normalised and (composed := normal_form(symbol)) in self._kinds:
+            return composed
+        return UNKNOWN[kind_of(symbol, self.reading.plain)] if self.reading.unknown else symbol
 
     def split(self, word: Text) -> Iterable[str]:
         """A word's symbols. Text is cut into characters, or at spaces if its symbols are longer.
@@ -104,15 +108,20 @@ class Alphabet:
         word = word.decode("latin-1") if isinstance(word, bytes) else word
         if not isinstance(word, Iterable):
             raise InputError(f"a word is a sequence of symbols, not of type {type(word).__name__}")
-        if not isinstance(word, str) or self._kinds.keys() >= set(word):
+        if isinstance(word, str) and self.reading.normalised and self.reading.chars:
+            word = normalize("NFC", word)
+        if not isinstance(word, str):
+            return word
+        if self.reading.chars is not None:
+            return characters(word) if self.reading.chars else word.split()
+        if self._kinds.keys() >= set(word):
             return word
         parts = word.split()
-        if self.reading.chars is not None:
-            return "".join(parts) if self.reading.chars else parts
         if any(len(part) > 1 and part in self._kinds for part in parts):
             return parts
         is_spaced = len(parts) > 1 and self._kinds.keys() >= set(parts)
-        if is_spaced or (len(word) > 1 and min(map(len, self._kinds), default=1) > 1):
+        is_run_on = any(len(symbol) > 1 and symbol in word for symbol in self._kinds)
+        if is_spaced or is_run_on or (len(word) > 1 and min(map(len, self._kinds), default=1) > 1):
             raise InputError(
                 f"in the text {word[:40]!r} each character would be a symbol, and some are not in "
                 "the alphabet; pass a list of symbols, such as text.split()"
@@ -139,10 +148,10 @@ class Alphabet:
             reading=self.reading | other.reading,
         )
 
-    def is_well_matched(self, word: Iterable[str]) -> bool:
+    def is_well_matched(self, word: Text) -> bool:
         """Whether every call has a return and every return a call, whatever their labels."""
         depth = 0
-        for symbol in word:
+        for symbol in self.split(word):
             kind = self.kind(self.known(symbol))
             if kind is None or (depth := depth + kind) < 0:
                 return False
@@ -176,7 +185,14 @@ def _is_word(given: object, partner: object) -> bool:
     """Whether brackets look like one word, as "if" does, unlike "([", or "ab" beside "AB"."""
     if not (isinstance(given, str) and re.search(r"[^\W\d]\w|\w[^\W\d]", given)):
         return False
-    return not (isinstance(partner, str) and (len(partner) == 1 or partner == given.swapcase()))
+    return not (isinstance(partner, str) and partner == given.swapcase())
+
+
+def characters(text: str) -> list[str]:
+    """Each character but white space. A lone unknown symbol, as samples have, stays whole."""
+    if "%?" not in text:
+        return list("".join(text.split()))
+    return [s for part in text.split() for s in ([part] if part in UNKNOWN.values() else part)]
 
 
 def show(word: Sequence[str]) -> str:
@@ -207,8 +223,17 @@ def spell(kind: Kind, label: str) -> str:
     return PREFIXES[kind] + escape(label)
 
 
-def kind_of(symbol: str) -> Kind:
-    """The kind that a spelling shows. A lone `<` or `>` is internal, as is a marker like `</s>`."""
-    if symbol[:1] not in _BRACKETS or _MARKER.fullmatch(symbol):
+def normal_form(symbol: str) -> str:
+    """The symbol with its label in NFC. The `<` or `>` before a label never joins it."""
+    cut = symbol[:1] in _BRACKETS
+    return symbol[:cut] + normalize("NFC", symbol[cut:])
+
+
+def kind_of(symbol: str, plain: bool = False) -> Kind:
+    """The kind that a spelling shows. A lone `<` or `>` is internal, as is a marker like `</s>`.
+
+    In `plain` text so is everything but the unknown call and return.
+    """
+    if symbol[:1] not in _BRACKETS or _MARKER.fullmatch(symbol) or (plain and symbol[1:] != "%?"):
         return Kind.INTERNAL
     return _BRACKETS[symbol[0]]
