@@ -1,7 +1,7 @@
 """Answers to equivalence queries: from a machine, from a user's function, or by testing."""
 
 from collections.abc import Callable, Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, islice, product
 from random import Random
 from typing import Any
 
@@ -13,6 +13,8 @@ from onps.automata.words import Alphabet, Word
 
 Teacher = Callable[[Machine], Any]
 """Gives a word that a hypothesis weighs wrongly, or None; or else an answer of `equivalent`."""
+
+_INSERTED = 3
 
 
 def machine_teacher(target: Machine, budget: int) -> Teacher:
@@ -45,7 +47,7 @@ def counterexample(teacher: Teacher, hypothesis: Machine) -> Word | None:
 class RandomTests:
     """Compares a hypothesis with the function: on the shortest words, and then on random ones.
 
-    Few random words have any weight in a sparse language. So half of them are spliced from words
+    Few random words have any weight in a sparse language. So most of them are spliced from words
     that are known to have some.
     """
 
@@ -74,6 +76,7 @@ class RandomTests:
         random, is_zero = self.random, self.ask.ring.is_zero
         yield from islice(self.alphabet.well_matched_words(self.length), self.count // 4)
         support = [word for word, weight in self.ask.known.items() if not is_zero(weight)]
+        yield from islice(self._insertions(sorted(support, key=len)), self.count // 4)
         while True:
             word = self._random_word(random.randint(0, self.length))
             yield word
@@ -88,6 +91,14 @@ class RandomTests:
                     yield word
                     if word in self.ask.known and not is_zero(self.ask.known[word]):
                         support.append(word)
+
+    def _insertions(self, support: list[Word]) -> Iterator[Word]:
+        """The shortest words of the support, put at every place in the others."""
+        parts = [word for word in support if word][:_INSERTED]
+        for host in support:
+            for part, place in product(parts, range(len(host) + 1)):
+                if len(host) + len(part) <= self.length:
+                    yield host[:place] + part + host[place:]
 
     def _random_word(self, length: int) -> Word:
         """A well-matched word of this length, or one less. Each has its own liking for depth."""

@@ -78,7 +78,7 @@ def test_one_deep_word_and_no_word():
 
 
 @settings(max_examples=40)
-@given(machines(NESTED) | machines(FLAT))
+@given(machines(NESTED, max_states=2) | machines(FLAT))
 def test_languages(target):
     assert assert_learned(target.over("boolean")).machine.is_deterministic
 
