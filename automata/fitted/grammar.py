@@ -24,8 +24,8 @@ from onps.automata.core.naming import Numbering
 from onps.automata.fitted.model import ROOT, FittedModel
 from onps.automata.fitted.smoothing import NOVEL, State
 from onps.automata.fitted.symbols import EDGE, return_of
+from onps.automata.inside.grammar import Grammar, Return
 from onps.automata.inside.rules import Rule
-from onps.automata.prediction.grammar import Grammar, Return
 from onps.automata.weights.real import to_flint
 from onps.automata.words import Kind
 

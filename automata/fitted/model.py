@@ -22,7 +22,7 @@ from onps.automata.words import Alphabet, Kind, Text, kind_of
 
 if TYPE_CHECKING:
     from onps.automata.fitted.arrays import Arrays
-    from onps.automata.prediction.grammar import Grammar
+    from onps.automata.inside.grammar import Grammar
     from onps.automata.runtime import Runner
 
 MAX_COUNT = 10**18 - 1

@@ -13,8 +13,7 @@ Only the variables that occur in some accepting run are kept.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import Any
 
@@ -23,7 +22,8 @@ from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
 from onps.automata.core.transitions import Transition
 from onps.automata.errors import LimitError
-from onps.automata.inside.rules import ABSENT, START, Rule, Rules
+from onps.automata.inside.grammar import Grammar as Grammar, Return
+from onps.automata.inside.rules import ABSENT, START, Rule
 from onps.automata.weights import Semiring, Weight
 from onps.automata.weights.real import to_flint
 from onps.automata.words import Kind, Word
@@ -33,26 +33,6 @@ MAX_LENGTH = 1_000_000
 
 END = 0
 """The exit at which the word ends."""
-
-Return = tuple[str, str, Weight]
-"""A return's symbol, its target, and its share of the exit's weight."""
-
-
-@dataclass
-class Grammar:
-    """The rules, with `rule_weight`s, and what the variables stand for in the machine."""
-
-    machine: Machine
-    rules: Rules
-    rests: dict[str, dict[int, int]] = field(default_factory=dict)
-    """`rests[p][e]` is the variable Rest(p, e)."""
-    bodies: dict[tuple[str, str | None], dict[str, int]] = field(default_factory=dict)
-    """`bodies[p, γ][u]` is the variable Body(p, γ, u)."""
-    exits: list[dict[str | None, list[Return]]] = field(default_factory=list)
-
-    def returns(self, exit: int, top: str) -> Sequence[Return]:
-        """The ways to leave a frame by this exit, with this symbol on top of the stack."""
-        return self.exits[exit].get(top, ())
 
 
 def rule_weight(ring: Semiring, weight: Weight) -> Weight:
