@@ -44,10 +44,10 @@ bench: install
 	$(INSTALL) '.[bench]'
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(SUITES)
 
-notebooks: install
+notebooks: torch
 	$(BIN)/python -m paper.notebooks
 
-paper: install
+paper: torch
 	$(BIN)/python -m paper
 
 # The public modules are those that the manual lists.
