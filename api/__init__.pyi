@@ -21,10 +21,12 @@ from .automata.algebra import (
 )
 from .automata.checker import check as check
 from .automata.drawing import draw as draw
+from .automata.measures import distance as distance, expect as expect, series as series
 from .automata.prediction import (
     Mask as Mask,
     Predictor as Predictor,
     best_run as best_run,
+    best_runs as best_runs,
     mass as mass,
     sample as sample,
 )
@@ -33,6 +35,7 @@ from .empirical.fitting import fit as fit
 from .empirical.profile import profile as profile
 from .empirical.readers import Document as Document, read as read
 from .empirical.scoring import score as score
+from .empirical.training import train as train
 from .formal.events import Event as Event
 from .formal.model import ONPS as ONPS, Step as Step
 from .formal.registers import Discipline as Discipline, canonicalize as canonicalize

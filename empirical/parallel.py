@@ -13,6 +13,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from onps.automata.errors import InputError, OnpsError
@@ -82,6 +83,21 @@ def distribute(
     finally:
         for future in () if isinstance(executor, Pool) else pending:
             future.cancel()
+
+
+def in_order(
+    executor: Executor, function: Callable[[Any], _Result], items: Iterable[object]
+) -> Iterator[_Result]:
+    """`executor.map`, but with only a few items out at a time, however many there are."""
+    waiting = (executor.submit(function, item) for item in items)
+    try:
+        pending = deque(islice(waiting, TASKS_AHEAD))
+        while pending:
+            future = pending.popleft()
+            yield executor.fetch(future) if isinstance(executor, _Cluster) else future.result()
+            pending.extend(islice(waiting, 1))
+    except BrokenExecutor:
+        raise OnpsError("a worker ended abruptly, perhaps for want of memory") from None
 
 
 @contextmanager

@@ -6,17 +6,20 @@ remains is factored if it is small or narrow, and iterated on otherwise.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.linalg import lapack
 from scipy.sparse import csgraph, linalg
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Solver = Callable[[Floats], Floats]
 
+_DENSE_SIZE = 400
 _DIRECT_SIZE = 1_000
 _ENVELOPE_PRODUCTS = 2e10
 _ROUNDS = 40  # each takes a third of every chain
@@ -60,6 +63,25 @@ def resolvent(jacobian: sparse.csr_array) -> Solver:
         return solution
 
     return solve
+
+
+def resolvents(size: int, rows: Indices, columns: Indices, values: Floats) -> tuple[Solver, Solver]:
+    """The maps b ↦ (I − J)⁻¹ b and b ↦ (I − Jᵀ)⁻¹ b, where J is the sum of these entries.
+
+    A small J is factored once, as a dense matrix, which takes a fraction of the time.
+    """
+    if size > _DENSE_SIZE:
+        jacobian = sparse.csr_array((values, (rows, columns)), shape=(size, size))
+        transposed = cache(lambda: resolvent(sparse.csr_array(jacobian.T)))
+        return resolvent(jacobian), lambda side: transposed()(side)
+    matrix = np.eye(size) - np.bincount(columns * size + rows, values, size**2).reshape(size, size)
+    factors, pivots, singular = lapack.dgetrf(matrix.T, overwrite_a=True)
+    if singular:
+        raise NotFound
+    return (
+        lambda side: lapack.dgetrs(factors, pivots, side)[0],
+        lambda side: lapack.dgetrs(factors, pivots, side, trans=1)[0],
+    )
 
 
 def _cheap(matrix: sparse.csr_array, generator: np.random.Generator) -> NDArray[np.bool_]:

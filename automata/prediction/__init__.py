@@ -1,6 +1,6 @@
 """A machine with non-negative weights as a distribution over words."""
 
-from onps.automata.prediction.best import BestRun, best_run
+from onps.automata.prediction.best import BestRun, best_run, best_runs
 from onps.automata.prediction.online import Allowed, Mask, Prediction, Predictor
 from onps.automata.prediction.sampling import sample
 from onps.automata.prediction.total import Mass, mass
@@ -13,6 +13,7 @@ __all__ = [
     "Prediction",
     "Predictor",
     "best_run",
+    "best_runs",
     "mass",
     "sample",
 ]

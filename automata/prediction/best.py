@@ -1,17 +1,24 @@
-"""The heaviest run, of a given word or of any word."""
+"""The heaviest run of a given word, and the heaviest runs of all."""
 
+import sys
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from flint import fmpq
 
 from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.constructions.numbering import arc_weights
 from onps.automata.core.forward import Forward, product_of_powers
 from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.core.transitions import Transition
+from onps.automata.errors import InputError
+from onps.automata.inside.rules import START, Rule, Rules
 from onps.automata.prediction.admission import require_positive
-from onps.automata.prediction.grammar import MAX_LENGTH, derive
-from onps.automata.prediction.optimum import best_rules
+from onps.automata.prediction.arcs import arc_grammar
+from onps.automata.prediction.grammar import END, MAX_LENGTH, derive, rule_weight
+from onps.automata.prediction.optimum import Ranking, best_rules
 from onps.automata.prediction.wide import WIDE, wide, wide_arithmetic
 from onps.automata.weights import Semiring, Weight
 from onps.automata.weights.base import exact_number
@@ -83,7 +90,70 @@ def best_run(
         found = runs.sum(runs.multiply(run, score(final, state)) for state, run, final in ends)
     if found is runs.zero:
         return None
-    moves, last = _flatten(found[1][0]), found[1][1]
+    return _run(machine, _flatten(found[1][0]), found[1][1])
+
+
+@takes_machines
+def best_runs(
+    machine: Machine, count: int, *, max_length: int = MAX_LENGTH, budget: int = DEFAULT_BUDGET
+) -> Iterator[BestRun]:
+    """The `count` heaviest accepting runs, heaviest first, or all of them if there are fewer.
+
+    A word comes once for each of its runs. A Boolean machine's runs come shortest first.
+
+    >>> from onps.automata import dyck
+    >>> [show(run.word) for run in best_runs(dyck(1, symbol_weights={"c1": "1/4"}), 2)]
+    ['ε', 'c1 r1']
+    """
+    if count < 0:
+        raise InputError(f"the number of runs is at least 0, not {count}")
+    require_positive(machine)
+    machine.semiring.require("runs cannot be compared", "is_real", "is_ordered")
+    ranked = _ranked_words if machine.is_deterministic else _ranked_runs
+    return islice(ranked(machine, max_length, budget), min(count, sys.maxsize))
+
+
+def _ranking(rules: Rules, ring: Semiring, budget: int) -> Ranking:
+    if ring.is_boolean:
+        rules = [
+            [rule._replace(weight=fmpq(1, 2 ** sum(map(bool, rule[3:])))) for rule in own]
+            for own in rules
+        ]
+    return Ranking(rules, ring, budget)
+
+
+def _ranked_words(machine: Machine, max_length: int, budget: int) -> Iterator[BestRun]:
+    """A word has one run. A fitted model's grammar may derive it again, with less weight."""
+    rules, seen = machine.inside_grammar(budget, greatest=True).rules, set()
+    for choose in (ranking := _ranking(rules, machine.semiring, budget)):
+        if (word := derive(choose, max_length)) in seen:
+            ranking.budget.work(len(word))
+        elif run := best_run(machine, word):
+            seen.add(word)
+            yield run
+
+
+def _ranked_runs(machine: Machine, max_length: int, budget: int) -> Iterator[BestRun]:
+    """The grammar spells a run by the numbers of its transitions."""
+    ring, table = machine.semiring, machine.transitions
+    weights = [rule_weight(ring, weight) for weight in (*arc_weights(machine), ring.one)]
+    grammar = arc_grammar(machine, budget)
+    rules = [
+        [
+            Rule(weights[arc], left, right, before and str(arc), after and str(arc))
+            for arc, left, right, before, after in own
+        ]
+        for own in grammar.rules
+    ]
+    states = {ways[END]: state for state, ways in grammar.rests.items() if END in ways}
+    for choose in _ranking(rules, ring, budget):
+        moves = [table[int(arc)] for arc in derive(choose, max_length)]
+        last = moves[-1].target if moves else states[choose(START).left % len(rules)]
+        yield _run(machine, moves, last)
+
+
+def _run(machine: Machine, moves: list[Transition], last: str) -> BestRun:
+    ring = machine.semiring
     states = (*(move.source for move in moves), last)
     uses = [machine.initial[states[0]], *(move.weight for move in moves), machine.ending(last)]
     total = product_of_powers(ring, Counter(uses))

@@ -1,16 +1,17 @@
-"""The heaviest derivation of a grammar."""
+"""The heaviest derivations of a grammar."""
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import fmpq
 
 from onps.automata.budget import Budget
 from onps.automata.errors import InputError
-from onps.automata.inside.rules import ABSENT, Rule, Rules
+from onps.automata.inside.rules import ABSENT, START, Rule, Rules
 from onps.automata.inside.solver import EXACT_BITS_PER_BUDGET, strong_components
 from onps.automata.prediction.wide import WIDE, wide, wide_arithmetic
 from onps.automata.weights import Semiring, Weight
@@ -108,6 +109,94 @@ class _Optimum:
             raise InputError(
                 "there is no best run: a part of one can be repeated, and improves it each time"
             ) from None
+
+
+class _Derivation(NamedTuple):
+    """A rule, and which derivations of its variables it takes: 0 is the best."""
+
+    value: Weight
+    rule: Rule
+    ranks: tuple[int, int]
+
+
+class Ranking:
+    """The derivations of each variable, best first, found as they are asked for.
+
+    The next one differs from an earlier one only in its rule, or in taking the next derivation of
+    one of its parts (Jiménez and Marzal, 2000; Huang and Chiang, 2005). A part is smaller than the
+    whole, so the method ends on a recursive grammar too.
+    """
+
+    def __init__(self, rules: Rules, ring: Semiring, budget: int) -> None:
+        self.rules, self.chosen = rules, best_rules(rules, ring, budget)
+        self.ring, self.lift = (WIDE, wide) if ring.is_real else (ring, ring)
+        self.budget = Budget(budget, "ranking the runs", "partial runs")
+        self.found = {ABSENT: [_Derivation(self.ring.one, Rule(None), (0, 0))]}
+        self.queues: dict[int, list[tuple[Any, int, _Derivation]]] = {}
+        self.spent = {ABSENT}
+        """The variables that have no more derivations."""
+        self.ticks = count()
+        graph = {head: _children(rule) for head, rule in self.chosen.items()}
+        with wide_arithmetic():
+            for head in TopologicalSorter(graph).static_order():
+                self.found[head] = [self._derivation(self.chosen[head], (0, 0))]
+
+    def __iter__(self) -> Iterator[Callable[[int], Rule]]:
+        """Each derivation of the start, as what `derive` takes."""
+        for rank in count() if START in self.found else ():
+            if rank == len(self.found[START]):
+                with wide_arithmetic():
+                    self._extend(START)
+            if rank == len(self.found[START]):
+                return
+            yield partial(self._expand, len(self.rules), rank)
+
+    def _expand(self, size: int, start_rank: int, node: int) -> Rule:
+        """The root is the node `START`, and any other is (rank + 1) · size + variable."""
+        rank, head = (start_rank, START) if node == START else divmod(node - size, size)
+        _, rule, ranks = self.found[head][rank]
+        parts = zip(rule[1:3], ranks, strict=True)
+        left, right = (part if part == ABSENT else (k + 1) * size + part for part, k in parts)
+        return rule._replace(left=left, right=right)
+
+    def _derivation(self, rule: Rule, ranks: tuple[int, int]) -> _Derivation:
+        left, right = self.found[rule.left][ranks[0]], self.found[rule.right][ranks[1]]
+        parts = self.ring.multiply(left.value, right.value)
+        return _Derivation(self.ring.multiply(self.lift(rule.weight), parts), rule, ranks)
+
+    def _offer(self, head: int, rule: Rule, ranks: tuple[int, int]) -> None:
+        lefts, rights = (len(self.found.get(part, ())) for part in rule[1:3])
+        if ranks[0] < lefts and ranks[1] < rights:
+            self.budget.spend()
+            found = self._derivation(rule, ranks)
+            heapq.heappush(
+                self.queues[head], (self.ring.order(found.value), next(self.ticks), found)
+            )
+
+    def _extend(self, variable: int) -> None:
+        """Finds one more derivation of a variable, if it has one."""
+        pending = [variable]
+        while pending:
+            head = pending[-1]
+            _, rule, (i, j) = self.found[head][-1]
+            # The left part moves on only beside the best right one, so no pair is met twice.
+            wanted = [(rule.right, j + 1), *[(rule.left, i + 1)] * (j == 0)]
+            missing = [v for v, k in wanted if k == len(self.found[v]) and v not in self.spent]
+            if missing:
+                pending.append(missing[0])
+                continue
+            if head not in self.queues:
+                self.queues[head] = []
+                for other in self.rules[head]:
+                    if other is not rule:
+                        self._offer(head, other, (0, 0))
+            self._offer(head, rule, (i, j + 1))
+            if j == 0:
+                self._offer(head, rule, (i + 1, 0))
+            if self.queues[pending.pop()]:
+                self.found[head].append(heapq.heappop(self.queues[head])[2])
+            else:
+                self.spent.add(head)
 
 
 def _children(rule: Rule) -> set[int]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 from flint import fmpq
 
@@ -16,7 +17,9 @@ from onps.automata.inside.solver import inside_weights
 from onps.automata.prediction.admission import grammar_of_words
 from onps.automata.prediction.grammar import Grammar
 from onps.automata.prediction.stochastic import frame_endings
+from onps.automata.prediction.symbolic import least_instance, mass_formula
 from onps.automata.prediction.wide import log, wide, wide_arithmetic
+from onps.automata.weights import RationalFunctions
 from onps.automata.weights.base import exact_number
 
 
@@ -28,6 +31,8 @@ class Mass:
     """To 17 digits, of which the last may be off by a few, however large or small; or infinite."""
     exact: Fraction | None = None
     """The mass itself, where it is rational and was found within the budget."""
+    formula: Any = None
+    """For symbolic weights, a sympy expression. Then `value` is NaN."""
 
     @property
     def diverges(self) -> bool:
@@ -42,6 +47,8 @@ class Mass:
         return float(self.value)
 
     def __repr__(self) -> str:
+        if self.formula is not None:
+            return f"<Mass: {self.formula}>"
         is_short = self.exact is not None and max(self.exact.as_integer_ratio()) < 10**30
         size = f"exactly {self.exact}" if is_short else f"about {self.value:.15g}"
         return f"<Mass: {'diverges' if self.diverges else size}>"
@@ -65,6 +72,11 @@ def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
     >>> float(mass(dyck(1, symbol_weights={"c1": "1/8"})))  # 4 − 2√2
     1.17157287525381
     """
+    if isinstance(machine.semiring, RationalFunctions):
+        least = least_instance(machine)
+        diverges = least is not None and mass(least, budget=budget).diverges
+        formula = None if diverges else mass_formula(machine, machine.semiring, budget)
+        return Mass(Decimal("Infinity" if formula is None else "NaN"), formula=formula)
     grammar = grammar_of_words(machine, budget)
     exact = machine.semiring.is_field or machine.semiring.is_boolean
     values = inside_weights(grammar.rules, partial(frame_endings, grammar), budget, exact=exact)

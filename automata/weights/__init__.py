@@ -5,6 +5,7 @@ from onps.automata.weights.declaration import semiring
 from onps.automata.weights.expectation import EXPECTATION
 from onps.automata.weights.finite import ExtensionField, FiniteField, PrimeField
 from onps.automata.weights.laws import check_laws
+from onps.automata.weights.polynomial import POLYNOMIAL
 from onps.automata.weights.real import BOOLEAN, FLOAT, LOG, RATIONAL, TROPICAL, VITERBI
 from onps.automata.weights.symbolic import RationalFunctions
 
@@ -13,6 +14,7 @@ __all__ = [
     "EXPECTATION",
     "FLOAT",
     "LOG",
+    "POLYNOMIAL",
     "RATIONAL",
     "TROPICAL",
     "VITERBI",

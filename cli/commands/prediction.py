@@ -41,7 +41,10 @@ def mass(
     loaded = onps.load(machine, machine_format, semiring)
     total = onps.mass(loaded, budget=budget)
     exact = None if total.exact is None else RATIONAL.format(total.exact)
-    if not json:
+    if total.formula is not None:
+        text = str(total.formula)
+        emit({"mass": text, "log_mass": None, "exact": text}) if json else say(text)
+    elif not json:
         say("diverges" if total.diverges else _describe(f"{total.value:.15g}", exact))
     elif total.diverges:
         emit({"mass": "diverges", "log_mass": None, "exact": None})

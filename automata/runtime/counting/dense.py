@@ -1,0 +1,285 @@
+"""The passes for small dense machines, as products of matrices that are rescaled at each step.
+
+Rescaling alone can lose a run that is negligible now and dominant later. So `_FLOOR` is added to
+every rescaled entry, which is far more than underflow can take away. The computed weight is then
+an upper bound, and is a convex function of the floor. The backward pass gives its derivative, and
+so bounds what the floor has added. A word for which that is not negligible is declined.
+
+The outermost frame has a vector, and the others a matrix. Derivatives by matrices are kept
+transposed: if Y = X M and D is that by Y, then M D is that by X and D X is that by M.
+"""
+
+import math
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from onps.automata.runtime.arcs import Arcs
+from onps.automata.runtime.batch import Batch, Floats, Indices
+from onps.automata.runtime.floating.simd import VECTOR, aligned_zeros, multiply, padded, unrolled
+from onps.automata.runtime.jit import Kernel, helper
+
+_FLOOR = 1e-140
+_NEGLIGIBLE = 1e-50
+_LEAST_SUM = 1e-100
+_LOG_WEIGHTS = -600, 50  # the range in which weights are floats and their products do not overflow
+_TABLE_FLOATS = 1 << 23
+_WORD_FLOATS = 1 << 27
+_IDENTITY = 0  # where that matrix is among the values
+
+
+class _Shape(NamedTuple):
+    unrolled: tuple[int, ...]
+    width: int
+    tops: int
+    first_return: int
+    first_internal: int
+    unknown: int
+    places: Indices
+    """Where each code's matrices begin in the table. The last two are the vectors α and η."""
+
+
+class _Work(NamedTuple):
+    table: Floats
+    slopes: Floats
+    """The derivatives by the table."""
+    values: Floats
+    """The identity, three matrices for the backward pass, and all that the forward pass made."""
+    before: Indices
+    """For each position, where the open frame's vector or matrix is before it."""
+    calls: Indices
+    """For each position of a return, that of its call."""
+    stack: Indices
+    scales: Floats
+
+
+class DenseEngine:
+    def __init__(self, arcs: Arcs) -> None:
+        width, tops = padded(arcs.states), arcs.tops - 1
+        sizes = np.full(arcs.end + 1, width**2)
+        sizes[: arcs.first_internal] *= tops
+        sizes[arcs.unknown :] = 0, width, width
+        places = np.cumsum(sizes) - sizes
+        self.size = int(sizes.sum())
+        codes = arcs.first_return, arcs.first_internal, arcs.unknown
+        self.shape = _Shape(unrolled(arcs.states), width, tops, *codes, places)
+        matrix = places[arcs.code] + np.maximum(arcs.top - 1, 0) * width**2
+        is_vector, in_vector = arcs.code >= arcs.start, matrix + arcs.source + arcs.target
+        self.entries = np.where(is_vector, in_vector, matrix + arcs.source * width + arcs.target)
+        self.mirrored = np.where(is_vector, in_vector, matrix + arcs.target * width + arcs.source)
+        self.floats_a_symbol = (tops + 3) * width**2 // 2 if arcs.first_internal else width
+        sparsest = 8 if arcs.first_internal else 32
+        can_nest = tops > 0 or not arcs.first_internal
+        self.suits = can_nest and self.size <= min(sparsest * len(arcs.code), _TABLE_FLOATS)
+        """Whether the machine is dense enough for this to be faster than following its runs."""
+
+    def run(self, weights: Floats, batch: Batch, factors: Floats, logs: Floats) -> Floats:
+        """Sets `logs`, to NaN for a word that is declined, and gives the counts of the others."""
+        present = weights[weights > -math.inf]
+        if not (
+            _LOG_WEIGHTS[0] < present.min(initial=0) <= present.max(initial=0) < _LOG_WEIGHTS[1]
+        ):
+            logs[:] = math.nan
+            return np.zeros(len(weights))
+        fits = batch.lengths * self.floats_a_symbol <= _WORD_FLOATS
+        logs[:] = np.where(fits, 0, math.nan)
+        longest, width = int(batch.lengths[fits].max(initial=0)) + 1, self.shape.width
+        work = _Work(
+            *map(aligned_zeros, (self.size, self.size)),
+            aligned_zeros(5 * width**2 + longest * self.floats_a_symbol),
+            *(np.zeros(longest, np.int64) for _ in range(3)),
+            np.zeros(longest + 1),
+        )
+        work.table[self.entries] = np.exp(weights)
+        work.values[: width**2] = np.eye(width).ravel()
+        # A word may be declined after it has added to the slopes. Then the others go again.
+        while _passes(self.shape, work, batch.codes, batch.offsets, factors, logs):
+            work.slopes[:] = 0
+        counts: Floats = work.table[self.entries] * work.slopes[self.mirrored]
+        return counts
+
+
+@helper
+def _product(
+    out: Any, to: int, left: Any, a: int, right: Any, b: int, height: int, width: int, add: int
+) -> None:
+    """A square matrix is set to, or increased by, the product of `height` columns and rows."""
+    for row in range(0, width, VECTOR):
+        t, s = to + row * width, a + row * height
+        targets = t, t + width, t + 2 * width, t + 3 * width
+        sources = s, s + height, s + 2 * height, s + 3 * height
+        multiply(out, targets, left, sources, right, b, (height, width, add))
+
+
+@helper
+def _at(index: int) -> Any:
+    """An index that Numba need not test for being negative, so that loops over it vectorise."""
+    return np.uint64(index)
+
+
+@helper
+def _sum(values: Any, start: int, size: int) -> float:
+    total = 0.0
+    for i in range(size):
+        total += values[_at(start + i)]
+    return total
+
+
+@helper
+def _dot(left: Any, a: int, right: Any, b: int, size: int) -> float:
+    total = 0.0
+    for i in range(size):
+        total += left[_at(a + i)] * right[_at(b + i)]
+    return total
+
+
+@helper
+def _scale(values: Any, start: int, size: int, factor: float, floor: float) -> None:
+    for i in range(size):
+        values[_at(start + i)] = values[_at(start + i)] * factor + floor
+
+
+@helper
+def _copy(out: Any, to: int, values: Any, start: int, size: int) -> None:
+    for i in range(size):
+        out[_at(to + i)] = values[_at(start + i)]
+
+
+@helper
+def _increase(out: Any, to: int, values: Any, start: int, size: int, factor: float) -> None:
+    for i in range(size):
+        out[_at(to + i)] += factor * values[_at(start + i)]
+
+
+@helper
+def _forward(shape: Any, work: Any, codes: Any, begin: int, length: int, width: int) -> float:
+    """The log weight, or NaN. A return keeps X R_γ for each γ, then Σ C_γ X R_γ, then its result."""
+    table, values, places, square = work.table, work.values, shape.places, width * width
+    current = 4 * square
+    _copy(values, current, table, places[shape.unknown + 1], width)
+    free, depth, log, pending = current + width, 0, 0.0, 1.0
+    for t in range(length):
+        code = np.int64(codes[_at(begin + t)])
+        work.before[t] = current
+        if code < shape.first_return:
+            work.stack[depth] = t
+            depth, current = depth + 1, _IDENTITY
+            continue
+        if code == shape.unknown:
+            return math.nan
+        step, at = table, places[code]
+        if code < shape.first_internal:
+            if depth == 0:
+                return math.nan
+            depth -= 1
+            call = work.calls[t] = work.stack[depth]
+            pushes, block = places[codes[begin + call]], free + shape.tops * square
+            for top in range(shape.tops):
+                inner, pops = free + top * square, at + top * square
+                if current == _IDENTITY:
+                    _copy(values, inner, table, pops, square)
+                else:
+                    _product(values, inner, values, current, table, pops, width, width, 0)
+                _product(
+                    values, block, table, pushes + top * square, values, inner, width, width, top
+                )
+            step, at, free, current = values, block, block + square, work.before[call]
+        if depth == 0:
+            multiply(values, (free,), values, (current,), step, at, (width, width, 0))
+            total, size = _sum(values, free, width), width
+            _scale(values, free, width, 1 / total, _FLOOR)
+        else:
+            if current == _IDENTITY:
+                _copy(values, free, step, at, square)
+            else:
+                _product(values, free, values, current, step, at, width, width, 0)
+            total, size = _sum(values, free, square), square
+            _scale(values, free, square, 1 / total, _FLOOR)
+        if not total > _LEAST_SUM:
+            return math.nan
+        work.scales[t], current, free, pending = 1 / total, free, free + size, pending * total
+        if not _LEAST_SUM < pending < 1 / _LEAST_SUM:
+            log, pending = log + math.log(pending), 1.0
+    total = _dot(values, current, table, places[shape.unknown + 2], width)
+    if depth or not total > _LEAST_SUM:
+        return math.nan
+    work.before[length], work.scales[length] = current, 1 / total
+    return log + math.log(pending * total)
+
+
+@helper
+def _backward(
+    shape: Any, work: Any, codes: Any, begin: int, length: int, width: int, factor: float
+) -> float:
+    """Adds `factor` times the derivatives of the log weight, and gives that by the floor."""
+    table, slopes, values, places = work.table, work.slopes, work.values, shape.places
+    square, final = width * width, places[shape.unknown + 2]
+    slope, spare, by_block = square, 2 * square, 3 * square
+    _increase(slopes, final, values, work.before[length], width, factor * work.scales[length])
+    _copy(values, slope, table, final, width)
+    _scale(values, slope, width, factor * work.scales[length], 0.0)
+    depth, by_floor = 0, 0.0
+    for t in range(length - 1, -1, -1):
+        code = np.int64(codes[_at(begin + t)])
+        if code < shape.first_return:
+            depth -= 1
+            _copy(values, slope, values, work.stack[depth], square if depth else width)
+            continue
+        returns = code < shape.first_internal
+        step, at, by_step, to, add, outer = table, places[code], slopes, places[code], 1, t
+        if returns:
+            at, outer = work.before[t + 1] - square, work.calls[t]
+            step, by_step, to, add = values, values, by_block, 0
+        left = work.before[outer]
+        if depth == 0:
+            by_floor += _sum(values, slope, width)
+            _scale(values, slope, width, work.scales[t], 0.0)
+            _product(by_step, to, values, slope, values, left, 1, width, add)
+            for row in range(width):
+                values[spare + row] = _dot(step, at + row * width, values, slope, width)
+        else:
+            by_floor += _sum(values, slope, square)
+            _scale(values, slope, square, work.scales[t], 0.0)
+            if left != _IDENTITY:
+                _product(by_step, to, values, slope, values, left, width, width, add)
+                _product(values, spare, step, at, values, slope, width, width, 0)
+            elif returns:
+                _copy(values, to, values, slope, square)
+            else:
+                _increase(slopes, to, values, slope, square, 1.0)
+        if not returns:
+            slope, spare = spare, slope
+            continue
+        # The derivative by the outer frame waits for the call, in the place of the block.
+        _copy(values, at, values, spare, square if depth else width)
+        work.stack[depth] = at
+        depth, inside = depth + 1, work.before[t]
+        for top in range(shape.tops):
+            pushes, pops = places[codes[begin + outer]] + top * square, places[code] + top * square
+            inner = at - (shape.tops - top) * square
+            _product(slopes, pushes, values, inner, values, by_block, width, width, 1)
+            if inside == _IDENTITY:
+                _product(slopes, pops, values, by_block, table, pushes, width, width, 1)
+            else:
+                _product(values, spare, values, by_block, table, pushes, width, width, 0)
+                _product(slopes, pops, values, spare, values, inside, width, width, 1)
+                _product(values, slope, table, pops, values, spare, width, width, top)
+    _increase(slopes, places[shape.unknown + 1], values, slope, width, 1.0)
+    return by_floor
+
+
+@partial(Kernel, fastmath={"reassoc", "contract"})
+def _passes(shape: Any, work: Any, codes: Any, offsets: Any, factors: Any, logs: Any) -> bool:
+    """Does each word whose log is not NaN. True if one has spoilt the slopes."""
+    width, spoilt = len(shape.unrolled) or shape.width, False
+    for word in range(len(logs)):
+        begin, length = offsets[word], offsets[word + 1] - offsets[word]
+        if not math.isnan(logs[word]):
+            logs[word] = _forward(shape, work, codes, begin, length, width)
+        if not math.isnan(logs[word]):
+            factor = factors[word] or 1e-100  # the check needs a derivative all the same
+            by_floor = _backward(shape, work, codes, begin, length, width, factor) / factor
+            if not by_floor * _FLOOR < _NEGLIGIBLE:
+                logs[word], spoilt = math.nan, True
+    return spoilt

@@ -1,0 +1,139 @@
+"""The log mass as a function of the arcs' log weights, with its first two derivatives, in floats.
+
+It is convex. Its gradient is the expected count of each arc in a random run, and its Hessian is
+their covariance. Each variable of the inside equations is measured in units of its own value, so
+that nothing underflows, and at the solution the rules' weights are probabilities.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import breadth_first_order
+
+from onps.automata.core.machine import Machine
+from onps.automata.inside.rules import START
+from onps.automata.linear.resolvent import Floats, Indices, NotFound, Solver, resolvents
+from onps.automata.prediction.arcs import arc_grammar
+
+_NEWTON_STEPS = 80
+_CRITICAL = 5e6  # floats cannot tell a critical system from one that amplifies errors this much
+
+
+class LogMass(NamedTuple):
+    value: float
+    counts: Floats
+    covariance: Callable[[Floats], Floats]
+    """Multiplies a vector by the Hessian."""
+
+
+class _Terms(NamedTuple):
+    """Rules as columns. The variable `size` stands for a factor 1, and the last arc too."""
+
+    size: int
+    heads: Indices
+    arcs: Indices
+    lefts: Indices
+    rights: Indices
+
+    def sums(self, variables: Indices, values: Floats) -> Floats:
+        return np.bincount(variables, values, self.size + 1)[:-1].astype(np.float64, copy=False)
+
+    def shifted(self, weights: Floats, logs: Floats) -> Floats:
+        """Each rule's log weight, when the variables are measured in units with these logs."""
+        logs = np.append(logs, 0.0)
+        return weights + logs[self.lefts] + logs[self.rights] - logs[self.heads]
+
+
+class Normaliser:
+    def __init__(self, machine: Machine, budget: int) -> None:
+        rules = arc_grammar(machine, budget).rules
+        rows = [(head, *rule[:3]) for head, own in enumerate(rules) for rule in own]
+        heads, arcs, *children = np.array(rows, np.intp).reshape(-1, 4).T.copy()
+        self._all = _Terms(len(rules), heads, arcs, *(c % (len(rules) + 1) for c in children))
+        self._terms, self._support = self._all, np.zeros(0, np.bool_)
+        self._last: Floats | None = None
+
+    @np.errstate(all="ignore")
+    def at(self, weights: Floats) -> LogMass | None:
+        """None if the mass is 0 or diverges, or is too near to diverging for floats to tell."""
+        weights = np.append(weights, 0.0)
+        if not np.array_equal(support := weights > -np.inf, self._support):
+            self._terms, self._support, self._last = _useful(self._all, weights), support, None
+        if not len(self._terms.heads):
+            return None
+        if self._last is not None:
+            with suppress(NotFound):
+                return self._solve(weights, self._last)
+        with suppress(NotFound):
+            return self._solve(weights, _lower_bounds(self._terms, weights))
+        return None
+
+    def _solve(self, weights: Floats, logs: Floats) -> LogMass:
+        """Newton's method. By convexity any step lands below the least solution, if there is one,
+        and there the Jacobian's spectral radius is below 1."""
+        terms, ones = self._terms, np.ones(self._terms.size)
+        children, own = np.concatenate([terms.lefts, terms.rights]), weights[terms.arcs]
+        (real,) = np.nonzero(children < terms.size)
+        rules = real % len(own)
+        rows, columns = terms.heads[rules], children[real]
+        for _ in range(_NEWTON_STEPS):
+            shares = np.exp(terms.shifted(own, logs))
+            solve, transposed = resolvents(terms.size, rows, columns, shares[rules])
+            step, gain = solve(terms.sums(terms.heads, shares) - 1), solve(ones)
+            if not (gain.min() > 0.5 and step.min() > -1):
+                raise NotFound
+            logs = logs + np.log1p(step)
+            if np.abs(step).max() < min(1e-15 * gain.max() * (8 + np.abs(logs).max()), 1e-8):
+                if gain.max() > _CRITICAL:
+                    raise NotFound
+                self._last = logs
+                moments = _moments(terms, len(weights), shares, solve, transposed)
+                return LogMass(float(logs[START]), *moments)
+        raise NotFound
+
+
+def _moments(
+    terms: _Terms, arcs: int, shares: Floats, solve: Solver, transposed: Solver
+) -> tuple[Floats, Callable[[Floats], Floats]]:
+    visits = transposed(np.eye(1, terms.size, START)[0])
+    uses = np.maximum(visits, 0)[terms.heads] * shares
+
+    def by_arc(values: Floats) -> Floats:
+        return np.bincount(terms.arcs, values, arcs)[:-1].astype(np.float64, copy=False)
+
+    def covariance(direction: Floats) -> Floats:
+        own = np.append(direction, 0.0)[terms.arcs]
+        more = uses * terms.shifted(own, solve(terms.sums(terms.heads, shares * own)))
+        more_visits = transposed(terms.sums(terms.lefts, more) + terms.sums(terms.rights, more))
+        return by_arc(more + more_visits[terms.heads] * shares)
+
+    return by_arc(uses), covariance
+
+
+def _lower_bounds(terms: _Terms, weights: Floats) -> Floats:
+    """The logs of an iterate from 0, at which each variable that derives something is positive."""
+    logs, found = np.append(np.full(terms.size, -np.inf), 0.0), -1
+    heads, firsts = np.unique(terms.heads, return_index=True)
+    own = weights[terms.arcs]
+    while found < (found := int((logs > -np.inf).sum())):
+        logs[heads] = np.logaddexp.reduceat(own + logs[terms.lefts] + logs[terms.rights], firsts)
+    return logs[:-1]
+
+
+def _useful(terms: _Terms, weights: Floats) -> _Terms:
+    """The rules that some derivation of positive weight uses, with their variables renumbered."""
+    if (weights > -np.inf).all() or not len(terms.heads):
+        return terms
+    derives = np.append(_lower_bounds(terms, weights) > -np.inf, True)
+    kept = (weights[terms.arcs] > -np.inf) & derives[terms.lefts] & derives[terms.rights]
+    edges = np.tile(terms.heads[kept], 2), np.append(terms.lefts[kept], terms.rights[kept])
+    graph = sparse.csr_array((np.ones(len(edges[0])), edges), shape=(terms.size + 1,) * 2)
+    reached = np.zeros(terms.size + 1, np.bool_)
+    reached[breadth_first_order(graph, START, return_predecessors=False)] = reached[-1] = True
+    kept &= reached[terms.heads]
+    numbers = np.cumsum(reached) - 1
+    heads, lefts, rights = (numbers[c[kept]] for c in (terms.heads, terms.lefts, terms.rights))
+    return _Terms(int(numbers[-1]), heads, terms.arcs[kept], lefts, rights)

@@ -1,0 +1,132 @@
+"""The commands that describe all of a machine's words: `best`, `expect`, `series`, `distance`."""
+
+import math
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import onps
+from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.errors import InputError, LimitError
+from onps.automata.words import show
+from onps.cli.options import NO, BudgetOption, CostSemiring, Json, MachineFormat, MachinePath
+from onps.cli.output import emit, say, table, warn
+
+if TYPE_CHECKING:
+    from onps.automata.weights import Semiring, Weight
+
+app = typer.Typer()
+
+
+@app.command()
+def best(
+    machine: MachinePath,
+    count: Annotated[int, typer.Option("--count", "-n", min=0, help="How many runs.")] = 1,
+    max_length: Annotated[
+        int | None, typer.Option(min=0, help="Stop with status 3 at a longer word than this.")
+    ] = None,
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """List the heaviest runs, with their words and weights."""
+    from onps.automata.prediction.grammar import MAX_LENGTH
+
+    loaded = onps.load(machine, machine_format, semiring)
+    ring, is_empty = loaded.semiring, count > 0
+    longest = MAX_LENGTH if max_length is None else max_length
+    for run in onps.best_runs(loaded, count, max_length=longest, budget=budget):
+        is_empty = False
+        weight = _written(ring, run.weight)
+        if json:
+            extra = {"log_weight": run.log_weight, "states": run.states}
+            emit({"word": run.word, "weight": weight, **extra})
+        else:
+            say(f"{weight}\t{show(run.word)}")
+    if is_empty:
+        warn("onps: the machine has no accepting run")
+        raise typer.Exit(NO)
+
+
+def _written(ring: "Semiring", weight: "Weight") -> str:
+    """A run's weight as the machine's are written. A product of floats may be past their range."""
+    from onps.automata.weights import RATIONAL
+
+    try:
+        return ring.format(ring(weight))
+    except LimitError:
+        return RATIONAL.format(weight)
+
+
+@app.command()
+def expect(
+    machine: MachinePath,
+    top: Annotated[
+        int, typer.Option(min=0, help="The rows of the table. JSON has every symbol.")
+    ] = 20,
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """Give the expected length, symbol counts and entropy."""
+    found = onps.expect(onps.load(machine, machine_format, semiring), budget=budget)
+    if json:
+        counts = {symbol: _finite(count) for symbol, count in found.counts.items()}
+        emit({"length": _finite(found.length), "counts": counts, "entropy": _finite(found.entropy)})
+        return
+    say(f"length: {found.length:.12g}")
+    if found.entropy is None:
+        say("entropy: not computed, as the model is too large to expand within the budget")
+    else:
+        say(f"entropy of runs: {found.entropy:.12g} nats")
+    rows = sorted(found.counts.items(), key=lambda row: -row[1])
+    table(["symbol", "expected"], ((symbol, f"{count:.6g}") for symbol, count in rows[:top]))
+    if rows[top:]:
+        say(f"and {len(rows) - top:,} more")
+
+
+def _finite(value: float | None) -> float | str | None:
+    return "diverges" if value == math.inf else value
+
+
+@app.command()
+def series(
+    machine: MachinePath,
+    variable: Annotated[str, typer.Option(help="The name of the variable for length.")] = "z",
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """Give the equation of the generating function by length."""
+    loaded = onps.load(machine, machine_format, semiring)
+    found = onps.series(loaded, variable=variable, budget=budget)
+    formula = None if found.formula is None else str(found.formula)
+    if json:
+        emit({"equation": str(found.equation), "degree": found.degree, "formula": formula})
+    else:
+        say(f"{found.equation} = 0" + (f"\nf = {formula}" if formula else ""))
+
+
+@app.command()
+def distance(
+    left: Annotated[str, typer.Argument(metavar="A", help="A machine or model file.")],
+    right: Annotated[str, typer.Argument(metavar="B", help="Another.")],
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """Give the L2 distance, and the KL divergence of A from B."""
+    if left == right == "-":
+        raise InputError("standard input can hold only one of the machines")
+    first, second = (onps.load(path, machine_format, semiring) for path in (left, right))
+    found = onps.distance(first, second, budget=budget)
+    if json:
+        l2, kl = (None if value == math.inf else value for value in (found.l2, found.kl))
+        emit({"l2": l2, "kl": kl, "l2_reason": found.l2_reason, "kl_reason": found.kl_reason})
+        return
+    say(f"L2: {found.l2_reason or format(found.l2, '.12g')}")
+    say(f"KL: {found.kl_reason or format(found.kl, '.12g') + ' nats'}")

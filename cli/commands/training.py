@@ -1,0 +1,110 @@
+"""The command `train`."""
+
+import time
+from typing import Annotated
+
+import typer
+
+import onps
+from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.errors import InputError
+from onps.cli.inputs import (
+    LOG_SECONDS,
+    Chars,
+    Exclude,
+    InputFormat,
+    Inputs,
+    Scheduler,
+    Workers,
+    progress_line,
+)
+from onps.cli.options import BudgetOption, CostSemiring, Json, MachineFormat, MachinePath, Output
+from onps.cli.output import beside, emit, say, table, warn
+
+app = typer.Typer()
+
+
+@app.command()
+def train(
+    machine: MachinePath,
+    inputs: Inputs,
+    output: Output,
+    rounds: Annotated[int, typer.Option(min=1, help="The most passes over the input.")] = 100,
+    tolerance: Annotated[
+        float, typer.Option(help="Stop when a round gains no more nats a word than this.")
+    ] = 1e-7,
+    start: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A parameter's first value. May be repeated."),
+    ] = None,
+    distribution: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME,NAME…", help="Parameters that sum to 1. May be repeated."),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Perturb the start, so that states that are alike can part.")
+    ] = None,
+    format: InputFormat = None,
+    exclude: Exclude = None,
+    chars: Chars = False,
+    slots: Annotated[
+        int | None, typer.Option("-B", "--slots", help="Registers, if the machine records none.")
+    ] = None,
+    policy: Annotated[
+        str | None, typer.Option(metavar="ORDER", help="Their eviction order, likewise.")
+    ] = None,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    machine_format: MachineFormat = None,
+    semiring: CostSemiring = None,
+    budget: BudgetOption = DEFAULT_BUDGET,
+    json: Json = False,
+) -> None:
+    """Fit a machine's or grammar's weights by maximum likelihood."""
+    from onps.empirical import parallel
+
+    if machine == "-" and "-" in inputs:
+        raise InputError("standard input can hold the machine or an input, not both")
+    if bad := [given for given in start or () if "=" not in given]:
+        raise InputError(f"--start takes NAME=VALUE, not {bad[0]!r}")
+    due = time.monotonic() + LOG_SECONDS
+
+    def report(number: int, log_likelihood: float) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + LOG_SECONDS
+            warn(f"round {number:,}: log-likelihood {log_likelihood:.10g}")
+
+    loaded = onps.load(machine, machine_format, semiring)
+    with parallel.workers(workers, scheduler) as executor, progress_line() as progress:
+        found = onps.train(
+            loaded,
+            inputs,
+            rounds=rounds,
+            tolerance=tolerance,
+            start=dict(given.rsplit("=", 1) for given in start or ()),
+            distributions=[names.split(",") for names in distribution or ()],
+            seed=seed,
+            format=format,
+            exclude=exclude or (),
+            chars=chars,
+            slots=slots,
+            policy=policy,
+            executor=executor,
+            progress=progress,
+            report=report,
+            budget=budget,
+        )
+    onps.save(found.machine, output)
+    for note in found.notes:
+        warn(f"onps: {note}")
+    with beside(output):
+        if json:
+            fields = "log_likelihoods", "converged", "words", "parameters", "notes"
+            emit({name: getattr(found, name) for name in fields})
+            return
+        logs = found.log_likelihoods
+        say(f"log-likelihood of {found.words:,} words: {logs[0]:.8g} at first, {logs[-1]:.8g} now")
+        say(f"{'converged' if found.converged else 'not yet converged'} in round {len(logs):,}")
+        if found.parameters:
+            table(["fitted", "value"], ((name, f"{x:.6g}") for name, x in found.parameters.items()))

@@ -1,0 +1,80 @@
+"""From documents to a machine's codes, as its reading says. What conflicts with that is refused."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from onps.automata.core.machine import Machine
+from onps.automata.errors import InputError
+from onps.automata.runtime.batch import Codes, Encoder
+from onps.automata.words import UNKNOWN
+from onps.empirical.readers import Document
+from onps.empirical.spelling import DEFAULT_SLOTS, Speller
+from onps.formal.registers import CanonicalSymbol
+from onps.formal.registers.chunks import Chunk, Derived
+
+
+def speller_for(machine: Machine, slots: int | None, policy: str | None, chars: bool) -> Speller:
+    """The speller of the machine's reading. The options fill in what that does not record."""
+    reading = machine.reading
+    for name, asked in (("slots", slots), ("policy", policy), ("chars", chars or None)):
+        if asked is not None and (own := getattr(reading, name)) not in (None, asked):
+            raise InputError(f"the machine reads documents with {name} {own}, not {asked}")
+    slots = next(count for count in (slots, reading.slots, DEFAULT_SLOTS) if count is not None)
+    return Speller(slots, policy or reading.policy or "lru")
+
+
+class Encoding:
+    def __init__(self, machine: Machine, speller: Speller, encoder: Encoder) -> None:
+        self.machine, self.speller, self.encoder = machine, speller, encoder
+        self.codes, self.fits = Derived(np.uint32), Derived(np.bool_)
+        self.spells: dict[tuple[str, bool], bool] = {}
+
+    def chunks(self, document: Document) -> Iterator[Chunk]:
+        """The document's symbols."""
+        chunks = self.speller.chunks(document)
+        if (how := (document.format, document.chars)) not in self.spells:
+            self.spells[how] = _must_be_spelled(self.machine, document)
+        if self.spells[how]:
+            chunks = (self._spelled(document, chunk) for chunk in chunks)
+        return chunks
+
+    def _spelled(self, document: Document, chunk: Chunk) -> Chunk:
+        """Words may hold a machine's own symbols, but not the text of another format."""
+        fits = self.fits.of(_is_canonical, chunk.vocabulary.symbols).take(chunk.codes)
+        if not fits.all():
+            symbol = chunk.vocabulary.symbols[chunk.codes[fits.argmin()]]
+            raise _conflict(self.machine, document, f", and {symbol[:40]!r} is no symbol of those")
+        return chunk
+
+    def encode(self, chunk: Chunk) -> Codes:
+        return self.codes.of(self.encoder.__getitem__, chunk.vocabulary.symbols).take(chunk.codes)
+
+
+def _must_be_spelled(machine: Machine, document: Document) -> bool:
+    """Whether the document is words for a machine of another format. A conflict is refused."""
+    reading, is_words = machine.reading, document.format == "words"
+    if is_words and reading.chars not in (None, document.chars):
+        raise InputError(f"{document.name}: the machine reads words with chars {reading.chars}")
+    if not reading.formats or document.format in reading.formats:
+        return False
+    is_plain = reading.formats == ("words",) and not all(
+        map(_is_canonical, machine.alphabet.symbols)
+    )
+    if is_plain or not reading.takes(document.format):
+        raise _conflict(machine, document)
+    return is_words
+
+
+def _is_canonical(symbol: str) -> bool:
+    try:
+        return symbol in UNKNOWN.values() or bool(CanonicalSymbol.read(symbol))
+    except InputError:
+        return False
+
+
+def _conflict(machine: Machine, document: Document, more: str = "") -> InputError:
+    return InputError(
+        f"{document.name}: it is read as {document.format}, but the machine reads "
+        f"{' or '.join(machine.reading.formats)} documents{more}; check --format"
+    )
