@@ -71,6 +71,8 @@ class Machine(Automaton):
     initial: Mapping[str, Weight]
     final: Mapping[str, Weight]
     transitions: Transitions
+    grammar_text: str | None = None
+    """The grammar that it was compiled from, whose rules `train` fits. Files do not keep it."""
 
     def __init__(
         self,
@@ -144,7 +146,14 @@ class Machine(Automaton):
     def with_reading(self, **changes: Any) -> "Machine":
         """The same machine with these fields of its `reading` changed."""
         parts = self.alphabet.calls, self.alphabet.returns, self.alphabet.internals
-        return self.replace(alphabet=Alphabet(*parts, reading=replace(self.reading, **changes)))
+        alphabet = Alphabet(*parts, reading=replace(self.reading, **changes))
+        return self.replace(alphabet=alphabet).written_as(self.grammar_text)
+
+    def written_as(self, grammar_text: str | None) -> "Machine":
+        """A copy that has this `grammar_text`."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), grammar_text=grammar_text)
+        return twin
 
     def replace(self, **changes: Any) -> "Machine":
         """The machine that is built from these arguments, and this one's parts for the others."""

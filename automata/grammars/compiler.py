@@ -15,7 +15,7 @@ from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
 from onps.automata.errors import InputError
 from onps.automata.grammars.network import Edge, Network, productive, reachable
-from onps.automata.grammars.notation import parse
+from onps.automata.grammars.notation import Rules, parse
 from onps.automata.grammars.recursion import left_recursions
 from onps.automata.grammars.silent import END, Arc, Draft
 from onps.automata.weights import Semiring, semiring
@@ -47,6 +47,10 @@ def grammar(
     rules = parse(text)
     rules.trees |= trees
     ring = semiring(weights or rules.semiring or "rational")
+    return machine_of(rules, ring, budget).written_as(text + "\n\n%trees" * trees)
+
+
+def machine_of(rules: Rules, ring: Semiring, budget: int) -> Machine:
     network = Network(rules, ring)
     edges = reachable(network.edges, network.start)
     groups = left_recursions(network, edges)

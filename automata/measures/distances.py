@@ -26,6 +26,7 @@ from onps.automata.prediction.stochastic import frame_endings
 from onps.automata.prediction.total import mass
 from onps.automata.prediction.wide import wide, wide_arithmetic
 from onps.automata.weights import RATIONAL
+from onps.automata.weights.conversion import require_sums
 from onps.automata.words import show
 
 _SHOWN = 40
@@ -74,10 +75,7 @@ def distance(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> 
 
 
 def _exact(machine: Machine, budget: int) -> Machine:
-    ring = machine.semiring
-    ring.require("a distance needs weights that are numbers", "is_real")
-    if ring.is_idempotent:
-        ring.require(f"{ring.name} weights keep the best run and add none", "is_boolean")
+    require_sums(machine.semiring, "a distance")
     return as_weights(machine.expand(budget), RATIONAL, budget).over(RATIONAL)
 
 
@@ -129,7 +127,7 @@ def _kl(left: Machine, right: Machine, budget: int) -> _Answer:
         word = f"the word {show(witness.word())}" if witness.length <= _SHOWN else "a long word"
         return (
             math.inf,
-            f"it is infinite: {word} has weight in the first machine and not the second",
+            f"it is infinite: {word} has weight only in the first machine",
         )
     for which, machine in named.items():
         if _is_ambiguous(machine, budget):

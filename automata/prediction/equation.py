@@ -22,6 +22,7 @@ from onps.automata.core.machine import Machine
 from onps.automata.errors import LimitError, UndecidedError
 from onps.automata.inside.rules import ABSENT, START, Rules
 from onps.automata.weights import RATIONAL, RationalFunctions, Weight
+from onps.automata.weights.conversion import require_sums
 from onps.automata.weights.real import to_flint
 from onps.automata.words import PREFIXES, Alphabet, Kind
 
@@ -51,9 +52,7 @@ def by_kind(machine: Machine, budget: int) -> Machine:
     """The machine with exact weights and one symbol of each kind, which has the same series."""
     ring = machine.semiring
     if not isinstance(ring, RationalFunctions):
-        ring.require("a generating function needs numbers or symbolic weights", "is_real")
-        if ring.is_idempotent:
-            ring.require(f"{ring.name} weights keep the best run and add none", "is_boolean")
+        require_sums(ring, "a series")
         machine = as_weights(machine.expand(budget), RATIONAL, budget).over(RATIONAL)
     kind = machine.alphabet.kind
     moves = ((m[0], PREFIXES[kind(m[1]) or Kind.INTERNAL], *m[2:]) for m in machine.transitions)

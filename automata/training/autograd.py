@@ -58,7 +58,8 @@ def _function() -> Any:
             logs, passes, words = context.kept
             total, factors = np.zeros(len(logs)), floats(by_words)
             for batch in words:
-                total += passes.run(logs, batch, factors[: len(batch)]).counts
+                unit = np.abs(factors[: len(batch)]).max() or 1.0  # so that none overflows
+                total += unit * passes.run(logs, batch, factors[: len(batch)] / unit).counts
                 factors = factors[len(batch) :]
             return torch.from_numpy(total).to(by_words), None, None
 

@@ -13,6 +13,7 @@ from onps.automata.errors import InputError
 from onps.automata.prediction.admission import require_positive
 from onps.automata.runtime.batch import Batch, Encoder, Floats
 from onps.automata.runtime.counting.passes import Passes
+from onps.automata.weights.conversion import require_sums
 from onps.automata.words import Alphabet, Text, show
 
 BATCH_SYMBOLS = 1 << 18
@@ -64,9 +65,7 @@ def expected_counts(machine: Machine, words: Iterable[Text]) -> ExpectedCounts:
 def log_arc_weights(machine: Machine) -> Floats:
     """The natural log of each arc's weight. A Boolean machine's runs weigh 1 each."""
     ring = machine.semiring
-    ring.require("expected counts need weights that are numbers", "is_real")
-    if ring.is_idempotent:
-        ring.require(f"{ring.name} weights keep the best run and add none", "is_boolean")
+    require_sums(ring, "counting")
     require_positive(machine)
     return np.array([ring.signed_log(weight)[1] for weight in arc_weights(machine)], np.float64)
 

@@ -91,7 +91,7 @@ class NamedParameters(Family):
     """The weights are polynomials or rational functions of named parameters.
 
     Each of the `groups` is a distribution. With `is_constrained` it must stay one; otherwise that
-    is only the form of the first guess.
+    is only the form of the first guess, and `start` may have parameters that no arc uses.
     """
 
     def __init__(
@@ -110,6 +110,7 @@ class NamedParameters(Family):
         listed = [[*group] for group in groups]
         # A member of a distribution that no arc uses takes up the rest of it.
         names = Numbering([*(symbolic or used), *(name for group in listed for name in group)])
+        names = names if is_constrained else Numbering([*names, *start])
         self.names = [*names.things]
         self._above, self._below = (_Polynomials([f[i] for f in fractions], names) for i in (0, 1))
         self._groups = np.full(len(names), -1, np.intp)
@@ -122,6 +123,7 @@ class NamedParameters(Family):
                 self._groups[names[name]] = number
         self._grouped = self._groups >= 0
         self._bound = self._grouped & is_constrained
+        self._is_constrained = is_constrained
         self._is_increasing = self._above.is_positive and not self._below.powers.nnz
         point = np.full(len(names), math.log(0.5))
         for name, given in start.items():
@@ -158,10 +160,10 @@ class NamedParameters(Family):
 
     @np.errstate(all="ignore")
     def guess(self, point: Floats, counts: Floats) -> Floats:
-        if not self._is_increasing:
+        if self._is_constrained and not self._is_increasing:
             return point
-        matrix = self._above.slopes(point)
-        uses = matrix.T @ np.bincount(self._values, counts, matrix.shape[0])
+        matrix = self._above.slopes(point) - self._below.slopes(point)
+        uses = np.maximum(matrix.T @ np.bincount(self._values, counts, matrix.shape[0]), 0)
         shares = _shares(uses, self._groups + 1)
         kept = np.where(self._grouped | (uses > 0), point, -np.inf)
         return np.where(self._grouped & ~np.isnan(shares), np.log(shares), kept)

@@ -19,6 +19,7 @@ from onps.automata.training.normaliser import LogMass, Normaliser
 _STEPS = 40
 _HALVINGS = 30
 _LONGEST = 4.0  # the most by which a step changes a logarithm
+_REFINED = 1e-12  # less gain than this may be rounding
 _ENOUGH = 1e-2  # a step that gains this share of what the round has gained is the last
 
 
@@ -27,6 +28,8 @@ class Estimate(NamedTuple):
     weights: Floats
     log_mass: float
     moments: LogMass | None = None
+    is_refined: bool = False
+    """Whether it has gained on a guess, so that the next guess is not worth its cost."""
 
     def fit(self, counts: Floats) -> float:
         """Q."""
@@ -47,7 +50,9 @@ def maximise(family: Family, normaliser: Normaliser, start: Estimate, counts: Fl
     rounding = 1e-15 * (1 + counts.sum())
     least = start.fit(counts) - 10 * rounding
     best, guess = start, family.guess(start.point, counts)
-    guessed = None if guess is start.point else estimate_at(family, normaliser, guess)
+    drops_nothing = np.array_equal(np.isinf(guess), np.isinf(start.point))
+    is_futile = guess is start.point or (start.is_refined and drops_nothing)
+    guessed = None if is_futile else estimate_at(family, normaliser, guess)
     if guessed and guessed.fit(counts) >= least:
         best = guessed
     if best.moments is None:  # it is critical, so step from somewhere just inside
@@ -94,6 +99,6 @@ def _step(
             break
         there = estimate_at(family, normaliser, family.normalised(here.point + size * direction))
         if there and there.fit(counts) - here.fit(counts) >= size * promise / 10:
-            return there
+            return there._replace(is_refined=promise > _REFINED)
         size /= 2
     return here

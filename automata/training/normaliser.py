@@ -86,7 +86,9 @@ class Normaliser:
             if not (gain.min() > 0.5 and step.min() > -1):
                 raise NotFound
             logs = logs + np.log1p(step)
-            if np.abs(step).max() < min(1e-15 * gain.max() * (8 + np.abs(logs).max()), 1e-8):
+            # The next step would be about gain · step², unless rounding alone is more than that.
+            rounding = min(1e-15 * gain.max() * (8 + np.abs(logs).max()), 1e-8)
+            if np.abs(step).max() < max(rounding, 1e-9 / gain.max()):
                 if gain.max() > _CRITICAL:
                     raise NotFound
                 self._last = logs

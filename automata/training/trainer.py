@@ -10,6 +10,7 @@ from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.constructions.numbering import with_arc_weights
 from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.errors import InputError, LimitError, UndecidedError
+from onps.automata.grammars.parameters import RuleParameters
 from onps.automata.prediction.total import mass
 from onps.automata.runtime.batch import Batch, Floats
 from onps.automata.runtime.counting.passes import Passes
@@ -18,6 +19,7 @@ from onps.automata.training.families import Family, FreeWeights, NamedParameters
 from onps.automata.training.maximisation import Estimate, estimate_at, maximise
 from onps.automata.training.normaliser import Normaliser
 from onps.automata.weights import FLOAT, LOG, RationalFunctions
+from onps.automata.weights.conversion import require_sums
 from onps.automata.weights.polynomial import Polynomials
 from onps.automata.weights.real import FLOAT_COST
 
@@ -32,7 +34,8 @@ class Training:
     """What training found."""
 
     machine: Machine
-    """With float weights. Those that were fitted as 0 are gone."""
+    """With float weights. Those that were fitted as 0 are gone. If a grammar's rules were fitted,
+    its `grammar_text` has them with their new weights."""
     log_likelihoods: list[float]
     """Σ log(f(w) / mass) in each round. The first is of the start, and the last of `machine`."""
     converged: bool
@@ -72,16 +75,24 @@ class Trainer:
         budget: int = DEFAULT_BUDGET,
     ) -> None:
         self.machine, self.budget = machine.expand(budget), budget
+        self._has_weights = not isinstance(machine.semiring, RationalFunctions | Polynomials)
+        self._rules: RuleParameters | None = None
+        if self._has_weights and (start or [*distributions]):
+            raise InputError(f"{machine.semiring.name} weights have no named parameters")
+        if self._has_weights and machine.grammar_text is not None:
+            require_sums(machine.semiring, "training")
+            self._rules = RuleParameters(machine.grammar_text, machine.semiring, budget)
+            self.machine = self._rules.machine.replace(alphabet=machine.alphabet)
         self.passes = Passes(self.machine)
         self.notes: list[str] = []
         self.family: Family
         if not (self.machine.initial and self.machine.final):
             raise InputError("every word weighs 0, so there is nothing to train")
-        self._has_weights = not isinstance(machine.semiring, RationalFunctions | Polynomials)
-        if not self._has_weights:
+        if self._rules:
+            first, choices = self._rules.start, self._rules.choices
+            self.family = NamedParameters(self.machine, first, choices, is_constrained=False)
+        elif not self._has_weights:
             self.family = NamedParameters(self.machine, start or {}, distributions)
-        elif start or [*distributions]:
-            raise InputError(f"{machine.semiring.name} weights have no named parameters")
         else:
             self.family = FreeWeights(self.machine, self.passes.arcs)
         self._normaliser = Normaliser(self.machine, budget)
@@ -130,7 +141,13 @@ class Trainer:
 
     @property
     def parameters(self) -> dict[str, float]:
-        """The present value of each named parameter."""
+        """The present value of each named parameter, or the weight of each rule of a grammar."""
+        values = self._values()
+        return (
+            {rule: values[x] for x, rule in self._rules.labels.items()} if self._rules else values
+        )
+
+    def _values(self) -> dict[str, float]:
         return dict(zip(self.family.names, np.exp(self.estimate.point).tolist(), strict=False))
 
     def update(self, counts: ExpectedCounts) -> None:
@@ -173,10 +190,11 @@ class Trainer:
                 break
             previous = self.estimate
             self.update(counts)
-        _, weights, log_mass, _ = self.estimate
+        weights, log_mass = self.estimate.weights, self.estimate.log_mass
         if isinstance(self.family, FreeWeights):
             weights = weights - log_mass * (self.passes.arcs.code == self.passes.arcs.start)
-        fitted = self._weighted(weights)
+        text = self._rules.text(self._values()) if self._rules else None
+        fitted = self._weighted(weights).written_as(text)
         return Training(fitted, history, converged, counts.words, self.parameters, self.notes)
 
 

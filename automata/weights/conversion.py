@@ -47,3 +47,10 @@ def _substitution(
     point = Arithmetic(exact, {name: exact(values.get(name, name)) for name in source.parameters})
     read = target if target.is_field else target.from_number
     return lambda weight: read(evaluate(source.format(weight), point))
+
+
+def require_sums(ring: Semiring, task: str) -> None:
+    """Refuse weights that are not numbers which add. A Boolean one counts as 0 or 1."""
+    ring.require(f"{task} needs weights that are numbers", "is_real")
+    if ring.is_idempotent:
+        ring.require(f"{task} adds runs, and {ring.name} weights keep the best", "is_boolean")

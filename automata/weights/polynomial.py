@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
 
-from onps.automata.errors import InputError
+from onps.automata.errors import InputError, LimitError
 from onps.automata.weights.base import Semiring, exact_number
+
+MAX_POLYNOMIAL_TERMS = 100_000
+"""The most terms that one product may make."""
 
 Term = tuple[tuple[str, ...], Fraction | int]
 """The sorted names of a product, each as often as it occurs, and its positive coefficient."""
@@ -51,6 +54,8 @@ class Polynomials(Semiring[Polynomial]):
         return _collected([*left, *right])
 
     def multiply(self, left: Polynomial, right: Polynomial) -> Polynomial:
+        if len(left) * len(right) > MAX_POLYNOMIAL_TERMS:
+            raise LimitError(f"a weight has more than the limit of {MAX_POLYNOMIAL_TERMS:,} terms")
         return _collected((tuple(sorted(x + y)), a * b) for x, a in left for y, b in right)
 
 

@@ -39,7 +39,7 @@ class Levels:
             self.levels.append((items, [*map(len, columns)], torch.tensor(order).argsort(), labels))
 
 
-def log_weights(levels: Levels, initial, calls, returns, internals, final) -> torch.Tensor:
+def by_levels(levels: Levels, initial, calls, returns, internals, final) -> torch.Tensor:
     """It does not rescale, which favours it: the words are too short to need that."""
     states, blocks = len(initial), internals[:0]
     # Σ_γ C_γ X R_γ is linear in X, so each pair of brackets is one large product for all frames.
@@ -59,3 +59,42 @@ def log_weights(levels: Levels, initial, calls, returns, internals, final) -> to
             )
             blocks = closed[torch.arange(len(labels)), labels]
     return (insides[:, 0] @ final).log()
+
+
+class Positions:
+    """For each position, which words read an internal symbol, a call or a return. Not timed."""
+
+    def __init__(self, words: Words, pairs: int) -> None:
+        self.count, self.depth, self.steps = len(words), 0, []
+        stacks: list[list[int]] = [[] for _ in words]
+        for t in range(max(map(len, words))):
+            calls, returns, internals = [], [], []
+            for row, (word, stack) in enumerate(zip(words, stacks, strict=True)):
+                if t >= len(word):
+                    continue
+                if word[t] < pairs:
+                    calls.append((row, len(stack) * len(words) + row))
+                    stack.append(word[t])
+                    self.depth = max(self.depth, len(stack))
+                elif word[t] < 2 * pairs:
+                    call = stack.pop()
+                    returns.append((row, word[t] - pairs, len(stack) * len(words) + row, call))
+                else:
+                    internals.append((row, word[t] - 2 * pairs))
+            parts = (calls, 2), (returns, 4), (internals, 2)
+            self.steps.append([torch.tensor(x).long().view(-1, n).T.contiguous() for x, n in parts])
+
+
+def by_positions(text: Positions, initial, calls, returns, internals, final) -> torch.Tensor:
+    """The usual batch: all the words advance together, each with a matrix and a stack of them."""
+    states = len(initial)
+    identity = torch.eye(states, dtype=initial.dtype)
+    current = identity.repeat(text.count, 1, 1)
+    stack = current.new_zeros(text.depth * text.count, states, states)
+    for (calling, pushed), (returning, closers, popped, openers), (plain, symbols) in text.steps:
+        stack[pushed] = current[calling]
+        inner = calls[openers] @ current[returning, None] @ returns[closers]
+        current[returning] = stack[popped] @ inner.sum(1)
+        current[plain] = current[plain] @ internals[symbols]
+        current[calling] = identity
+    return (initial @ current @ final).log()

@@ -6,15 +6,17 @@ the new weights, averaged over three rounds from the same start as the peer's.
 The HMMs are dense, with 8 symbols. onps trains each as a machine with tied weights, and must reach
 hmmlearn's parameters. hmmlearn uses its faster implementation, `scaling`.
 
-The VPAs are dense, with 2 calls, 2 returns, 2 internals and 2 stack symbols. torch computes only the
-gradient, which must equal our counts. It works in doubles and takes all the frames of one depth in
-one batch, with no padding and no rescaling.
+The VPAs are dense, with 2 calls, 2 returns, 2 internals and 2 stack symbols. torch computes only
+the gradient, which must equal our counts. It works in doubles, does not rescale, and is batched in
+two ways. By position, all the words advance together, each with its stack. By depth, all the frames
+of one depth do, which needs no stack and is the faster.
 """
 
 import importlib.util
 import time
 from collections.abc import Callable, Iterator
-from itertools import product
+from functools import partial
+from itertools import chain, product
 
 import numpy as np
 
@@ -34,7 +36,7 @@ def run() -> Iterator[Row]:
         if importlib.util.find_spec(peer) is None:
             print(f"training: {peer} is not installed, so its rows are skipped")
         else:
-            yield from map(row, sizes)
+            yield from chain.from_iterable(map(row, sizes))
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -61,7 +63,7 @@ class _Ours:
         return sum(rounds) / ROUNDS
 
 
-def _hmm(states: int) -> Row:
+def _hmm(states: int) -> Iterator[Row]:
     from hmmlearn.hmm import CategoricalHMM
 
     words, every = flat_words(2000, 100, SYMBOLS), range(states)
@@ -103,10 +105,10 @@ def _hmm(states: int) -> Row:
     for (name, i), row in rows.items():
         if name in fitted:
             agree(np.allclose([values[x] for x in row], fitted[name][i], rtol=1e-8, atol=0), work)
-    return Row(work, times[0], "hmmlearn", times[1], 2, note=ours.note)
+    yield Row(work, times[0], "hmmlearn", times[1], 2, note=ours.note)
 
 
-def _vpa(states: int) -> Row:
+def _vpa(states: int) -> Iterator[Row]:
     import torch
 
     from benchmarks.peers import autograd
@@ -116,17 +118,23 @@ def _vpa(states: int) -> Row:
     initial, final = stochastic(2, states)
     calls, returns = stochastic(2, 2, 2, states, states) / 8
     parts = initial, calls, returns, stochastic(2, states, states) / 8, final
-    ours, levels = _Ours(vpa(*parts), words), autograd.Levels(words, pairs=2, internals=2)
+    ours, work = _Ours(vpa(*parts), words), f"a round on a VPA, {states} states"
     tensors = [torch.tensor(part, requires_grad=True) for part in parts]
+    peers = {
+        "torch, batched by position": partial(autograd.by_positions, autograd.Positions(words, 2)),
+        "torch, batched by depth": partial(autograd.by_levels, autograd.Levels(words, 2, 2)),
+    }
 
-    def gradients() -> tuple[float, tuple[torch.Tensor, ...]]:
-        total = autograd.log_weights(levels, *tensors).sum()
-        return total.item(), torch.autograd.grad(total, tensors)
+    def gradients(log_weights: Callable[..., torch.Tensor]) -> list[float]:
+        total = log_weights(*tensors).sum()
+        slopes = torch.autograd.grad(total, tensors)
+        counts = ((slopes[i].numpy() * parts[i]).ravel() for i in (1, 2, 3, 0, 4))
+        return [total.item(), *np.concatenate([*counts])]
 
-    work, (total, slopes) = f"a round on a VPA, {states} states", gradients()
-    counts = np.concatenate([(slopes[i].numpy() * parts[i]).ravel() for i in (1, 2, 3, 0, 4)])
-    agree(np.allclose([total, *counts], [ours.counts.log_weight, *ours.counts.arcs], 1e-9), work)
-    times = in_turns(4, ours.time, lambda: _seconds(gradients))
     passes = min(_seconds(lambda: ours.trainer.count(ours.batch)) for _ in range(3))
     note = f"the counts alone take {1e3 * passes:.1f} ms; {ours.note}"
-    return Row(work, times[0], "torch autograd", times[1], 10, note=note)
+    for peer, log_weights in peers.items():
+        expected = [ours.counts.log_weight, *ours.counts.arcs]
+        agree(np.allclose(gradients(log_weights), expected, rtol=1e-9), work)
+        times = in_turns(3, ours.time, partial(_seconds, partial(gradients, log_weights)))
+        yield Row(work, times[0], peer, times[1], 10, note=note)

@@ -61,6 +61,8 @@ def train(
     json: Json = False,
 ) -> None:
     """Fit a machine's or grammar's weights by maximum likelihood."""
+    from onps.automata.formats import packing
+    from onps.automata.formats.storage import FORMATS
     from onps.empirical import parallel
 
     if machine == "-" and "-" in inputs:
@@ -95,7 +97,10 @@ def train(
             report=report,
             budget=budget,
         )
-    onps.save(found.machine, output)
+    if found.machine.grammar_text and output.lower().endswith(FORMATS["grammar"]):
+        packing.write(output, found.machine.grammar_text.encode())
+    else:
+        onps.save(found.machine, output)
     for note in found.notes:
         warn(f"onps: {note}")
     with beside(output):

@@ -1,9 +1,13 @@
-"""The passes for small dense machines, as products of matrices that are rescaled at each step.
+"""The passes for small dense machines, as products of matrices.
 
-Rescaling alone can lose a run that is negligible now and dominant later. So `_FLOOR` is added to
-every rescaled entry, which is far more than underflow can take away. The computed weight is then
-an upper bound, and is a convex function of the floor. The backward pass gives its derivative, and
-so bounds what the floor has added. A word for which that is not negligible is declined.
+Each symbol's matrices are divided by their norm, so that no step enlarges an error. Underflow then
+cannot matter to a word whose weight is above `_LEAST_WEIGHT`.
+
+A lighter word is rescaled at each step. That alone can lose a run that is negligible now and
+dominant later. So `_FLOOR` is added to every rescaled entry, which is far more than underflow can
+take away. The computed weight is then an upper bound, and is a convex function of the floor. The
+backward pass gives its derivative, and so bounds what the floor has added. A word for which that
+is not negligible is declined.
 
 The outermost frame has a vector, and the others a matrix. Derivatives by matrices are kept
 transposed: if Y = X M and D is that by Y, then M D is that by X and D X is that by M.
@@ -23,7 +27,9 @@ from onps.automata.runtime.jit import Kernel, helper
 _FLOOR = 1e-140
 _NEGLIGIBLE = 1e-50
 _LEAST_SUM = 1e-100
-_LOG_WEIGHTS = -600, 50  # the range in which weights are floats and their products do not overflow
+_LEAST_WEIGHT = 1e-200
+_SHORT = 300  # a longer word is seldom that heavy, so it is rescaled from the first
+_LOG_WEIGHT = 300  # within ± this, the ratio of two weights is a float
 _TABLE_FLOATS = 1 << 23
 _WORD_FLOATS = 1 << 27
 _IDENTITY = 0  # where that matrix is among the values
@@ -42,6 +48,7 @@ class _Shape(NamedTuple):
 
 class _Work(NamedTuple):
     table: Floats
+    log_norms: Floats
     slopes: Floats
     """The derivatives by the table."""
     values: Floats
@@ -68,6 +75,11 @@ class DenseEngine:
         is_vector, in_vector = arcs.code >= arcs.start, matrix + arcs.source + arcs.target
         self.entries = np.where(is_vector, in_vector, matrix + arcs.source * width + arcs.target)
         self.mirrored = np.where(is_vector, in_vector, matrix + arcs.target * width + arcs.source)
+        self.codes, self.count = arcs.code, arcs.end + 1
+        # A row of a call sums over the stack symbols too.
+        rows = arcs.labels * arcs.states + arcs.source
+        _, first, self.rows = np.unique(rows, return_index=True, return_inverse=True)
+        self.row_codes = arcs.code[first]
         self.floats_a_symbol = (tops + 3) * width**2 // 2 if arcs.first_internal else width
         sparsest = 8 if arcs.first_internal else 32
         can_nest = tops > 0 or not arcs.first_internal
@@ -76,22 +88,23 @@ class DenseEngine:
 
     def run(self, weights: Floats, batch: Batch, factors: Floats, logs: Floats) -> Floats:
         """Sets `logs`, to NaN for a word that is declined, and gives the counts of the others."""
-        present = weights[weights > -math.inf]
-        if not (
-            _LOG_WEIGHTS[0] < present.min(initial=0) <= present.max(initial=0) < _LOG_WEIGHTS[1]
-        ):
+        if np.abs(weights[weights > -math.inf]).max(initial=0) > _LOG_WEIGHT:
             logs[:] = math.nan
             return np.zeros(len(weights))
         fits = batch.lengths * self.floats_a_symbol <= _WORD_FLOATS
         logs[:] = np.where(fits, 0, math.nan)
         longest, width = int(batch.lengths[fits].max(initial=0)) + 1, self.shape.width
+        plain, norms = np.exp(weights), np.full(self.count, math.exp(-_LOG_WEIGHT))
+        np.maximum.at(norms, self.row_codes, np.bincount(self.rows, plain))
         work = _Work(
-            *map(aligned_zeros, (self.size, self.size)),
+            aligned_zeros(self.size),
+            np.log(norms),
+            aligned_zeros(self.size),
             aligned_zeros(5 * width**2 + longest * self.floats_a_symbol),
             *(np.zeros(longest, np.int64) for _ in range(3)),
             np.zeros(longest + 1),
         )
-        work.table[self.entries] = np.exp(weights)
+        work.table[self.entries] = plain / norms[self.codes]
         work.values[: width**2] = np.eye(width).ravel()
         # A word may be declined after it has added to the slopes. Then the others go again.
         while _passes(self.shape, work, batch.codes, batch.offsets, factors, logs):
@@ -153,15 +166,18 @@ def _increase(out: Any, to: int, values: Any, start: int, size: int, factor: flo
 
 
 @helper
-def _forward(shape: Any, work: Any, codes: Any, begin: int, length: int, width: int) -> float:
-    """The log weight, or NaN. A return keeps X R_γ for each γ, then Σ C_γ X R_γ, then its result."""
+def _forward(
+    shape: Any, work: Any, codes: Any, begin: int, length: int, width: int, rescales: bool
+) -> float:
+    """The log weight, or NaN. A return keeps each X R_γ, then Σ C_γ X R_γ, then its result."""
     table, values, places, square = work.table, work.values, shape.places, width * width
     current = 4 * square
     _copy(values, current, table, places[shape.unknown + 1], width)
-    free, depth, log, pending = current + width, 0, 0.0, 1.0
+    free, depth, pending = current + width, 0, 1.0
+    log = work.log_norms[shape.unknown + 1] + work.log_norms[shape.unknown + 2]
     for t in range(length):
         code = np.int64(codes[_at(begin + t)])
-        work.before[t] = current
+        work.before[t], log = current, log + work.log_norms[code]
         if code < shape.first_return:
             work.stack[depth] = t
             depth, current = depth + 1, _IDENTITY
@@ -187,22 +203,22 @@ def _forward(shape: Any, work: Any, codes: Any, begin: int, length: int, width: 
             step, at, free, current = values, block, block + square, work.before[call]
         if depth == 0:
             multiply(values, (free,), values, (current,), step, at, (width, width, 0))
-            total, size = _sum(values, free, width), width
-            _scale(values, free, width, 1 / total, _FLOOR)
+        elif current == _IDENTITY:
+            _copy(values, free, step, at, square)
         else:
-            if current == _IDENTITY:
-                _copy(values, free, step, at, square)
-            else:
-                _product(values, free, values, current, step, at, width, width, 0)
-            total, size = _sum(values, free, square), square
-            _scale(values, free, square, 1 / total, _FLOOR)
-        if not total > _LEAST_SUM:
-            return math.nan
-        work.scales[t], current, free, pending = 1 / total, free, free + size, pending * total
-        if not _LEAST_SUM < pending < 1 / _LEAST_SUM:
-            log, pending = log + math.log(pending), 1.0
+            _product(values, free, values, current, step, at, width, width, 0)
+        size = square if depth else width
+        current, free = free, free + size
+        if rescales:
+            total = _sum(values, current, size)
+            if not total > _LEAST_SUM:
+                return math.nan
+            _scale(values, current, size, 1 / total, _FLOOR)
+            work.scales[t], pending = 1 / total, pending * total
+            if not _LEAST_SUM < pending < 1 / _LEAST_SUM:
+                log, pending = log + math.log(pending), 1.0
     total = _dot(values, current, table, places[shape.unknown + 2], width)
-    if depth or not total > _LEAST_SUM:
+    if depth or not total > (_LEAST_SUM if rescales else _LEAST_WEIGHT):
         return math.nan
     work.before[length], work.scales[length] = current, 1 / total
     return log + math.log(pending * total)
@@ -210,7 +226,14 @@ def _forward(shape: Any, work: Any, codes: Any, begin: int, length: int, width: 
 
 @helper
 def _backward(
-    shape: Any, work: Any, codes: Any, begin: int, length: int, width: int, factor: float
+    shape: Any,
+    work: Any,
+    codes: Any,
+    begin: int,
+    length: int,
+    width: int,
+    rescales: bool,
+    factor: float,
 ) -> float:
     """Adds `factor` times the derivatives of the log weight, and gives that by the floor."""
     table, slopes, values, places = work.table, work.slopes, work.values, shape.places
@@ -232,15 +255,14 @@ def _backward(
             at, outer = work.before[t + 1] - square, work.calls[t]
             step, by_step, to, add = values, values, by_block, 0
         left = work.before[outer]
+        if rescales:
+            by_floor += _sum(values, slope, square if depth else width)
+            _scale(values, slope, square if depth else width, work.scales[t], 0.0)
         if depth == 0:
-            by_floor += _sum(values, slope, width)
-            _scale(values, slope, width, work.scales[t], 0.0)
             _product(by_step, to, values, slope, values, left, 1, width, add)
             for row in range(width):
                 values[spare + row] = _dot(step, at + row * width, values, slope, width)
         else:
-            by_floor += _sum(values, slope, square)
-            _scale(values, slope, square, work.scales[t], 0.0)
             if left != _IDENTITY:
                 _product(by_step, to, values, slope, values, left, width, width, add)
                 _product(values, spare, step, at, values, slope, width, width, 0)
@@ -275,11 +297,17 @@ def _passes(shape: Any, work: Any, codes: Any, offsets: Any, factors: Any, logs:
     width, spoilt = len(shape.unrolled) or shape.width, False
     for word in range(len(logs)):
         begin, length = offsets[word], offsets[word + 1] - offsets[word]
-        if not math.isnan(logs[word]):
-            logs[word] = _forward(shape, work, codes, begin, length, width)
+        if math.isnan(logs[word]):
+            continue
+        rescales = length > _SHORT
+        while True:
+            logs[word] = _forward(shape, work, codes, begin, length, width, rescales)
+            if rescales or not math.isnan(logs[word]):
+                break
+            rescales = True
         if not math.isnan(logs[word]):
             factor = factors[word] or 1e-100  # the check needs a derivative all the same
-            by_floor = _backward(shape, work, codes, begin, length, width, factor) / factor
-            if not by_floor * _FLOOR < _NEGLIGIBLE:
+            by_floor = _backward(shape, work, codes, begin, length, width, rescales, factor)
+            if not by_floor / factor * _FLOOR < _NEGLIGIBLE:
                 logs[word], spoilt = math.nan, True
     return spoilt

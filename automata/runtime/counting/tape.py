@@ -203,8 +203,8 @@ def _passes(
             tape.shares[first] = factors[word]
             for product in range(tape.used[1] - 1, -1, -1):
                 node, left, right = tape.sums[product], tape.lefts[product], tape.rights[product]
-                if share := tape.shares[node]:
-                    share *= math.exp(tape.logs[left] + tape.logs[right] - tape.logs[node])
-                    tape.shares[left] += share
-                    tape.shares[right] += share
+                gap = tape.logs[left] + tape.logs[right] - tape.logs[node]
+                share = tape.shares[node] * math.exp(gap)
+                tape.shares[left] += share
+                tape.shares[right] += share
     return len(words)
