@@ -21,6 +21,7 @@ from .automata import (
 from .automata.algebra import (
     equivalent as equivalent,
     hankel_block as hankel_block,
+    included as included,
     rank as rank,
     realise as realise,
     reduce as reduce,
@@ -42,6 +43,7 @@ from .empirical.profile import profile as profile
 from .empirical.readers import Document as Document, read as read
 from .empirical.scoring import score as score
 from .empirical.training import train as train
+from .empirical.writing import to_document as to_document
 from .formal.events import Event as Event
 from .formal.model import ONPS as ONPS, Step as Step
 from .formal.registers import Discipline as Discipline, canonicalize as canonicalize
