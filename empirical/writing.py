@@ -27,8 +27,14 @@ from onps.empirical.spelling import Speller
 __all__ = ["to_document"]
 
 _JSON = {
-    "<object": "{", ">object": "}", "<array": "[", ">array": "]",
-    ".string": '"text"', ".number": "0", ".boolean": "true", ".null": "null",
+    "<object": "{",
+    ">object": "}",
+    "<array": "[",
+    ">array": "]",
+    ".string": '"text"',
+    ".number": "0",
+    ".boolean": "true",
+    ".null": "null",
 }
 
 

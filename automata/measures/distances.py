@@ -92,7 +92,8 @@ def _total(machine: Machine, budget: int) -> Decimal:
 
 
 def _l2(left: Machine, right: Machine, budget: int) -> _Answer:
-    if left == right:
+    is_signed = not (left.is_positive and right.is_positive)
+    if left == right or (is_signed and equivalent(left, right, budget=budget)):
         return 0.0, None
     first, second = (_total(product(m, m, budget=budget), budget) for m in (left, right))
     if first.is_finite() != second.is_finite():
@@ -102,7 +103,11 @@ def _l2(left: Machine, right: Machine, budget: int) -> _Answer:
         if equivalent(left, right, budget=budget):
             return 0.0, None
         return None, "the sums of both machines' squared weights diverge"
-    both = _total(product(left, right, budget=budget), budget)
+    try:
+        both = _total(product(left, right, budget=budget), budget)
+    except InputError:  # some product is negative, which `mass` refuses, but no square is
+        gap = left - right
+        return float(_total(product(gap, gap, budget=budget), budget).sqrt()), None
     with wide_arithmetic():
         square = first + second - 2 * both
         if square < (first + second) / 10**15:  # rounding may be all that is left
@@ -143,7 +148,7 @@ def _unless_equal(left: Machine, right: Machine, budget: int, cause: str) -> _An
     with suppress(InputError, LimitError):
         if equivalent(left, right, budget=budget):
             total = mass(left if left.is_positive else right, budget=budget)
-            if (left.is_positive or right.is_positive) and total.value and not total.diverges:
+            if total.value and not total.diverges:
                 return 0.0, None
     return None, cause
 

@@ -28,8 +28,8 @@ from onps.automata.words import PREFIXES, Alphabet, Kind
 
 MAX_EQUATIONS = 2_000
 """The most inside equations that are eliminated."""
-MAX_RESULTANT_TERMS = 200_000
-"""The most terms that one resultant may have, by the bound from its degrees."""
+MAX_RESULTANT_BITS = 2**25
+"""The most bits that one resultant may have, by the bound from its degrees and coefficients."""
 
 _ORDERS = 16, 64, 256  # how many terms of the series are tried, in turn, to tell factors apart
 
@@ -140,10 +140,11 @@ class _Elimination:
         m, n = ours.pop(variable), theirs.pop(variable)
         dense = math.prod(n * a + m * b + 1 for a, b in zip(ours, theirs, strict=True))
         sparse = math.comb(len(left) + n, n) * math.comb(len(right) + m, m)
-        if min(dense, sparse) > MAX_RESULTANT_TERMS:
+        heights = [max(c.height_bits() for c in side.coeffs()) for side in (left, right)]
+        if min(dense, sparse) * (n * heights[0] + m * heights[1] + 256) > MAX_RESULTANT_BITS:
             raise LimitError(
                 f"a step towards the equation may have more than the limit of "
-                f"{MAX_RESULTANT_TERMS:,} terms"
+                f"{MAX_RESULTANT_BITS:,} bits"
             )
         found = left.resultant(right, variable)
         self.budget.spend(len(found))

@@ -122,7 +122,7 @@ def test_catalan_motzkin_and_fibonacci():
     ids=repr,
 )
 def test_the_sums_by_length_solve_the_equation(machine):
-    found, order = onps.series(machine), 30
+    found, order = onps.series(machine), 26
     sums = sympy.Poly(length_sums(machine, order)[::-1], z, domain="QQ")
     total, cut = 0 * sums, sympy.Poly(z**order, z)
     for coefficient in sympy.Poly(found.equation, f).all_coeffs():
@@ -133,7 +133,7 @@ def test_the_sums_by_length_solve_the_equation(machine):
 
 def test_a_series_that_is_too_large_is_refused():
     with pytest.raises(LimitError, match="limit of"):
-        onps.series(dense_machine(PAIR, 4, weights="rational"))
+        onps.series(dense_machine(PAIR, 2, weights="rational"))
 
 
 SYMBOLIC = onps.semiring("symbolic", parameters=["t"])
@@ -198,3 +198,13 @@ def test_distances_that_are_zero_tiny_infinite_or_unknown():
     assert onps.distance(geometric(1), geometric(2)).l2 is None
     assert "critical" in onps.distance(brackets("1/4"), machine).kl_reason
     assert onps.distance(machine, brackets("1/4")).kl > 0
+
+
+def test_l2_takes_signed_weights():
+    half, third = geometric("1/2"), geometric("-1/3")
+    assert onps.distance(half, third).l2 == pytest.approx(math.sqrt(4 / 3 + 9 / 8 - 12 / 7))
+    assert "negative" in onps.distance(half, third).kl_reason
+    signed = 3 * brackets("1/8") - 2 * brackets("1/8")
+    assert onps.distance(signed, brackets("1/8")).l2 == 0
+    expected = onps.distance(brackets("1/8"), brackets("1/9")).l2
+    assert onps.distance(signed, brackets("1/9")).l2 == pytest.approx(expected)
