@@ -82,7 +82,7 @@ def _written(
 ) -> str:
     """Items in the grammar's notation. Weights are written only if they are given values."""
     parts: list[str] = []
-    pending: list[Item | Alternative | str] = [*reversed(items)]
+    pending: list[Item | Alternative | str] = [*items[::-1]]
     while pending:
         item = pending.pop()
         if isinstance(item, str):

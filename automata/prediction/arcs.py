@@ -14,6 +14,6 @@ def arc_grammar(machine: Machine, budget: int) -> Grammar:
     none = len(machine.transitions) + len(machine.initial) + len(machine.final)
     grammar = grammar_of(numbered(machine), budget)
     grammar.rules = [
-        [Rule([*arcs_in(weight), none][0], *rest) for weight, *rest in own] for own in grammar.rules
+        [Rule([*arcs_in(rule.weight), none][0], *rule[1:]) for rule in own] for own in grammar.rules
     ]
     return grammar

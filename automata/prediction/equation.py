@@ -28,7 +28,7 @@ from onps.automata.words import PREFIXES, Alphabet, Kind
 
 MAX_EQUATIONS = 2_000
 """The most inside equations that are eliminated."""
-MAX_RESULTANT_BITS = 2**25
+MAX_RESULTANT_BITS = 2**26
 """The most bits that one resultant may have, by the bound from its degrees and coefficients."""
 
 _ORDERS = 16, 64, 256  # how many terms of the series are tried, in turn, to tell factors apart

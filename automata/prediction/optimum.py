@@ -129,7 +129,8 @@ class Ranking:
 
     def __init__(self, rules: Rules, ring: Semiring, budget: int) -> None:
         self.rules, self.chosen = rules, best_rules(rules, ring, budget)
-        self.ring, self.lift = (WIDE, wide) if ring.is_real else (ring, ring)
+        self.ring: Semiring = WIDE if ring.is_real else ring
+        self.lift: Callable[[Weight], Weight] = wide if ring.is_real else ring
         self.budget = Budget(budget, "ranking the runs", "partial runs")
         self.found = {ABSENT: [_Derivation(self.ring.one, Rule(None), (0, 0))]}
         self.queues: dict[int, list[tuple[Any, int, _Derivation]]] = {}

@@ -231,4 +231,5 @@ class _Polynomials:
         """The derivative of each logarithm by each parameter's."""
         count = len(self.owners)
         rows = self.at(point)[2], np.arange(count), np.append(self.firsts, count)
-        return sparse.csr_array(rows, shape=(len(self.firsts), count)) @ self.powers
+        shares = sparse.csr_array(rows, shape=(len(self.firsts), count))
+        return sparse.csr_array(shares @ self.powers)

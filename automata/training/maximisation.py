@@ -85,7 +85,7 @@ def _step(
 
     def curvature(step: Floats) -> Floats:
         change = slopes.backward(moments.covariance(slopes.forward(step * units)))
-        return change * units + damping * step
+        return np.asarray(change * units + damping * step)
 
     hessian = LinearOperator((len(units),) * 2, curvature, dtype=np.float64)
     try:

@@ -101,7 +101,9 @@ class DenseEngine:
             np.log(norms),
             aligned_zeros(self.size),
             aligned_zeros(5 * width**2 + longest * self.floats_a_symbol),
-            *(np.zeros(longest, np.int64) for _ in range(3)),
+            np.zeros(longest, np.int64),
+            np.zeros(longest, np.int64),
+            np.zeros(longest, np.int64),
             np.zeros(longest + 1),
         )
         work.table[self.entries] = plain / norms[self.codes]
@@ -221,7 +223,7 @@ def _forward(
     if depth or not total > (_LEAST_SUM if rescales else _LEAST_WEIGHT):
         return math.nan
     work.before[length], work.scales[length] = current, 1 / total
-    return log + math.log(pending * total)
+    return float(log + math.log(pending * total))
 
 
 @helper
