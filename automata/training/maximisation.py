@@ -7,6 +7,7 @@ shared by all stacks. There Fisher scoring goes on from them, with a line search
 gains. Where each weight is a product of parameters, Q is concave and this is Newton's method.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ _STEPS = 40
 _HALVINGS = 30
 _LONGEST = 4.0  # the most by which a step changes a logarithm
 _REFINED = 1e-12  # less gain than this may be rounding
+_LONG = 4  # about the length of the words from which steps are bent
 _ENOUGH = 1e-2  # a step that gains this share of what the round has gained is the last
 
 
@@ -92,13 +94,29 @@ def _step(
         direction = cg(hessian, gradient, rtol=1e-2, maxiter=200)[0]
     except NotFound:
         return here
+    by_mass = slopes.backward(moments.counts)
+    normal = by_mass * units**2
+
+    def trials(step: Floats) -> Iterator[Floats]:
+        """Long words put the best weights just inside the curved edge where the mass diverges,
+        which a straight step soon crosses. So the step is bent to follow the edge, by giving the
+        mass the value that the slope predicts."""
+        point = family.normalised(here.point + step)
+        if by_mass @ normal > _LONG and (weights := family.weights(point)) is not None:
+            goal = moments.value + float(by_mass @ step)
+            back = normaliser.level(moments, weights, slopes.forward(normal), goal)
+            if back is not None:
+                yield family.normalised(point + back * normal)
+        yield point
+
     promise, direction = float(gradient @ direction), direction * units
     size = _LONGEST / max(np.abs(direction).max(), _LONGEST)
     for _ in range(_HALVINGS):
         if not size * promise > rounding:
             break
-        there = estimate_at(family, normaliser, family.normalised(here.point + size * direction))
-        if there and there.fit(counts) - here.fit(counts) >= size * promise / 10:
-            return there._replace(is_refined=promise > _REFINED)
+        for point in trials(size * direction):
+            there = estimate_at(family, normaliser, point)
+            if there and there.fit(counts) - here.fit(counts) >= size * promise / 10:
+                return there._replace(is_refined=promise > _REFINED)
         size /= 2
     return here

@@ -19,6 +19,7 @@ from onps.automata.linear.resolvent import Floats, Indices, NotFound, Solver, re
 from onps.automata.prediction.arcs import arc_grammar
 
 _NEWTON_STEPS = 80
+_LEVELLING_STEPS = 12
 _CRITICAL = 5e6  # floats cannot tell a critical system from one that amplifies errors this much
 
 
@@ -27,6 +28,8 @@ class LogMass(NamedTuple):
     counts: Floats
     covariance: Callable[[Floats], Floats]
     """Multiplies a vector by the Hessian."""
+    inside: Floats
+    """The log of each variable."""
 
 
 class _Terms(NamedTuple):
@@ -41,6 +44,13 @@ class _Terms(NamedTuple):
     def sums(self, variables: Indices, values: Floats) -> Floats:
         return np.bincount(variables, values, self.size + 1)[:-1].astype(np.float64, copy=False)
 
+    def jacobian_entries(self) -> tuple[Indices, Indices, Indices]:
+        """For each use of a variable: the rule, its head and that variable."""
+        children = np.concatenate([self.lefts, self.rights])
+        (real,) = np.nonzero(children < self.size)
+        rules = real % max(len(self.heads), 1)
+        return rules, self.heads[rules], children[real]
+
     def shifted(self, weights: Floats, logs: Floats) -> Floats:
         """Each rule's log weight, when the variables are measured in units with these logs."""
         logs = np.append(logs, 0.0)
@@ -54,6 +64,7 @@ class Normaliser:
         heads, arcs, *children = np.array(rows, np.intp).reshape(-1, 4).T.copy()
         self._all = _Terms(len(rules), heads, arcs, *(c % (len(rules) + 1) for c in children))
         self._terms, self._support = self._all, np.zeros(0, np.bool_)
+        self._entries = self._terms.jacobian_entries()
         self._last: Floats | None = None
 
     @np.errstate(all="ignore")
@@ -62,6 +73,7 @@ class Normaliser:
         weights = np.append(weights, 0.0)
         if not np.array_equal(support := weights > -np.inf, self._support):
             self._terms, self._support, self._last = _useful(self._all, weights), support, None
+            self._entries = self._terms.jacobian_entries()
         if not len(self._terms.heads):
             return None
         if self._last is not None:
@@ -71,14 +83,42 @@ class Normaliser:
             return self._solve(weights, _lower_bounds(self._terms, weights))
         return None
 
+    @np.errstate(all="ignore")
+    def level(self, near: LogMass, weights: Floats, direction: Floats, goal: float) -> float | None:
+        """The multiple of `direction` that, added to `weights`, makes the log mass `goal`.
+
+        The mass is held and the multiple is an unknown in its place. Those equations stay regular
+        at a critical point, so they are solved even from weights whose own mass diverges.
+        """
+        if not np.array_equal(weights > -np.inf, self._support[:-1]):
+            return None
+        terms, (rules, rows, columns) = self._terms, self._entries
+        own, along = (np.append(x, 0.0)[terms.arcs] for x in (weights, direction))
+        logs, multiple = near.inside, 0.0
+        if len(logs) != terms.size:
+            return None
+        with suppress(NotFound):
+            for _ in range(_LEVELLING_STEPS):
+                shares = np.exp(terms.shifted(own + multiple * along, logs))
+                sums = terms.sums(terms.heads, shares)
+                shares /= sums[terms.heads]
+                solve, _ = resolvents(terms.size, rows, columns, shares[rules])
+                plain, moved = solve(np.log(sums)), solve(terms.sums(terms.heads, shares * along))
+                more = float((goal - logs[START] - plain[START]) / moved[START])
+                step = plain + more * moved
+                logs, multiple = logs + step, multiple + more
+                if not (size := max(np.abs(step).max(), abs(more))) < 10:
+                    break
+                if size < 1e-8:
+                    self._last = logs
+                    return multiple
+        return None
+
     def _solve(self, weights: Floats, logs: Floats) -> LogMass:
         """Newton's method. By convexity any step lands below the least solution, if there is one,
         and there the Jacobian's spectral radius is below 1."""
         terms, ones = self._terms, np.ones(self._terms.size)
-        children, own = np.concatenate([terms.lefts, terms.rights]), weights[terms.arcs]
-        (real,) = np.nonzero(children < terms.size)
-        rules = real % len(own)
-        rows, columns = terms.heads[rules], children[real]
+        own, (rules, rows, columns) = weights[terms.arcs], self._entries
         for _ in range(_NEWTON_STEPS):
             shares = np.exp(terms.shifted(own, logs))
             solve, transposed = resolvents(terms.size, rows, columns, shares[rules])
@@ -93,7 +133,7 @@ class Normaliser:
                     raise NotFound
                 self._last = logs
                 moments = _moments(terms, len(weights), shares, solve, transposed)
-                return LogMass(float(logs[START]), *moments)
+                return LogMass(float(logs[START]), *moments, logs)
         raise NotFound
 
 

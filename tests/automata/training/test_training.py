@@ -1,6 +1,7 @@
 """Training against closed forms, an independent likelihood, and the machines that drew the data."""
 
 import math
+import random
 import tracemalloc
 from collections import Counter
 from itertools import pairwise
@@ -164,6 +165,19 @@ def test_a_critical_start_and_very_long_words():
     found = trained(dyck(1, symbol_weights={"c1": "1/4"}), words)
     assert found.log_likelihoods[0] == pytest.approx(-5000 * math.log(4) - 2 * math.log(2))
     assert onps.expect(found.machine).length == pytest.approx(5000, rel=1e-5)
+
+
+def test_a_nondeterministic_vpa_on_long_words_reaches_their_length():
+    """At a maximum the expected counts are the data's. These weights are very nearly critical."""
+    draw, words = random.Random(0), []
+    for _ in range(10):
+        word = []
+        for _ in range(800):
+            place = draw.randint(0, len(word))
+            word[place:place] = draw.choice(["x", "()", "[]"])
+        words.append(word)
+    found = trained(dense_machine(NESTED, 3), words, rounds=40)
+    assert onps.expect(found.machine).length == pytest.approx(sum(map(len, words)) / 10, rel=0.05)
 
 
 def test_documents_are_read_as_the_machine_reads_them():
