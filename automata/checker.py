@@ -1,10 +1,11 @@
 """The certificate checker. It imports the standard library alone, and runs as a lone file:
 
-    python checker.py CERTIFICATE
+    python checker.py CERTIFICATE [STATEMENT...]
 
-It prints the statement that it verified and exits with 0. An invalid certificate gives 1, a file
-that is no certificate 2, and one past a limit 3. The statement is written from the data that were
-checked, never copied from the file. There is one function for each rule, listed in `RULES`.
+It prints the statement that it verified and exits with 0. An invalid certificate, or one that does
+not establish each STATEMENT that is given, gives 1, a file that is no certificate 2, and one past
+a limit 3. The statement is written from the data that were checked, never copied from the file.
+There is one function for each rule, listed in `RULES`.
 """
 
 import copy
@@ -13,6 +14,7 @@ import json
 import math
 import re
 import sys
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Context, Decimal
@@ -431,6 +433,16 @@ def fingerprint(document: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def _read_as(symbol: str, own: dict[str, str], document: Any) -> str | None:
+    """The symbol of its own that a machine reads in place of one that it lacks, if any."""
+    reading, cut = document.get("reading", {}), symbol[0] in "<>"
+    composed = symbol[:cut] + unicodedata.normalize("NFC", symbol[cut:])
+    if reading.get("normalised") and composed in own:
+        return composed
+    is_bracket = cut and not (reading.get("plain") or re.fullmatch(r".(/?\w+>)?", symbol))
+    return (symbol[0] if is_bracket else ".") + "%?" if reading.get("unknown") else None
+
+
 class Word(NamedTuple):
     matrix: Vector
     length: int
@@ -456,6 +468,8 @@ class Machine:
         readings = [each.get("reading", {}) for each in documents]
         for key in ("slots", "policy", "chars"):
             require(len({x[key] for x in readings if key in x}) < 2, f"their {key} differ")
+        plain = {bool(x.get("plain")) for x in readings if x.get("unknown")}
+        require(len(plain) < 2, "only one machine reads plain text")
         weights = (entry[-1] for each in entries.values() for entry in each)
         require(not boolean or all(text == "1" for text in weights), 'every weight must be "1"')
         entries["initial",].append(("scale", (0, 0), 1, "1"))  # shows the factor that α takes
@@ -480,11 +494,9 @@ class Machine:
             "only one machine reads unknown symbols",
         )
         for kind, symbol in ((k, s) for each in both for k in self.KINDS for s in each[k]):
-            if is_open[0] and symbol not in kinds:
-                is_bracket = symbol[0] in "<>" and not re.fullmatch(r".(/?\w+>)?", symbol)
-                unknown = (symbol[0] if is_bracket else ".") + "%?"
-                require(kinds[unknown] == kind, "a symbol has two kinds")
-                copies[unknown].append(symbol)
+            if symbol not in kinds and (read := _read_as(symbol, kinds, document)) is not None:
+                require(kinds[read] == kind, "a symbol has two kinds")
+                copies[read].append(symbol)
         states = items(document["states"], '"states"')
         index = {state: self.size + i for i, state in enumerate(states) if isinstance(state, str)}
         require(len(index) == len(states), "the states must be distinct strings")
@@ -1011,8 +1023,11 @@ RULES: dict[str, Callable[[Any], str]] = {
 }
 
 
-def check(certificate: Any) -> str:
-    """The statement that a certificate establishes. Raises `Rejected` if there is none."""
+def check(certificate: Any, states: Sequence[str] = ()) -> str:
+    """The statement that a certificate establishes. Raises `Rejected` if there is none.
+
+    Each of `states` must be a line of it. It is in ASCII, so that no two names look alike.
+    """
     known = isinstance(certificate, dict) and certificate.get("format") == FORMAT
     require(known, f'not a certificate: "format" must be "{FORMAT}"', Unreadable)
     body = dict(certificate)
@@ -1021,9 +1036,16 @@ def check(certificate: Any) -> str:
     known = isinstance(kind, str) and kind in RULES
     require(known, f'"kind" must be one of {", ".join(RULES)}', Unreadable)
     try:
-        return RULES[kind](body)
+        statement = _in_ascii(RULES[kind](body))
     except (TypeError, ValueError, LookupError, AttributeError, RecursionError) as error:
         raise Rejected(f"malformed: {type(error).__name__}: {error!s:.200}") from None
+    for wanted in map(_in_ascii, [states] if isinstance(states, str) else states):
+        require(wanted.strip() in statement.splitlines(), f"it does not state that {wanted}")
+    return statement
+
+
+def _in_ascii(text: str) -> str:
+    return text.encode("ascii", "backslashreplace").decode()
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -1044,10 +1066,10 @@ def parse(data: str | bytes) -> Any:
 def main(arguments: list[str]) -> int:
     """Check the one file named, and return the exit status."""
     try:
-        require(len(arguments) == 1, "usage: python checker.py CERTIFICATE", Unreadable)
+        require(arguments, "usage: python checker.py CERTIFICATE [STATEMENT...]", Unreadable)
         with Path(arguments[0]).open("rb") as stream:
             megabytes = iter(partial(stream.read, 1 << 20), b"")
-            print(check(parse(b"".join(islice(megabytes, (MAX_BYTES >> 20) + 1)))))
+            print(check(parse(b"".join(islice(megabytes, (MAX_BYTES >> 20) + 1))), arguments[1:]))
     except (Rejected, OSError) as error:
         print(f"rejected: {error}", file=sys.stderr)
         return error.status if isinstance(error, Rejected) else Unreadable.status

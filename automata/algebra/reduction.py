@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 
 from onps.automata.algebra.bounds import search_rank
 from onps.automata.algebra.closure import Closure
-from onps.automata.algebra.engine import Entries, Rows
+from onps.automata.algebra.engine import Entries, Matrix, Rows
 from onps.automata.algebra.equivalence import equivalent
 from onps.automata.algebra.matrices import exact_field
 from onps.automata.algebra.modules import module_machine
@@ -214,10 +215,11 @@ def _realisations(
     than `states` dimensions. A matrix M(w) stands for the word w."""
     machine, engine = exact.view.machine, Sparse(scalars, exact.engine.budget)
     view = MatrixView(machine, engine)
-    inner, outer = (
-        [engine.matrix(row, exact.shape) for row in _rows(span, scalars).values()]
-        for span in (exact.forward, exact.backward)
-    )
+
+    def basis(span: Closure) -> list[Matrix]:
+        return [engine.matrix(row, exact.shape) for row in _rows(span, scalars).values()]
+
+    inner, outer = basis(exact.forward), cache(lambda: basis(exact.backward))
     unit = engine.matrix({(i, i): engine.one for i in range(view.size)}, exact.shape)
     weigh = engine.pairing([engine.under(view.initial, view.final)])
     nests = {
@@ -227,7 +229,7 @@ def _realisations(
     apart = Sparse(scalars, work(budget, "reducing"))
     with suppress(LimitError):
         # `rank` was found modulo a prime, and may be too low. Only the exact one will do.
-        if rank != len(exact.pairing):
+        if rank != len(inner) and rank != len(exact.pairing):
             raise Unlucky
         on_module = module_machine(view, apart, [unit, *inner], outer, nests, rank)
         if on_module is not None:
@@ -236,7 +238,7 @@ def _realisations(
         return
     table = RowTable(
         [unit, *inner],
-        engine.pairing(outer),
+        engine.pairing(outer()),
         lambda x: scalars.lower(engine.entries(weigh(x)).get((0, 0), engine.zero)),
         lambda x, symbol: engine.times(x, view.internals.get(symbol, {})),
         lambda x, call, y, close: engine.times(x, nests[call, close](y)),

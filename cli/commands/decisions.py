@@ -8,7 +8,7 @@ import onps
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.words import show
-from onps.cli.answers import FieldOption, load_over, write_certificate
+from onps.cli.answers import FieldOption, compare, write_certificate
 from onps.cli.options import (
     NO,
     BudgetOption,
@@ -43,8 +43,8 @@ def equiv(
     json: Json = False,
 ) -> None:
     """Decide whether two machines give every word the same weight."""
-    left, right = (load_over(p, machine_format, semiring, field, budget) for p in (first, second))
-    answer = onps.equivalent(left, right, shortest=not any_word, budget=budget)
+    paths = [first, second]
+    answer, (left, right) = compare(paths, machine_format, semiring, field, budget, not any_word)
     write_certificate(certificate, answer)
     write_document(document, answer.program, {first: left, second: right}, machine_format)
     program, witness = answer.program, answer.witness
@@ -109,8 +109,8 @@ def empty(
     if certificate is not None:
         from onps.automata.constructions.languages import nothing_like
 
-        compare = onps.equivalent if machine.semiring.is_field else onps.included
-        write_certificate(certificate, compare(machine, nothing_like(machine), budget=budget))
+        decide = onps.equivalent if machine.semiring.is_field else onps.included
+        write_certificate(certificate, decide(machine, nothing_like(machine), budget=budget))
     write_document(document, witness, {path: machine}, machine_format)
     with beside(certificate), beside(document):
         _answer("empty", witness, "empty", "not empty; it has the word:", json)

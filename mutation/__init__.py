@@ -1,0 +1,1 @@
+"""`make mutants`: puts faults into the code behind the claims, for `onps verify` to find."""
