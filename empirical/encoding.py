@@ -6,11 +6,10 @@ import numpy as np
 
 from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
+from onps.automata.reading import DocumentReading
 from onps.automata.runtime.batch import Codes, Encoder
-from onps.automata.words import UNKNOWN
 from onps.empirical.readers import Document
-from onps.empirical.spelling import DEFAULT_SLOTS, Speller
-from onps.formal.registers import CanonicalSymbol
+from onps.empirical.spelling import DEFAULT_SLOTS, Speller, is_canonical
 from onps.formal.registers.chunks import Chunk, Derived
 
 
@@ -25,8 +24,9 @@ def speller_for(machine: Machine, slots: int | None, policy: str | None, chars: 
 
 
 class Encoding:
-    def __init__(self, machine: Machine, speller: Speller, encoder: Encoder) -> None:
-        self.machine, self.speller, self.encoder = machine, speller, encoder
+    def __init__(self, machine: Machine, slots: int, policy: str, encoder: Encoder) -> None:
+        self.machine, self.encoder = machine, encoder
+        self.speller = Speller(slots, policy, machine.reading.normalised)
         self.codes, self.fits = Derived(np.uint32), Derived(np.bool_)
         self.spells: dict[tuple[str, bool], bool] = {}
 
@@ -41,7 +41,7 @@ class Encoding:
 
     def _spelled(self, document: Document, chunk: Chunk) -> Chunk:
         """Words may hold a machine's own symbols, but not the text of another format."""
-        fits = self.fits.of(_is_canonical, chunk.vocabulary.symbols).take(chunk.codes)
+        fits = self.fits.of(is_canonical, chunk.vocabulary.symbols).take(chunk.codes)
         if not fits.all():
             symbol = chunk.vocabulary.symbols[chunk.codes[fits.argmin()]]
             raise _conflict(self.machine, document, f", and {symbol[:40]!r} is no symbol of those")
@@ -58,19 +58,13 @@ def _must_be_spelled(machine: Machine, document: Document) -> bool:
         raise InputError(f"{document.name}: the machine reads words with chars {reading.chars}")
     if not reading.formats or document.format in reading.formats:
         return False
-    is_plain = reading.formats == ("words",) and not all(
-        map(_is_canonical, machine.alphabet.symbols)
-    )
-    if is_plain or not reading.takes(document.format):
+    # Words vouch for other formats only if they were spelled from documents, as samples are.
+    own = reading.formats
+    if "words" in own and (reading.plain or not all(map(is_canonical, machine.alphabet.symbols))):
+        own = tuple(name for name in own if name != "words")
+    if not (own and DocumentReading(formats=own).takes(document.format)):
         raise _conflict(machine, document)
     return is_words
-
-
-def _is_canonical(symbol: str) -> bool:
-    try:
-        return symbol in UNKNOWN.values() or bool(CanonicalSymbol.read(symbol))
-    except InputError:
-        return False
 
 
 def _conflict(machine: Machine, document: Document, more: str = "") -> InputError:

@@ -13,15 +13,14 @@ import numpy as np
 
 from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.errors import InputError, LimitError, OnpsError
-from onps.automata.reading import DocumentReading
 from onps.automata.runtime import Batch, Cause, Runner
-from onps.automata.runtime.batch import Codes, Floats
+from onps.automata.runtime.batch import Floats
 from onps.automata.weights import BOOLEAN
+from onps.empirical.encoding import Encoding, speller_for
 from onps.empirical.inputs import as_inputs
 from onps.empirical.parallel import Progress, distribute
 from onps.empirical.readers import FORMATS, Document
-from onps.empirical.spelling import DEFAULT_SLOTS, Speller, is_canonical
-from onps.formal.registers.chunks import Chunk, Derived
+from onps.formal.registers.chunks import Chunk
 
 __all__ = ["Place", "Score", "score"]
 
@@ -118,17 +117,12 @@ def score(
         machine.semiring.require_floats(
             "these weights have no logarithm to score with; use --exact"
         )
-    reading = machine.reading
-    for name, asked in (("slots", slots), ("policy", policy), ("chars", chars or None)):
-        if asked is not None and (own := getattr(reading, name)) not in (None, asked):
-            raise InputError(f"the machine reads documents with {name} {own}, not {asked}")
-    slots = next(count for count in (slots, reading.slots, DEFAULT_SLOTS) if count is not None)
-    speller = Speller(slots, policy or reading.policy or "lru")
+    speller = speller_for(machine, slots, policy, chars)
     settings = _Settings(speller.slots, speller.policy, top, exact)
     job = partial(_score_here, machine, settings)
     if executor is not None:
         job = partial(_score_away, pickle.dumps(machine), settings)
-    given = as_inputs(inputs, format, exclude, chars, reading, skip_bad_lines, notes)
+    given = as_inputs(inputs, format, exclude, chars, machine.reading, skip_bad_lines, notes)
     return distribute(job, given, executor, progress, notes)
 
 
@@ -164,9 +158,7 @@ class _Scorer:
         self.machine = machine
         self.runner = runner
         self.settings = settings
-        self.speller = Speller(settings.slots, settings.policy, machine.reading.normalised)
-        self.codes, self.fits = Derived(np.uint32), Derived(np.bool_)
-        self.spells: dict[tuple[str, bool], bool] = {}
+        self.encoding = Encoding(machine, settings.slots, settings.policy, runner.encoder)
         self.waiting: list[tuple[Document, Chunk]] = []
         self.load = 0
         self.symbols: Sequence[str] = ()
@@ -186,11 +178,7 @@ class _Scorer:
         top = self.settings.top
         if top is None:
             top = 0 if document.format == "words" else DEFAULT_TOP
-        chunks = self.speller.chunks(document)
-        if (how := (document.format, document.chars)) not in self.spells:
-            self.spells[how] = _must_be_spelled(self.machine, document)
-        if self.spells[how]:
-            chunks = (self._spelled(document, chunk) for chunk in chunks)
+        chunks = self.encoding.chunks(document)
         head = list(islice(chunks, 2))
         if len(head) == 1 and not (top or self.settings.exact):
             self.waiting.append((document, head[0]))
@@ -206,25 +194,12 @@ class _Scorer:
         else:
             yield self._stream(document, chain(head, chunks), top)
 
-    def _spelled(self, document: Document, chunk: Chunk) -> Chunk:
-        """Words may hold a machine's own symbols, but not the text of another format."""
-        fits = self.fits.of(is_canonical, chunk.vocabulary.symbols).take(chunk.codes)
-        if not fits.all():
-            symbol = chunk.vocabulary.symbols[chunk.codes[fits.argmin()]]
-            raise _conflict(self.machine, document, f", and {symbol[:40]!r} is no symbol of those")
-        return chunk
-
-    def _encode(self, chunk: Chunk) -> Codes:
-        return self.codes.of(self.runner.encoder.__getitem__, chunk.vocabulary.symbols).take(
-            chunk.codes
-        )
-
     def _flush(self) -> Iterator[Score]:
         """Score the waiting words as one batch."""
         waiting, self.waiting, self.load = self.waiting, [], 0
         if not waiting:
             return
-        words = [self._encode(chunk) for _, chunk in waiting]
+        words = [self.encoding.encode(chunk) for _, chunk in waiting]
         batch = Batch(self.runner.alphabet, np.concatenate(words), np.cumsum([0, *map(len, words)]))
         signs, logs = (array.tolist() for array in self.runner.signed_log_weights(batch))
         for (document, chunk), sign, log in zip(waiting, signs, logs, strict=True):
@@ -252,7 +227,7 @@ class _Scorer:
         fatal: Place | None = None
         for chunk in chunks:
             start = stream.position
-            surprisals = stream.feed(self._encode(chunk))
+            surprisals = stream.feed(self.encoding.encode(chunk))
             if not len(surprisals):
                 continue
             line = int(chunk.lines[-1])
@@ -288,29 +263,6 @@ class _Scorer:
             return result._replace(sign=None, log_weight=None)
         death = Place(document.line, len(word), None, math.inf), Cause.CANCELLATION
         return result._replace(sign=0, log_weight=-math.inf, death=death)
-
-
-def _must_be_spelled(machine: Machine, document: Document) -> bool:
-    """Whether the document is words for a machine of another format. A conflict is refused."""
-    reading, is_words = machine.reading, document.format == "words"
-    if is_words and reading.chars not in (None, document.chars):
-        raise InputError(f"{document.name}: the machine reads words with chars {reading.chars}")
-    if not reading.formats or document.format in reading.formats:
-        return False
-    # Words vouch for other formats only if they were spelled from documents, as samples are.
-    own = reading.formats
-    if "words" in own and (reading.plain or not all(map(is_canonical, machine.alphabet.symbols))):
-        own = tuple(name for name in own if name != "words")
-    if not (own and DocumentReading(formats=own).takes(document.format)):
-        raise _conflict(machine, document)
-    return is_words
-
-
-def _conflict(machine: Machine, document: Document, more: str = "") -> InputError:
-    return InputError(
-        f"{document.name}: it is read as {document.format}, but the machine reads "
-        f"{' or '.join(machine.reading.formats)} documents{more}; check --format"
-    )
 
 
 def _place(chunk: Chunk, start: int, index: int, nats: float) -> Place:

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import lru_cache, partial
@@ -27,7 +28,6 @@ from onps.empirical.encoding import Encoding, speller_for
 from onps.empirical.inputs import as_inputs
 from onps.empirical.parallel import Progress, distribute, in_order
 from onps.empirical.readers import Document
-from onps.empirical.spelling import Speller
 
 __all__ = ["train"]
 
@@ -50,6 +50,8 @@ def train(
     format: str | None = None,
     exclude: Iterable[str] = (),
     chars: bool = False,
+    skip_bad_lines: bool = False,
+    notes: Counter[str] | None = None,
     slots: int | None = None,
     policy: str | None = None,
     executor: Executor | None = None,
@@ -63,7 +65,7 @@ def train(
     from the values in `start`, and each list of names in `distributions` sums to 1. Otherwise each
     rule of a grammar, or each weight of a machine, is fitted from the value that it has. A `seed`
     perturbs the start. Training stops when a round gains at most `tolerance` nats a word, and
-    `report` is told each round's number and log-likelihood. `inputs` is as for `score`.
+    `report` is told each round's number and log-likelihood. `inputs` and `notes` are as for `score`.
 
     >>> from onps.automata import dyck
     >>> machine = dyck(1, symbol_weights={"c1": "1/8"})
@@ -73,13 +75,13 @@ def train(
     """
     check_schedule(rounds, tolerance)
     speller = speller_for(machine, slots, policy, chars)
-    found = as_inputs(inputs, format, exclude, chars, machine.reading)
+    found = as_inputs(inputs, format, exclude, chars, machine.reading, skip_bad_lines, notes)
     trainer = Trainer(machine, start=start, distributions=distributions, seed=seed, budget=budget)
     alphabet = trainer.machine.alphabet
     job = partial(_encode, Machine(alphabet, {}, {}, []), speller.slots, speller.policy)
     packed = pickle.dumps(trainer.passes) if executor else b""
     with TemporaryFile() as file:
-        for named in distribute(job, found, executor, progress):
+        for named in distribute(job, found, executor, progress, notes):
             _write(file, *named)
 
         def count() -> ExpectedCounts:
@@ -96,7 +98,7 @@ def train(
 def _encode(
     machine: Machine, slots: int, policy: str, documents: Iterator[Document]
 ) -> Iterator[_Named]:
-    encoding = Encoding(machine, Speller(slots, policy), encoder_of(machine.alphabet))
+    encoding = Encoding(machine, slots, policy, encoder_of(machine.alphabet))
     while True:
         parts: list[Codes] = [np.zeros(0, np.uint32)]
         offsets, names = [0], []

@@ -43,7 +43,7 @@ class Training:
     words: int
     parameters: dict[str, float]
     """The value of each named parameter, or the weight of each rule of a grammar."""
-    notes: list[str]
+    warnings: list[str]
 
     def __repr__(self) -> str:
         logs = self.log_likelihoods
@@ -84,7 +84,7 @@ class Trainer:
             self._rules = RuleParameters(machine.grammar_text, machine.semiring, budget)
             self.machine = self._rules.machine.replace(alphabet=machine.alphabet)
         self.passes = Passes(self.machine)
-        self.notes: list[str] = []
+        self.warnings: list[str] = []
         self.family: Family
         if not (self.machine.initial and self.machine.final):
             raise InputError("every word weighs 0, so there is nothing to train")
@@ -120,7 +120,7 @@ class Trainer:
         for other in self.family.other_starts(point):
             if found := estimate_at(self.family, self._normaliser, other):
                 if self._has_weights:
-                    self.notes.append(f"{cause} at the given weights, so they were scaled down")
+                    self.warnings.append(f"{cause} at the given weights, so they were scaled down")
                 return found
         raise InputError(f"{cause} at every start that was tried, so there is no distribution")
 
@@ -195,7 +195,7 @@ class Trainer:
             weights = weights - log_mass * (self.passes.arcs.code == self.passes.arcs.start)
         text = self._rules.text(self._values()) if self._rules else None
         fitted = self._weighted(weights).written_as(text)
-        return Training(fitted, history, converged, counts.words, self.parameters, self.notes)
+        return Training(fitted, history, converged, counts.words, self.parameters, self.warnings)
 
 
 def check_schedule(rounds: int, tolerance: float) -> None:

@@ -1,6 +1,7 @@
 """The command `train`."""
 
 import time
+from collections import Counter
 from typing import Annotated
 
 import typer
@@ -15,8 +16,11 @@ from onps.cli.inputs import (
     InputFormat,
     Inputs,
     Scheduler,
+    SkipBadLines,
     Workers,
     progress_line,
+    report_notes,
+    with_notes,
 )
 from onps.cli.options import BudgetOption, CostSemiring, Json, MachineFormat, MachinePath, Output
 from onps.cli.output import beside, emit, say, table, warn
@@ -47,6 +51,7 @@ def train(
     format: InputFormat = None,
     exclude: Exclude = None,
     chars: Chars = False,
+    skip_bad_lines: SkipBadLines = False,
     slots: Annotated[
         int | None, typer.Option("-B", "--slots", help="Registers, if the machine records none.")
     ] = None,
@@ -78,6 +83,7 @@ def train(
             warn(f"round {number:,}: log-likelihood {log_likelihood:.10g}")
 
     loaded = onps.load(machine, machine_format, semiring)
+    notes: Counter[str] = Counter()
     with parallel.workers(workers, scheduler) as executor, progress_line() as progress:
         found = onps.train(
             loaded,
@@ -90,6 +96,8 @@ def train(
             format=format,
             exclude=exclude or (),
             chars=chars,
+            skip_bad_lines=skip_bad_lines,
+            notes=notes,
             slots=slots,
             policy=policy,
             executor=executor,
@@ -101,13 +109,14 @@ def train(
         packing.write(output, found.machine.grammar_text.encode())
     else:
         onps.save(found.machine, output)
-    for note in found.notes:
-        warn(f"onps: {note}")
+    for warning in found.warnings:
+        warn(f"onps: {warning}")
     with beside(output):
         if json:
-            fields = "log_likelihoods", "converged", "words", "parameters", "notes"
-            emit({name: getattr(found, name) for name in fields})
+            fields = "log_likelihoods", "converged", "words", "parameters", "warnings"
+            emit(with_notes({name: getattr(found, name) for name in fields}, notes))
             return
+        report_notes(notes)
         logs = found.log_likelihoods
         say(f"log-likelihood of {found.words:,} words: {logs[0]:.8g} at first, {logs[-1]:.8g} now")
         say(f"{'converged' if found.converged else 'not yet converged'} in round {len(logs):,}")

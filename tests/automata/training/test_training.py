@@ -93,7 +93,7 @@ def test_a_grammars_rules_get_their_relative_frequencies(weights):
     found = trained(onps.grammar(LISTS.format(*weights)), words)
     rules = "L -> '[' L ']' L", "L -> 'x' L", "L ->"
     assert found.parameters == pytest.approx(dict(zip(rules, uses / uses.sum(), strict=True)))
-    assert found.converged and bool(found.notes) == (weights[0] == 1)
+    assert found.converged and bool(found.warnings) == (weights[0] == 1)
 
 
 @pytest.mark.parametrize(
