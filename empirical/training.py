@@ -65,7 +65,8 @@ def train(
     from the values in `start`, and each list of names in `distributions` sums to 1. Otherwise each
     rule of a grammar, or each weight of a machine, is fitted from the value that it has. A `seed`
     perturbs the start. Training stops when a round gains at most `tolerance` nats a word, and
-    `report` is told each round's number and log-likelihood. `inputs` and `notes` are as for `score`.
+    `report` is told each round's number and log-likelihood.
+    `inputs` and `notes` are as for `score`.
 
     >>> from onps.automata import dyck
     >>> machine = dyck(1, symbol_weights={"c1": "1/8"})

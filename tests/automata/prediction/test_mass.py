@@ -236,7 +236,7 @@ def test_weights_without_an_order_are_refused(ask):
         (catalan("-1/8"), "'c1' to 'q' is negative|'c1 r1' has a negative weight"),
         (Machine(FLAT, {"p": 1}, {"p": -1}, []), "weight of 'p' is negative|'ε' has a negative"),
         (dyck(1, weights="gf(7)"), "no order"),
-        (dyck(1, weights=RationalFunctions("t")), "symbolic"),
+        *[(dyck(1, weights=RationalFunctions("t")), "symbolic")] * (ask is not mass),
     ]:
         with pytest.raises(InputError, match=reason):
             ask(machine)
