@@ -24,7 +24,7 @@ MAX_QUERIES = 1_000_000
 """The most distinct words that a learner asks about, unless the caller allows more."""
 
 LEARNING_BUDGET = 10 * DEFAULT_BUDGET
-"""Enough for a dense VPA of 8 states whose weights are short fractions."""
+"""Ten times the usual budget, since the table of a dense n-state VPA takes O(n⁶) operations."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -137,7 +137,6 @@ def _learn(
         raise LimitError(
             f"{error}, after {len(ask.known):,} words; the function may have no finite machine"
         ) from error.__cause__
-    if not machine.is_wfa:  # a learned WFA is minimal as it is
-        smaller = reduce(machine, budget=budget).machine
-        machine = min(machine, smaller, key=lambda each: len(each.states))
+    smaller = reduce(machine, budget=budget).machine
+    machine = min(machine, smaller, key=lambda each: len(each.states))
     return machine, len(ask.known), rounds
