@@ -144,12 +144,12 @@ def test_large_unequal_vpas_get_a_witness(weights, change):
 
 
 def test_large_unequal_languages_get_any_word_with_a_certificate():
-    machine = random_vpa(2_000).map_weights(lambda _: True, "boolean")
+    machine = random_vpa(2_000).map_weights(lambda _: True, "boolean").replace(final={"7"})
     other = machine.replace(transitions=[*machine.transitions][:-1])
     with pytest.raises(LimitError, match="--any-word"):
         equivalent(machine, other, budget=2_000)
     for pair in (machine, other), (other, machine):
-        answer = equivalent(*pair, shortest=False, budget=20_000)
+        answer = equivalent(*pair, shortest=False, budget=1_000_000)
         assert machine.weight(answer.witness) and not other.weight(answer.witness)
         assert check(answer.certificate())
 

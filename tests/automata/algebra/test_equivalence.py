@@ -87,8 +87,10 @@ def test_an_equality_that_needs_huge_numbers_is_refused():
     moves += [("(0, 0)", "c", "x", 1, "x"), ("x", "a", "y", 2), ("y", "r", "(0, 2)", 1, "x")]
     left = Machine(low.alphabet, low.initial, {}, moves)
     right = Machine(low.alphabet, low.initial, {}, [*moves, ("x", "a", "y", 1)])
+    answer = equivalent(left, right)  # nothing is final, which needs no arithmetic to see
+    assert answer
     with pytest.raises(LimitError, match=r"limit of .* bits"):
-        equivalent(left, right)
+        answer.certificate()
 
 
 @pytest.mark.parametrize("dense", [False, True])
