@@ -41,7 +41,12 @@ SkipBadLines = Annotated[
 ]
 Slots = Annotated[int, typer.Option("-B", "--slots", help="The number of registers for names.")]
 Policy = Annotated[
-    str, typer.Option("--policy", metavar="ORDER", help="The eviction order: lru, fifo or first.")
+    str,
+    typer.Option(
+        "--policy",
+        metavar="POLICY",
+        help="Evict by lru, fifo or first; or scoped, which is lru with names restored at returns.",
+    ),
 ]
 Workers = Annotated[
     int, typer.Option("--workers", metavar="N", help="Use N local processes: by default 1.")

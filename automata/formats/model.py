@@ -20,7 +20,7 @@ VERSION = 2
 
 class _Registers(msgspec.Struct, forbid_unknown_fields=True):
     slots: Annotated[int, msgspec.Meta(ge=0)]
-    policy: Literal["lru", "fifo", "first"]
+    policy: Literal["lru", "fifo", "first", "scoped"]
 
 
 class _Context(msgspec.Struct, forbid_unknown_fields=True):

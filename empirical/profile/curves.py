@@ -16,7 +16,7 @@ from onps.empirical.profile.reuse import live_counts, next_uses, optimal_hits, s
 from onps.empirical.readers import Document, Source
 from onps.empirical.readers.corpora.spans import SENTENCE_END, SPEAKER
 from onps.formal.events import Event, EventKind
-from onps.formal.registers import POLICIES, Code
+from onps.formal.registers import ORDERS, POLICIES, Code
 from onps.formal.registers.compiled import (
     CALL,
     CODES,
@@ -46,7 +46,10 @@ class Profile:
     notes: Counter[str] = field(default_factory=Counter)
     """What the readers counted, such as crossing spans."""
     forgotten: Counter[tuple[str, int]] = field(default_factory=Counter)
-    """By eviction order and B: the repeats that no slot holds, with pins ignored."""
+    """By policy and B: the repeats that no slot holds, with pins ignored.
+
+    `optimal` is the best eviction order. It does not bound `scoped`, which also has the stack.
+    """
     pinned: Counter[int] = field(default_factory=Counter)
     """By B: the names that find every slot pinned, which no eviction order changes."""
     needed: Counter[int] = field(default_factory=Counter)
@@ -156,12 +159,14 @@ def profile_document(document: Document, slots: Sequence[int] = SLOTS) -> Profil
     if repeats:
         result.needed = _histogram(slots_needed(following))
     unpinned, has_pins = np.full(len(mentions), NAME, np.int8), PINNED_NAME in kinds
+    read = is_mention | (kinds == CALL) | returns
+    framed = np.minimum(kinds[read], NAME), labels[read]  # with frames, and still without pins
     for size in result.slots:
         if repeats:
             result.forgotten[OPTIMAL, size] = repeats - optimal_hits(following, size)
-            for order in POLICIES:
-                held = _count(Code.EQ, size, order, unpinned, mentions)
-                result.forgotten[order, size] = repeats - held
+            for policy in POLICIES:
+                events = (unpinned, mentions) if policy in ORDERS else framed
+                result.forgotten[policy, size] = repeats - _count(Code.EQ, size, policy, *events)
         if has_pins:
             result.pinned[size] = _count(Code.OVERFLOW, size, "lru", kinds, labels)
     return result

@@ -183,11 +183,12 @@ class ONPS:
         frame, pushed = view.frame, None
         ops, rules = self.ops, discipline(self.policy)
         if symbol.code is Code.CALL:
-            registers, pins = rules.enter(ops, registers)
-            pushed = Caller(symbol.label, view.control, view.coordinate, frame, pins)
+            registers, saved = rules.enter(ops, registers)
+            kept = (saved.pinned, saved.anonymous(ops)) if rules.saves_names else (saved, None)
+            pushed = Caller(symbol.label, view.control, view.coordinate, frame, *kept)
             frame = self._opened[symbol.label] if self.reads_frame else None
         elif view.caller is not None:
-            registers, frame = rules.leave(ops, registers, view.caller.pins), view.caller.frame
+            registers, frame = rules.leave(ops, registers, view.caller.saved), view.caller.frame
         elif frame is not None:
             pinned = ops.if_(symbol.pin, symbol.slot, NO_SLOT)
             frame = frame._replace(pointers=frame.pointers.union([pinned]).difference([NO_SLOT]))

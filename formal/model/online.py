@@ -49,6 +49,8 @@ class Run:
         self.view = model.initial
         self.stack: list[Caller] = []
         self._registers: Registers = self.view.registers
+        self._saved: list[Registers] = []
+        """Each caller's registers with their real names, under a policy that saves names."""
 
     @property
     def names(self) -> dict[int, str]:
@@ -62,11 +64,14 @@ class Run:
         move, registers = self._move(event, where)
         if move is None:
             raise ForbiddenEventError(f"{where}the rule forbids the {event.kind} {event.label!r}")
-        self.view, self._registers = move.target, registers
         if move.pushed is not None:
             self.stack.append(move.pushed)
-        elif event.kind == EventKind.RETURN:
-            self.stack.pop()
+            if move.pushed.registers is not None:
+                rules = discipline(self.model.policy)
+                self._saved.append(rules.enter(self.model.ops, self._registers)[1])
+        elif event.kind == EventKind.RETURN and self.stack.pop().registers is not None:
+            self._saved.pop()
+        self.view, self._registers = move.target, registers
         return Reading(move.symbol, move.weight)
 
     def _move(self, event: Event, where: str) -> tuple[RuleMove | None, Registers]:
@@ -81,7 +86,8 @@ class Run:
             if (label := self.stack[-1].label if self.stack else None) != event.label:
                 raise bad_return(event.label, label, where)
             caller = self.stack[-1]
-            return model.return_move(self.view, caller), rules.leave(ops, before, caller.pins)
+            saved = caller.pins if caller.registers is None else self._saved[-1]
+            return model.return_move(self.view, caller), rules.leave(ops, before, saved)
         after = rules.enter(ops, before)[0] if event.kind == EventKind.CALL else before
         return model.move(self.view, CanonicalSymbol(Code(event.kind), label=event.label)), after
 

@@ -44,6 +44,13 @@ class Caller(NamedTuple):
     coordinate: Hashable
     frame: OpenFrame | None
     pins: tuple[bool, ...]
+    registers: Registers | None = None
+    """The caller's registers less their names, under a policy that saves names."""
+
+    @property
+    def saved(self) -> tuple[bool, ...] | Registers:
+        """What `Discipline.leave` is given."""
+        return self.pins if self.registers is None else self.registers
 
 
 class View(NamedTuple):

@@ -8,11 +8,19 @@ from onps.formal.registers.canonicalizer import (
     name_moves,
 )
 from onps.formal.registers.interface import Choice, Operations, Values
-from onps.formal.registers.step import POLICIES, Discipline, Mention, Registers, discipline
+from onps.formal.registers.step import (
+    ORDERS,
+    POLICIES,
+    Discipline,
+    Mention,
+    Registers,
+    discipline,
+)
 from onps.formal.registers.symbols import NO_SLOT, CanonicalSymbol, Code
 
 __all__ = [
     "NO_SLOT",
+    "ORDERS",
     "POLICIES",
     "CanonicalSymbol",
     "Canonicalizer",

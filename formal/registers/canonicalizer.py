@@ -12,10 +12,10 @@ from onps.formal.registers.symbols import CanonicalSymbol, Code
 
 
 class Frame(NamedTuple):
-    """An open frame: its label, and the pins that its return restores."""
+    """An open frame: its label, and what its return restores: the pins, or all the registers."""
 
     label: str
-    saved: tuple[bool, ...]
+    saved: tuple[bool, ...] | Registers
 
 
 class Snapshot(NamedTuple):

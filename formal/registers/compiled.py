@@ -29,10 +29,13 @@ __all__ = [
 MAX_NAME_NUMBER = 1 << 28
 """Names are numbered below this. The canonicalizer keeps two bytes for each up to the largest."""
 
+MAX_SAVED_SLOTS = 1 << 26
+"""The slots that `scoped` keeps for all open frames together, at eight bytes each."""
+
 CODES = tuple(Code)
 """The code that each number in the output stands for."""
 
-_POLICIES = {"lru": kernel.LRU, "fifo": kernel.FIFO, "first": kernel.FIRST}
+_POLICIES = {"lru": kernel.LRU, "fifo": kernel.FIFO, "first": kernel.FIRST, "scoped": kernel.SCOPED}
 _KINDS = {
     EventKind.CALL: CALL,
     EventKind.RETURN: RETURN,
@@ -42,7 +45,7 @@ _KINDS = {
 
 
 class CompiledCanonicalizer:
-    """Gives the codes and slots of `Canonicalizer`, for the three built-in policies.
+    """Gives the codes and slots of `Canonicalizer`, for the built-in policies.
 
     An event is a kind (`CALL`, `RETURN`, `SYMBOL`, `NAME`, `PINNED_NAME`) and an integer label.
     A name's label numbers its pair of type and spelling, from 0. Each `feed` goes on from the
@@ -62,7 +65,8 @@ class CompiledCanonicalizer:
         self._cells = np.zeros(slots + 1, kernel.CELL)
         self._cells["name"] = -1
         self._where = np.zeros(1024, np.uint16)
-        self._stack = np.zeros((64, 2), np.int64)
+        width = kernel.SAVED + slots + 1 if self._policy == kernel.SCOPED else 2
+        self._stack = np.zeros((64, width), np.int64)
         self._counters = np.zeros(4, np.int64)
         self._links = None
         if slots <= kernel.PACKED_SLOTS:
@@ -76,6 +80,12 @@ class CompiledCanonicalizer:
     def names(self) -> tuple[int, ...]:
         """The name in each slot, or -1."""
         return tuple(self._cells["name"][1:].tolist())
+
+    @property
+    def recoverable(self) -> set[int]:
+        """The names that a slot holds, or that a return will bring back."""
+        saved = np.unique(self._stack[: self.depth, kernel.SAVED :] >> 32)
+        return {*self.names, *saved.tolist()} - {-1}
 
     @property
     def pinned(self) -> tuple[bool, ...]:
@@ -105,7 +115,7 @@ class CompiledCanonicalizer:
             read, cause = kernel.reader(self._policy)(*arrays, *state)
             done += read
             if cause == kernel.STACK_FULL:
-                self._stack = np.concatenate([self._stack, self._stack])
+                self._deepen(f"event {done}: ")
             elif cause == kernel.LABEL_OUT_OF_RANGE:
                 self._admit(int(labels[done]), f"event {done}: ")
             elif cause == kernel.BAD_KIND:
@@ -115,6 +125,17 @@ class CompiledCanonicalizer:
                 raise bad_return(int(labels[done]), opened, f"event {done}: ")
             else:
                 return codes, slots
+
+    def _deepen(self, where: str) -> None:
+        rows, slots = 2 * self.depth, len(self._cells) - 1
+        if self._policy == kernel.SCOPED and slots:
+            rows = min(rows, MAX_SAVED_SLOTS // slots)
+        if rows <= self.depth:
+            raise LimitError(
+                f"{where}{self.depth + 1:,} open frames that each save {slots:,} slots are past "
+                f"the limit of {MAX_SAVED_SLOTS:,} saved slots"
+            )
+        self._stack = np.concatenate([self._stack, self._stack[: rows - self.depth]])
 
     def _admit(self, name: int, where: str) -> None:
         if name < 0:
@@ -143,8 +164,8 @@ class ChunkCanonicalizer:
     def feed(self, chunk: Chunk) -> tuple[NDArray[np.int8], NDArray[np.int16]]:
         """Each event's code, as an index into `CODES`, and its slot or -1."""
         if chunk.vocabulary is not self._vocabulary:
-            # Forget the names that no slot holds, and reuse their numbers.
-            held = set(self._registers.names)
+            # Forget the names that cannot come back, and reuse their numbers.
+            held = self._registers.recoverable
             self._vocabulary, self._free = chunk.vocabulary, filterfalse(held.__contains__, count())
             self._names = {name: number for name, number in self._names.items() if number in held}
         events = chunk.vocabulary.events

@@ -3,7 +3,8 @@
 A table from name to slot replaces the search. The eviction order is packed into one integer, four
 bits a slot, while that fits, and is a linked list beyond. Pins go on a trail, so a call saves only
 its height. A new name also steps over the pinned slots at the head of the order. Whether a name
-is held is a coin toss in real text, so the common path does not branch on it.
+is held is a coin toss in real text, so the common path does not branch on it. Under `scoped` a call
+also copies the names and their order into its row of the stack, so it and its return are O(B).
 
 Slots are numbered from 1 here. Number 0 stands for no slot, and is the sentinel of the list.
 """
@@ -22,7 +23,7 @@ CALL, RETURN, SYMBOL, NAME, PINNED_NAME = range(5)
 """The kinds of event. The first three are their own codes."""
 NEW, EQ, OVERFLOW = range(3, 6)
 
-LRU, FIFO, FIRST = range(3)
+LRU, FIFO, FIRST, SCOPED = range(4)
 
 DONE, STACK_FULL, LABEL_OUT_OF_RANGE, BAD_RETURN, BAD_KIND = range(5)
 
@@ -30,6 +31,10 @@ DEPTH, HEIGHT, FILLED, ORDER = range(4)
 """The counters: open frames, pins on the trail, occupied slots, and the packed order."""
 
 PACKED_SLOTS = 15
+
+SAVED = 3
+"""A row of the stack is a label and the trail's height. Under `scoped` the packed order follows,
+and from this column on an entry for each slot: its name, above 32 bits for its two links."""
 
 CELL = np.dtype([("name", np.int32), ("pinned", np.uint16), ("trail", np.uint16)])
 LINK = np.dtype([("after", np.uint16), ("before", np.uint16)])
@@ -83,7 +88,7 @@ def reader(policy: int) -> Callable[..., tuple[int, int]]:
                 code = NEW + held if slot else OVERFLOW
                 if slot:
                     where[uint64(label)], cells[slot].name = slot, label
-                    if policy == LRU or (policy == FIFO and not held):
+                    if policy == LRU or policy == SCOPED or (policy == FIFO and not held):
                         if links is None:
                             order = _renew_packed(order, slot, size)
                         else:
@@ -100,6 +105,13 @@ def reader(policy: int) -> Callable[..., tuple[int, int]]:
                     stop, cause = t, STACK_FULL
                     break
                 stack[depth, 0], stack[depth, 1] = label, height
+                if policy == SCOPED:
+                    stack[depth, SAVED - 1] = order
+                    for i in range(size + 1):
+                        entry = np.int64(cells[i].name) << 32
+                        if links is not None:
+                            entry |= np.int64(links[i].after) << 16 | np.int64(links[i].before)
+                        stack[depth, SAVED + i] = entry
                 depth += 1
             elif kind == RETURN:
                 if depth == 0 or stack[depth - 1, 0] != label:
@@ -109,6 +121,15 @@ def reader(policy: int) -> Callable[..., tuple[int, int]]:
                 while height > stack[depth, 1]:
                     height -= 1
                     cells[cells[height].trail].pinned = 0
+                if policy == SCOPED:
+                    order = uint64(stack[depth, SAVED - 1])
+                    for i in range(size + 1):
+                        entry = stack[depth, SAVED + i]
+                        cells[i].name = entry >> 32
+                        if entry >= 0:
+                            where[entry >> 32] = i
+                        if links is not None:
+                            links[i].after, links[i].before = entry >> 16 & 0xFFFF, entry & 0xFFFF
             elif kind != SYMBOL:
                 stop, cause = t, BAD_KIND
                 break

@@ -58,6 +58,10 @@ class Registers(NamedTuple):
         return self._replace(spellings=numbers)
 
 
+Saved = Table
+"""What a call pushes: the table of pins or, where names are saved, the whole `Registers`."""
+
+
 class Discipline:
     """Where names go and when they leave. As it stands, it evicts the least recently used.
 
@@ -67,6 +71,9 @@ class Discipline:
     ...     def eviction_key(self, ops, registers, slot):
     ...         return -registers.ranks[slot]
     """
+
+    saves_names = False
+    """Whether a call pushes the whole registers, and its return restores them, as in `scoped`."""
 
     def mention(
         self, ops: Operations, registers: Registers, name: Mention
@@ -119,16 +126,16 @@ class Discipline:
         """Whether a name with this code moves to the end of the eviction order."""
         return True
 
-    def enter(self, ops: Operations, registers: Registers) -> tuple[Registers, Table]:
-        """The registers after a call, and the table of truth values that it pushes."""
-        return registers, registers.pinned
+    def enter(self, ops: Operations, registers: Registers) -> tuple[Registers, Saved]:
+        """The registers after a call, and what it pushes."""
+        return registers, registers if self.saves_names else registers.pinned
 
-    def leave(self, ops: Operations, registers: Registers, saved: Table) -> Registers:
+    def leave(self, ops: Operations, registers: Registers, saved: Saved) -> Registers:
         """The registers after a return that pops `saved`.
 
         Clearing the frame's own pins would be wrong: an outer frame may hold the same slot.
         """
-        return registers._replace(pinned=saved)
+        return saved if self.saves_names else registers._replace(pinned=saved)
 
     def invariant(self, ops: Operations, registers: Registers, i: Value, j: Value) -> Value:
         """A hint for the prover: a fact about any two slots, which it proves before it uses."""
@@ -145,8 +152,15 @@ class _LowestSlot(Discipline):
         return False
 
 
-POLICIES = {"lru": Discipline(), "fifo": _FirstInFirstOut(), "first": _LowestSlot()}
+class _Scoped(Discipline):
+    saves_names = True
+
+
+ORDERS = {"lru": Discipline(), "fifo": _FirstInFirstOut(), "first": _LowestSlot()}
 """The eviction orders: by last use, by time of entry, and by slot number."""
+
+POLICIES = {**ORDERS, "scoped": _Scoped()}
+"""Those, and `scoped`: it evicts as `lru` does, and a return restores the caller's registers."""
 
 
 def discipline(policy: str | Discipline) -> Discipline:

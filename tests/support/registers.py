@@ -8,12 +8,17 @@ from onps.formal import events
 def reference_trace(history, size, policy):
     """Each event's (code, slot). Every frame keeps its own pointers, and time stamps give order."""
     held, stamps, frames, trace = [], {}, [set()], []
+    saved = []
     for time, event in enumerate(history):
         code, slot = event.kind.value, -1
         if code == "call":
             frames.append(set())
+            saved.append((list(held), dict(stamps)))
         elif code == "return":
             frames.pop()
+            before = saved.pop()
+            if policy == "scoped":
+                held, stamps = before
         elif code == "name":
             name = event.type, event.label
             unpinned = [i for i in range(len(held)) if not any(i in frame for frame in frames)]
@@ -27,7 +32,7 @@ def reference_trace(history, size, policy):
                 held[slot] = name
             else:
                 code = "overflow"
-            if code == "new" or (code == "eq" and policy == "lru"):
+            if code == "new" or (code == "eq" and policy in ("lru", "scoped")):
                 stamps[slot] = time
             if event.pin:
                 frames[-1].add(slot)

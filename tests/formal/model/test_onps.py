@@ -10,7 +10,7 @@ from hypothesis import given, strategies as st
 from onps.automata import InputError, LimitError
 from onps.formal.events import call, name, return_, symbol
 from onps.formal.model import ONPS, ForbiddenEventError, FrameType, Step
-from onps.formal.registers import POLICIES, Discipline, canonicalize
+from onps.formal.registers import ORDERS, POLICIES, Discipline, canonicalize
 from onps.formal.strategies import histories, renamings
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -114,7 +114,7 @@ def test_an_own_discipline_can_need_more_states_than_any_order():
     assert lru.bounds.corrected < len(own.machine.states) <= own.bounds.corrected
 
 
-@pytest.mark.parametrize("policy", POLICIES)
+@pytest.mark.parametrize("policy", ORDERS)
 def test_reachable_register_controls(known, policy):
     for slots, count in enumerate(known["semantics.reachable_control"][policy][:4]):
         model = ONPS(
