@@ -124,7 +124,7 @@ def _state_counts() -> str:
             found = rank(compiled.machine, "nested").value
             require(found <= states, f"B = {slots}, {policy}: nested rank {found}")
         most = max(most, states)
-    return f"18 machines of up to {most:,} states; the nested ranks of those of up to 50"
+    return f"{6 * len(POLICIES)} machines of up to {most:,} states; the nested ranks of those of up to 50"
 
 
 def _registers_are_free() -> str | None:
@@ -184,7 +184,7 @@ CLAIMS = [
         status=Status.PROVED,
         method="a one-step simulation of the shipped run by the shipped compiler, on solver terms "
         "with an uninterpreted rule",
-        scope="all B, rules and histories; lru, fifo, first",
+        scope="all B, rules and histories; every policy",
         proof="The states are the control, the coordinate, the top frame and the registers less "
         "their names. Let the raw run be in a state, and the machine in its name-free form. For "
         "any event the compiler makes just one move with that event's symbol. It puts the same "
@@ -192,7 +192,8 @@ CLAIMS = [
         "leads to the name-free form of the run's next state. So by induction the weights agree. "
         "No name sits in two slots and the ranks are an order (6.2a), so a slot is empty or has "
         "one of 2TA contents, and N ≤ (1 + 2TA)^B. A call pushes its label, the pins and the part "
-        "of the state that its return needs, all from finite sets. The nested rank is even at "
+        "of the state that its return needs, all from finite sets. Under `scoped` that part has "
+        "the registers less their names, and the bound is the same. The nested rank is even at "
         "most n.",
         dependencies=["6.2", "6.2a"],
         trusted=steps(

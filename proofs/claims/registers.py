@@ -24,7 +24,8 @@ from onps.proofs.solver import Lemma, Lemmas, Sequent
 from onps.proofs.ties import compiled as compiled_ties, registers as ties
 from onps.proofs.trusted import steps
 
-_RENEWING = {"lru": (Code.NEW, Code.EQ), "fifo": (Code.NEW,), "first": ()}
+_ANY_USE = Code.NEW, Code.EQ
+_RENEWING = {"lru": _ANY_USE, "fifo": (Code.NEW,), "first": (), "scoped": _ANY_USE}
 """The codes that, by the definition of each policy, send a slot to the end of the order."""
 
 _EVENTS = 1_000
@@ -93,8 +94,8 @@ def _replay() -> str:
 
 def _broken(name: str, rule: Discipline, statement: Callable[..., Sequent], move: str) -> Mutant:
     """Z3 must find the claim's own lemma false, and a real history must show the fault."""
-
-    altered = _lemma(statement, "lru", 2, move).mutant(name, rule=rule)
+    policy = "scoped" if rule.saves_names else "lru"
+    altered = _lemma(statement, policy, 2, move).mutant(name, rule=rule)
 
     def refute() -> str | None:
         if not altered.refute():
@@ -121,19 +122,21 @@ CLAIMS = [
         title="Canonical traces ignore names",
         statement="Two histories related by a type-preserving renaming g have the same canonical "
         "trace, and their states are related by g at every time. Conversely, the trace and the "
-        "first orbit fix the sequence of orbits. The manuscript states this for any equivariant "
+        "first orbit fix the sequence of orbits; under `scoped`, those of each frame's registers "
+        "taken alone. The manuscript states this for any equivariant "
         "update, with duplicate slots allowed, and for the outputs too: O(gx) = O(x). The solvers "
-        "prove it for the registers alone, under three policies; the kernel also has that form.",
+        "prove it for the registers alone, under four policies; the kernel also has that form.",
         status=Status.PROVED,
         method="the shipped step on solver terms, with names of an uninterpreted sort",
-        scope="the registers: all B and names; lru, fifo, first",
+        scope="the registers: all B and names; every policy",
         proof="Let a state and a name be renamed by g. As g is injective and keeps types, a slot "
         "holds the name in one run exactly when it holds its image in the other, and nothing else "
         "in the step reads a spelling. So both runs give one symbol and write one slot, and the "
         "new states are related by g. For the converse, let states related by g read names n and "
         "n' with the same symbol. If it is `eq`, then n' = g(n). Otherwise neither g(n) nor n' is "
         "held in the second state, so g followed by the swap of those two relates the new states. "
-        "Calls and returns read no name.",
+        "Calls and returns compare no names. Under `scoped` a return drops the present registers "
+        "for the saved ones, so each frame can keep a renaming of its own.",
         trusted=_TRUSTED,
         checks=[
             *_for_all("equivariance and its converse", _invariance),
@@ -155,6 +158,10 @@ CLAIMS = [
             _broken("treat one name specially", mutants.FavoursOneName(), equivariance, "name"),
             _broken("match a stale name", mutants.MatchesStaleNames(), equivariance, "name"),
             _broken("match a name of any type", mutants.IgnoresTypes(), equivariance, "name"),
+            _lemma(equivariance, "scoped", 2, "return").mutant(
+                "a return may compare its names with the caller's",
+                rule=mutants.ComparesAcrossFrames(),
+            ),
             _EQUIVARIANCE.mutant("g need not be injective", slots=1, injective=False),
             _EQUIVARIANCE.mutant("g may change a type", slots=1, keeps_types=False),
             *(
@@ -175,13 +182,14 @@ CLAIMS = [
         "imply these.",
         status=Status.PROVED,
         method="an inductive invariant of the shipped step, on solver terms",
-        scope="all B and depths; lru, fifo, first",
+        scope="all B and depths; every policy",
         proof="Call the pins of a frame those that its open call saved or, for the innermost "
         "frame, the present ones. The invariant says that a frame's pins are its caller's together "
         "with its own pointers, that they grow inwards, that pinned slots are occupied, and that "
         "occupied slots hold different names. A name is written only where it already is or, when "
         "it is nowhere, in an empty or unpinned slot; so no pointer loses its name. A call copies "
-        "the pins, and a return goes back to the caller's.",
+        "the pins, and a return goes back to the caller's. Under `scoped` the invariant also says "
+        "that saved registers are sound, and that inner frames have their pinned names.",
         trusted=_TRUSTED,
         checks=[
             *_for_all("the invariant", _safety),
@@ -196,6 +204,7 @@ CLAIMS = [
             ),
             _broken("a return clears its own pins", mutants.ClearsOwnPins(), safety, "return"),
             _broken("a return keeps every pin", mutants.NeverUnpins(), safety, "return"),
+            _broken("restore names but not pins", mutants.KeepsInnerPins(), safety, "return"),
             _broken("look only in unpinned slots", mutants.MissesPinnedNames(), safety, "name"),
             Mutant("equivariance implies pin safety", _unsafe_though_equivariant),
             _lemma(rules, "fifo", 2).mutant(

@@ -184,10 +184,14 @@ def _structure(fields: Mapping[str, _Term | _Table]) -> str:
     return "{" + "".join(lines) + " }"
 
 
+def _registers(variable: str) -> Registers:
+    tables = zip(Registers._fields, _REGISTERS, strict=True)
+    return Registers(*(_Table(f"{variable}.{field}", sort) for field, sort in tables))
+
+
 def _discipline(rule: Discipline) -> list[str]:
     """The four fields of a Lean `Discipline`, each from a run of the Python on unknown values."""
-    tables = zip(Registers._fields, _REGISTERS, strict=True)
-    before = Registers(*(_Table(f"_x.{field}", sort) for field, sort in tables))
+    before = _registers("_x")
     values = zip(Mention._fields, _MENTION, strict=True)
     name = Mention(*(_Term(f"_name.{field}", sort) for field, sort in values))
 
@@ -203,15 +207,17 @@ def _discipline(rule: Discipline) -> list[str]:
 
     ops = _Printer()
     after, saved = rule.enter(ops, before)
-    fields.append(ops.field("enter _x", f"({_structure(after._asdict())}, {saved.lean})"))
+    pushed = _structure(saved._asdict()) if rule.saves_names else saved.lean
+    fields.append(ops.field("enter _x", f"({_structure(after._asdict())}, {pushed})"))
 
     ops = _Printer()
-    after = rule.leave(ops, before, _Table("_saved", _Sort.TRUTH))
+    popped = _registers("_saved") if rule.saves_names else _Table("_saved", _Sort.TRUTH)
+    after = rule.leave(ops, before, popped)
     return [*fields, ops.field("leave _x _saved", _structure(after._asdict()))]
 
 
 def print_step(policies: Mapping[str, Discipline] = POLICIES) -> str:
-    """The text of `Onps/Step.lean`, which defines `shipped B policy`.
+    """The text of `Onps/Step.lean`, which defines `shipped B policy` and `shipped.scoped B`.
 
     >>> print(print_step())
     import Onps.Definitions.Interface
@@ -226,7 +232,9 @@ def print_step(policies: Mapping[str, Discipline] = POLICIES) -> str:
         "namespace Onps\n",
     ]
     for policy, rule in policies.items():
-        lines += [f"def shipped.{policy} (B : Nat) : Discipline B where", *_discipline(rule), ""]
+        kind = "Discipline B (Registers B)" if rule.saves_names else "Discipline B"
+        lines += [f"def shipped.{policy} (B : Nat) : {kind} where", *_discipline(rule), ""]
     lines.append("def shipped (B : Nat) : Policy → Discipline B")
-    lines += [f"  | .{policy} => shipped.{policy} B" for policy in policies]
+    orders = [policy for policy, rule in policies.items() if not rule.saves_names]
+    lines += [f"  | .{policy} => shipped.{policy} B" for policy in orders]
     return "\n".join([*lines, "\nend Onps\n"])

@@ -90,9 +90,14 @@ instance {B V} [ToJson V] : ToJson (Table B V) := ⟨fun t => toJson t.entries.t
 
 /-- A history's trace and its last registers, or null if it has a bad return. -/
 def canonicalTrace (question : Json) : Except String Json := do
-  let d := shipped (← field Nat question "slots") (← field Policy question "policy")
+  let B ← field Nat question "slots"
   let history ← field (List Record) question "history"
-  let some (⟨x, _⟩, trace) := d.run d.start (history.map (·.event)) | return .null
+  let run {S} (d : Discipline B S) :=
+    (d.run d.start (history.map (·.event))).map fun (s, trace) => (s.registers, trace)
+  let result ← match ← field String question "policy" with
+    | "scoped" => pure (run (shipped.scoped B))
+    | _ => (field Policy question "policy").map fun policy => run (shipped B policy)
+  let some (x, trace) := result | return .null
   return json% { trace: $(trace.map Record.of), registers:
     [$(x.occupied), $(x.spellings), $(x.types), $(x.attributes), $(x.pinned), $(x.ranks)] }
 

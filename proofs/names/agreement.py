@@ -30,7 +30,8 @@ def disagreement(rule: Discipline, slots: int) -> str | None:
 def _disagreements(rule: Discipline, slots: int) -> Iterator[str]:
     at, machine = Setting(z3.Context(), rule, slots), Canonicalizer(slots, rule)
     registers, name = at.registers(), at.mention()
-    popped = at.ops.unknown_table("popped", at.words.truth)
+    popped = at.popped()
+    entries: Value = chain.from_iterable if rule.saves_names else iter
     results = {move: at.move(move, registers, name, popped) for move in MOVES}
     names = [(type, f"n{n}") for type in "tu" for n in range(slots // 2 + 2)]
     for event in random_history(Random(0), names, [(), ("a",)], 60 + 8 * slots, (0.15, 0.2, 0.25)):
@@ -43,9 +44,9 @@ def _disagreements(rule: Discipline, slots: int) -> Iterator[str]:
             plain = Mention(event.label, event.type, event.attributes, event.pin)
             tables += [(name, plain), (result.symbol, symbol)]
         elif event.kind == EventKind.CALL:
-            tables.append((result.pushed, after.frames[-1].saved))
+            tables.append((entries(result.pushed), entries(after.frames[-1].saved)))
         else:
-            tables.append((popped, before.frames[-1].saved))
+            tables.append((entries(popped), entries(before.frames[-1].saved)))
         equal = (a == b for ours, theirs in tables for a, b in zip(ours, theirs, strict=True))
         step = [at.words.term(at.ops.all(equal)), z3.Distinct(*at.words.literals.values())]
         if find_model(new_solver(at.words.context, step)) is None:

@@ -26,16 +26,25 @@ def equivariance(
     injective: bool = True,
     keeps_types: bool = True,
 ) -> Sequent:
-    """T(gx, ga) = g T(x, a), and both give the same symbol. The last two options make mutants."""
+    """T(gx, ga) = g T(x, a), and both give the same symbol. The last two options make mutants.
+
+    Where names are saved, g renames those too. At a return the present registers may then have
+    another renaming: a trace does not say which of their names the caller's also hold, so the
+    converse and the compiler need that nothing depends on it.
+    """
     at = Setting(context, rule, slots)
     g, inverse = renaming(at)
     before, name = at.registers(), at.mention()
-    popped = at.ops.unknown_table("popped", at.words.truth)
+    popped = at.popped()
     image = name._replace(spelling=g(name.type, name.spelling))
     if not keeps_types:
         image = image._replace(type=at.mention("other_").type)
     left = at.move(move, before, name, popped)
-    right = at.move(move, _renamed(at, g, before), image, popped)
+    if restores := rule.saves_names and move == "return":
+        own, own_inverse = renaming(at, "h")
+        right = at.move(move, _renamed(at, own, before), image, _renamed(at, g, popped, "popped_"))
+    else:
+        right = at.move(move, _renamed(at, g, before), image, popped)
     if left.symbol and right.symbol:
         at.shown = {"n": name.spelling, "type(n)": name.type}
         at.shown |= {"g(n)": image.spelling, "type(g(n))": image.type}
@@ -45,11 +54,16 @@ def equivariance(
         at.shown |= {"n is eq": left.symbol.code == Code.EQ}
         at.shown |= {"g(n) is eq": right.symbol.code == Code.EQ}
     given = [_undone(at, g, inverse, before, name)] if injective else []
+    if restores:
+        given = [_undone(at, g, inverse, popped, name), _undone(at, own, own_inverse, before, name)]
     if from_sound_states:  # what pin safety says of the registers and the top frame
         given.append(at.is_sound(before))
         if move == "return":
-            given.append(at.ops.every(lambda i: at.ops.implies(popped[i], before.pinned[i])))
-    return at.sequent(given, [*_same_output(at, left, right), _related(at, g, left, right)])
+            pins = popped.pinned if restores else popped
+            given.append(at.ops.every(lambda i: at.ops.implies(pins[i], before.pinned[i])))
+            given += [at.is_sound(popped)] if restores else []
+    related = _related(at, g, left.registers, right.registers)
+    return at.sequent(given, [*_same_output(at, g, left, right), related])
 
 
 def converse(
@@ -76,7 +90,7 @@ def converse(
             at.shown[f"one symbol's {field}"] = getattr(left.symbol, field)
             at.shown["the other's"] = getattr(right.symbol, field)
     swap = transposition(at, name.type, g(name.type, name.spelling), other.spelling)
-    goal = _related(at, lambda type, spelling: swap(type, g(type, spelling)), left, right)
+    goal = _related(at, lambda type, x: swap(type, g(type, x)), left.registers, right.registers)
     alike = [ours == theirs for ours, theirs in zip(name[1:], other[1:], strict=True)]
     alike.append(at.ops.every(lambda i: before.holds(i, name) == renamed.holds(i, other)))
     given = [_undone(at, g, inverse, before, name), *agree]
@@ -112,10 +126,10 @@ def swaps_are_renamings(context: Any) -> Sequent:
     return at.sequent(given, [there_and_back, back_and_there])
 
 
-def renaming(at: Setting) -> tuple[Renaming, Renaming]:
+def renaming(at: Setting, letter: str = "g") -> tuple[Renaming, Renaming]:
     """An unknown g, and a function that lemmas may assume to be its inverse."""
     text = at.words.text
-    g, inverse = (z3.Function(name, text, text, text) for name in ("g", "g_inverse"))
+    g, inverse = (z3.Function(name, text, text, text) for name in (letter, f"{letter}_inverse"))
     return (lambda *name: at.words.apply(g, *name)), (lambda *name: at.words.apply(inverse, *name))
 
 
@@ -125,9 +139,9 @@ def transposition(at: Setting, kind: Value, one: Value, other: Value) -> Renamin
     return lambda type, x: if_(type == kind, if_(x == one, other, if_(x == other, one, x)), x)
 
 
-def _renamed(at: Setting, g: Renaming, registers: Registers) -> Registers:
+def _renamed(at: Setting, g: Renaming, registers: Registers, prefix: str = "") -> Registers:
     """gx. What an empty slot last held is no part of the state, so it may be anything."""
-    stale = at.ops.unknown_table("stale", at.words.text)
+    stale = at.ops.unknown_table(f"{prefix}stale", at.words.text)
 
     def spelling(i: Value) -> Value:
         image = g(registers.types[i], registers.spellings[i])
@@ -146,8 +160,7 @@ def _undone(at: Setting, g: Renaming, inverse: Renaming, held: Registers, name: 
     return in_slots & undone(name.type, name.spelling)
 
 
-def _related(at: Setting, g: Renaming, left: Result, right: Result) -> Value:
-    x, y = left.registers, right.registers
+def _related(at: Setting, g: Renaming, x: Registers, y: Registers) -> Value:
     name_free = [pair for field, *pair in zip(x._fields, x, y, strict=True) if field != "spellings"]
 
     def related(i: Value) -> Value:
@@ -157,7 +170,9 @@ def _related(at: Setting, g: Renaming, left: Result, right: Result) -> Value:
     return at.ops.every(related)
 
 
-def _same_output(at: Setting, left: Result, right: Result) -> list[Value]:
+def _same_output(at: Setting, g: Renaming, left: Result, right: Result) -> list[Value]:
+    if isinstance(left.pushed, Registers):
+        return [_related(at, g, left.pushed, right.pushed)]
     if left.pushed is not None:
         return [at.ops.every(lambda i: left.pushed[i] == right.pushed[i])]
     return [a == b for a, b in zip(left.symbol or (), right.symbol or (), strict=True)]

@@ -71,3 +71,22 @@ class HidesPins(Discipline):
     ) -> tuple[Registers, CanonicalSymbol]:
         after, symbol = super().mention(ops, registers, name)
         return after, symbol._replace(pin=False)
+
+
+class ComparesAcrossFrames(Discipline):
+    """Equivariant, but its return asks what no canonical trace tells."""
+
+    saves_names = True
+
+    def leave(self, ops: Operations, registers: Registers, saved: Registers) -> Registers:
+        def rank(i: Value) -> Value:
+            return ops.if_(registers.spellings[i] == saved.spellings[i], ops.size, saved.ranks[i])
+
+        return saved._replace(ranks=ops.table(rank))
+
+
+class KeepsInnerPins(Discipline):
+    saves_names = True
+
+    def leave(self, ops: Operations, registers: Registers, saved: Registers) -> Registers:
+        return saved._replace(pinned=registers.pinned)

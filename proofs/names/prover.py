@@ -124,7 +124,7 @@ def _read(rule: Discipline, slots: int) -> list[Any]:
     try:
         at.is_sound(registers)
         for move in MOVES:
-            at.move(move, registers, name, registers.pinned)
+            at.move(move, registers, name, at.popped())
     except (ValueError, TypeError, AttributeError, IndexError, NameError, z3.Z3Exception) as error:
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in own]
         where = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else type(rule).__name__

@@ -4,7 +4,8 @@ Each open frame has a set of pointers, which the step never sees: the slots that
 it was the innermost. The root is frame 0. The invariant ties the step's pins to those sets.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import z3
@@ -15,14 +16,14 @@ from onps.proofs.names.setting import Result, Setting
 from onps.proofs.solver import Sequent
 
 ByFrame = Callable[[Value, Value], Value]
-"""A truth value for a frame and a slot."""
+"""A value for a frame and a slot."""
 
 
 class _Configuration(NamedTuple):
     registers: Registers
     depth: Value
-    saved: ByFrame
-    """What was pushed by the call that frame d made, for d below the depth."""
+    saved: Mapping[str, ByFrame]
+    """Each table that was pushed by the call that frame d made, for d below the depth."""
     points: ByFrame
 
 
@@ -31,9 +32,14 @@ def safety(context: Any, rule: Discipline, slots: int | None, move: str) -> Sequ
     at = Setting(context, rule, slots)
     ops, words = at.ops, at.words
     depth, d, e = (words.constant(name, words.integer) for name in ("depth", "d", "e"))
-    before = _Configuration(at.registers(), depth, _by_frame(at, "saved"), _by_frame(at, "points"))
+    sorts = dict(zip(Registers._fields, at.sorts, strict=True))
+    fields = Registers._fields if rule.saves_names else ("pinned",)
+    saved = {field: _by_frame(at, f"saved_{field}", sorts[field]) for field in fields}
+    before = _Configuration(at.registers(), depth, saved, _by_frame(at, "points", words.truth))
     name = at.mention()
-    result = at.move(move, before.registers, name, ops.table(lambda i: before.saved(depth - 1, i)))
+    tables = [ops.table(partial(entry, depth - 1)) for entry in saved.values()]
+    popped = Registers(*tables) if rule.saves_names else tables[0]
+    result = at.move(move, before.registers, name, popped)
     after = _follow(at, move, before, name, result)
     at.shown = {"depth": depth, "frame": d, "the name is pinned": name.pin}
     goals = [at.is_sound(after.registers), _frames_agree(at, after, d, e)]
@@ -58,8 +64,8 @@ def safety(context: Any, rule: Discipline, slots: int | None, move: str) -> Sequ
     return at.sequent([depth >= (1 if move == "return" else 0), *given], goals, witness)
 
 
-def _by_frame(at: Setting, name: str) -> ByFrame:
-    function = z3.Function(name, at.words.integer, at.words.integer, at.words.truth)
+def _by_frame(at: Setting, name: str, sort: Any) -> ByFrame:
+    function = z3.Function(name, at.words.integer, at.words.integer, sort)
     return lambda frame, slot: at.words.apply(function, frame, slot)
 
 
@@ -77,26 +83,42 @@ def _follow(
             points=lambda d, i: points(d, i) | (pins & (d == depth) & (i == symbol.slot))
         )
     if move == "call":
+        pushed = result.pushed._asdict() if at.rule.saves_names else {"pinned": result.pushed}
+
+        def stacked(field: str, d: Value, i: Value) -> Value:
+            return at.ops.if_(d == depth, pushed[field][i], saved[field](d, i))
+
         return after._replace(
             depth=depth + 1,
-            saved=lambda d, i: at.ops.if_(d == depth, result.pushed[i], saved(d, i)),
+            saved={field: partial(stacked, field) for field in saved},
             points=lambda d, i: points(d, i) & (d <= depth),
         )
     return after._replace(depth=depth - 1)
 
 
 def _frames_agree(at: Setting, now: _Configuration, d: Value, e: Value) -> Value:
-    """Frame d's pins are its caller's with its own pointers, and an inner frame e has them too."""
+    """Frame d's pins are its caller's with its own pointers, and an inner frame e has them too.
+
+    Where names are saved, d's registers are sound, and e has the same names in d's pinned slots.
+    """
     ops = at.ops
 
-    def pins(frame: Value, i: Value) -> Value:
-        return ops.if_(frame == now.depth, now.registers.pinned[i], now.saved(frame, i))
+    def entry(field: str, frame: Value, i: Value) -> Value:
+        present = getattr(now.registers, field)[i]
+        return ops.if_(frame == now.depth, present, now.saved[field](frame, i))
+
+    pins = partial(entry, "pinned")
 
     def agree(i: Value) -> Value:
         union = pins(d, i) == (now.points(d, i) | ((d > 0) & pins(d - 1, i)))
         return union & ops.implies(pins(d, i), pins(e, i))
 
-    return ops.implies((d >= 0) & (d <= e) & (e <= now.depth), ops.every(agree))
+    facts = ops.every(agree)
+    if at.rule.saves_names:
+        x, y = (Registers(*(ops.table(partial(entry, f, n)) for f in now.saved)) for n in (d, e))
+        kept = ops.every(lambda i: ops.implies(x.pinned[i], at.same_name(x, i, y, i)))
+        facts &= at.is_sound(x) & kept
+    return ops.implies((d >= 0) & (d <= e) & (e <= now.depth), facts)
 
 
 def pins_are_the_union(context: Any) -> Sequent:
@@ -153,14 +175,19 @@ def rules(context: Any, rule: Discipline, slots: int | None, renewing: tuple[Cod
 
 
 def order_is_kept(context: Any, rule: Discipline, slots: int | None) -> Sequent:
-    """The eviction order starts as the order of the slots, and frames touch only the pins."""
+    """The eviction order starts as the order of the slots, and frames touch only the pins.
+
+    Where names are saved, a call pushes the registers, and a return restores what it pops.
+    """
     at = Setting(context, rule, slots)
-    x, name, popped = at.registers(), at.mention(), at.ops.unknown_table("popped", at.words.truth)
-    start, *others = (at.move(m, x, name, popped).registers for m in ("start", "call", "return"))
+    x, name, popped = at.registers(), at.mention(), at.popped()
+    (start, _, _), call, back = (at.move(m, x, name, popped) for m in ("start", "call", "return"))
     fields = [field for field in x._fields if field != "pinned"]
+    pairs = [(x, call.registers), (popped if rule.saves_names else x, back.registers)]
+    pairs += [(x, call.pushed)] if rule.saves_names else []
 
     def kept(i: Value) -> Value:
-        same = (getattr(x, f)[i] == getattr(y, f)[i] for y in others for f in fields)
+        same = (getattr(y, f)[i] == getattr(z, f)[i] for y, z in pairs for f in fields)
         return at.ops.all([start.ranks[i] == i, at.ops.not_(start.occupied[i]), *same])
 
     return at.sequent([], [at.ops.every(kept)])

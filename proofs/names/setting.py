@@ -8,6 +8,7 @@ import z3
 
 from onps.formal.registers import CanonicalSymbol, Choice, Discipline, Mention, Registers
 from onps.formal.registers.interface import Table, Value
+from onps.formal.registers.step import Saved
 from onps.proofs.names.interpreters import MAX_UNROLLED_SLOTS, Quantified, interpreter
 from onps.proofs.names.terms import Symbolic
 from onps.proofs.solver import Instance, Lemma, Sequent
@@ -29,7 +30,7 @@ def lemma(
 class Result(NamedTuple):
     registers: Registers
     symbol: CanonicalSymbol | None = None
-    pushed: Table = None
+    pushed: Saved = None
 
 
 class Setting:
@@ -41,15 +42,16 @@ class Setting:
         self.words = self.ops.words
         self.is_large = slots is not None and slots > MAX_UNROLLED_SLOTS
         truth, text = self.words.truth, self.words.text
-        self._sorts = truth, text, text, text, truth, self.words.integer
+        self.sorts = truth, text, text, text, truth, self.words.integer
         self._obligations: list[Value] = []
         self.shown: dict[str, Value] = {}
         """What a counterexample displays."""
 
-    def registers(self) -> Registers:
+    def registers(self, prefix: str = "") -> Registers:
         """Any registers at all, reachable or not."""
         ops = self.ops
-        registers = Registers(*map(ops.unknown_table, Registers._fields, self._sorts))
+        names = (prefix + field for field in Registers._fields)
+        registers = Registers(*map(ops.unknown_table, names, self.sorts))
         if self.is_large:  # left to itself, Z3 would build a model slot by slot
             i = self.words.constant("i", self.words.integer)
             for ours, empty in zip(registers, Registers.empty(ops), strict=True):
@@ -57,12 +59,18 @@ class Setting:
                 ops.witness.append(Symbolic(self.words, definition))
         return registers
 
+    def popped(self) -> Saved:
+        """Anything at all that a return may be given."""
+        if self.rule.saves_names:
+            return self.registers("popped_")
+        return self.ops.unknown_table("popped", self.words.truth)
+
     def mention(self, prefix: str = "") -> Mention:
         sorts = self.words.text, self.words.text, self.words.text, self.words.truth
         names = (f"{prefix}event_{field}" for field in Mention._fields)
         return Mention(*map(self.words.constant, names, sorts))
 
-    def move(self, move: str, registers: Registers, name: Mention, popped: Table) -> Result:
+    def move(self, move: str, registers: Registers, name: Mention, popped: Saved) -> Result:
         """Run the discipline's own code."""
         ops = self.ops
         ops.obligations.clear()
@@ -72,16 +80,21 @@ class Setting:
             result = Result(*self.rule.mention(ops, registers, name))
         elif move == "call":
             after, pushed = self.rule.enter(ops, registers)
-            result = Result(after, pushed=self._typed(pushed, self.words.truth))
+            if self.rule.saves_names:
+                result = Result(after, pushed=self._typed_registers(pushed))
+            else:
+                result = Result(after, pushed=self._typed(pushed, self.words.truth))
         else:
             result = Result(self.rule.leave(ops, registers, popped))
-        if type(result.registers) is not Registers:
-            raise TypeError("a step must give back `Registers`")
         if move == "name" and type(result.symbol) is not CanonicalSymbol:
             raise TypeError("`mention` must give back a `CanonicalSymbol`")
         self._obligations += ops.obligations
-        tables = map(self._typed, result.registers, self._sorts)
-        return result._replace(registers=Registers(*tables))
+        return result._replace(registers=self._typed_registers(result.registers))
+
+    def _typed_registers(self, registers: Registers) -> Registers:
+        if type(registers) is not Registers:
+            raise TypeError("a step must give back `Registers`")
+        return Registers(*map(self._typed, registers, self.sorts))
 
     def _typed(self, table: Table, sort: Any) -> Table:
         """The induction speaks of tables of one length and sort, so a step must give back such."""

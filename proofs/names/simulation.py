@@ -17,6 +17,7 @@ from onps.formal.model.compiler import NameFree
 from onps.formal.model.views import Caller, OpenFrame
 from onps.formal.registers import NO_SLOT, CanonicalSymbol, Code, Discipline, Registers
 from onps.formal.registers.interface import Table, Value
+from onps.formal.registers.step import Saved
 from onps.proofs.claim import require
 from onps.proofs.names.setting import Setting
 from onps.proofs.names.terms import Symbolic
@@ -125,9 +126,14 @@ class _Simulation:
         self.view = View(
             self.text("q"), self.text("z"), self.name_free(self.raw), self.frame("top")
         )
-        saved = at.ops.unknown_table("saved", at.words.truth)
+        self.saved = at.popped()
+        """What the run's innermost call pushed, with its real names if it has any."""
         self.caller = Caller(
-            _LABELS[1], self.text("q0"), self.text("z0"), self.frame("below"), saved
+            _LABELS[1],
+            self.text("q0"),
+            self.text("z0"),
+            self.frame("below"),
+            *self.stacked(self.saved),
         )
         self.model = self._model()
         self.run = Run(self.model)
@@ -156,6 +162,10 @@ class _Simulation:
         ops = self.ops
         spellings = ops.table(lambda i: ops.if_(registers.occupied[i], ops.numeral(i), ""))
         return registers._replace(spellings=spellings)
+
+    def stacked(self, saved: Saved) -> tuple[Table, Registers | None]:
+        """What a stack symbol keeps of it: the pins, and any saved registers less their names."""
+        return (saved.pinned, self.name_free(saved)) if self.at.rule.saves_names else (saved, None)
 
     def _model(self) -> ONPS:
         def declared(name: str, count: int = 2) -> _Declared:
@@ -217,7 +227,7 @@ class _Simulation:
             pairs = zip(ours, theirs, strict=True)
             yield self._in_slot(self._entry(a) == self._entry(b) for a, b in pairs if a is not b)
         elif isinstance(ours, Caller):
-            yield from self._equations(ours[:-1], theirs[:-1])
+            yield from self._equations([*ours._replace(pins=())], [*theirs._replace(pins=())])
             yield self._in_slot([self._entry(ours.pins) == self._entry(theirs.pins)])
         elif isinstance(ours, tuple | list) and isinstance(theirs, tuple | list):
             yield len(ours) == len(theirs)
@@ -292,12 +302,12 @@ def _other(s: _Simulation, case: str, label: str) -> list[Value]:
     rule, ops, kind = s.at.rule, s.at.ops, EventKind(case.removeprefix("a "))
     event, symbol = Event(kind, label), CanonicalSymbol(Code(kind), label=label)
     if kind == EventKind.CALL:
-        after, pins = rule.enter(ops, s.raw)
-        pushed = Caller(label, s.view.control, s.view.coordinate, s.view.frame, pins)
+        after, saved = rule.enter(ops, s.raw)
+        pushed = Caller(label, s.view.control, s.view.coordinate, s.view.frame, *s.stacked(saved))
         return _step(s, event, symbol, after, s.view.frame and OpenFrame(label), pushed=pushed)
     if kind == EventKind.RETURN:
         s.caller = s.compiler.callers.things[1] = s.caller._replace(label=label)
-        after = rule.leave(ops, s.raw, s.caller.pins)
+        after = rule.leave(ops, s.raw, s.saved)
         return _step(s, event, symbol, after, s.caller.frame, popped=s.caller)
     return _step(s, event, symbol, s.raw, s.view.frame)
 
@@ -315,6 +325,7 @@ def _step(
     ops, run, compiler = s.at.ops, s.run, s.compiler
     question, target = (s.view._replace(caller=popped), symbol), s.target(after, frame)
     run.view, run._registers, run.stack = s.view, s.raw, [s.caller]
+    run._saved = [s.saved] if s.at.rule.saves_names else []
     moves = list(compiler.make(1, 1 if popped else None))
     is_forbidden = s.variant in ("the rule forbids the event", "the rule gives the weight zero")
     try:
@@ -324,6 +335,9 @@ def _step(
     stack = [] if popped else [s.caller, pushed] if pushed else [s.caller]
     raw = read.symbol, s.asked(read.weight), run.view, run._registers, run.stack
     goals = [not is_forbidden, s.same(raw, (symbol, question, target, after, stack))]
+    if s.at.rule.saves_names:
+        saved = [s.saved, s.at.rule.enter(ops, s.raw)[1]]
+        goals.append(s.same(run._saved, saved[: len(stack)]))
     matches = [_same_symbol(s, move[1], symbol) for move in moves]
     for match, (source, _, state, weight, top) in zip(matches, moves, strict=True):
         if match is not False:

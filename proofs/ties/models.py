@@ -154,7 +154,7 @@ def runs() -> str:
     )
     for event in (Event(kind, "undeclared", "u") for kind in EventKind):
         refuses(lambda event=event: model.start().step(event), f"an undeclared {event.kind}")  # type: ignore[misc]
-    return "10 models of up to 10 slots, on histories of up to 40 events"
+    return f"{len(models) + 1} models of up to 10 slots, on histories of up to 40 events"
 
 
 def _same_output(model: ONPS, events: list[Event], expected: _Definition) -> None:
@@ -177,6 +177,7 @@ def machines() -> str:
         _model("fg", symbols=["s", "f"]),
         _model(slots=1, attributes=[(), ("a",)], policy="fifo", reads_frame=False),
         _model("f", slots=2, types=["t"], **one),
+        _model("f", slots=2, types=["t"], policy="scoped", **one),
         _model(slots=9, types=["t"], policy="first", pins=False, coordinates=["z"]),
     ]
     sizes = []
@@ -206,7 +207,7 @@ def machines() -> str:
 
 def large_machines() -> str:
     """These are too large to build, so only the moves along a history are made."""
-    for slots, policy in ((3, "fifo"), (9, "first"), (12, "lru")):
+    for slots, policy in ((3, "fifo"), (9, "first"), (9, "scoped"), (12, "lru")):
         model = _rich(slots, policy)
         automaton = NameFree(model, Budget(DEFAULT_BUDGET, "compiling the ONPS"))
         (events,) = _histories(model, [3 * slots])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from random import Random
+from typing import Any
 
 from onps.formal.events import Event, EventKind
 from onps.formal.registers import CanonicalSymbol, Code
@@ -25,6 +26,8 @@ class Rules:
         """The first to be evicted comes first."""
         self.pointers: list[set[int]] = [set()]
         """Those of the root, and of each open frame."""
+        self.callers: list[Any] = []
+        """The names, attributes and order at each open call."""
 
     @property
     def pinned(self) -> tuple[bool, ...]:
@@ -34,14 +37,18 @@ class Rules:
     def read(self, event: Event) -> CanonicalSymbol:
         if event.kind == "call":
             self.pointers.append(set())
+            self.callers.append((self.names[:], self.attributes[:], self.order[:]))
         elif event.kind == "return":
             self.pointers.pop()
+            before = self.callers.pop()
+            if self.policy == "scoped":
+                self.names, self.attributes, self.order = before
         if event.kind != "name":
             return CanonicalSymbol(Code(event.kind), -1, "", (), False, event.label)
         code, slot = self._place((event.type, event.label))
         if code != "overflow":
             self.names[slot], self.attributes[slot] = (event.type, event.label), event.attributes
-            if self.policy == "lru" or (self.policy, code) == ("fifo", "new"):
+            if self.policy in ("lru", "scoped") or (self.policy, code) == ("fifo", "new"):
                 self.order.remove(slot)
                 self.order.append(slot)
             if event.pin:

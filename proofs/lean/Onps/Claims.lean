@@ -4,8 +4,8 @@ import Onps.Automata.Dyck
 import Onps.Automata.Realisation
 import Onps.Automata.Witnesses
 import Onps.Names.EvictionOrder
+import Onps.Names.FewNames
 import Onps.Names.Orbits
-import Onps.Names.Safety
 import Onps.Names.TopFrame
 
 /-! # A theorem for each statement, under the statement's name. Analysis has its own list -/
@@ -70,6 +70,12 @@ theorem «6.2».sameTrace : Statement.«6.2».sameTrace := fun B policy =>
 theorem «6.2».sameOrbits : Statement.«6.2».sameOrbits := fun B policy _ _ _ _ _ _ _ _ =>
   shipped_eq B policy ▸ rules_same_orbits
 
+theorem «6.2».scopedSameTrace : Statement.«6.2».scopedSameTrace := fun B _ _ _ _ _ _ =>
+  scoped_eq B ▸ scoped_equivariant
+
+theorem «6.2».scopedSameOrbits : Statement.«6.2».scopedSameOrbits := fun B _ _ _ _ _ _ _ =>
+  scoped_eq B ▸ scoped_same_orbits
+
 theorem «6.2».generalSameTrace : Statement.«6.2».generalSameTrace := fun _ _ _ _ _ _ _ M g x h =>
   ⟨M.trace_rename g x h, fun t =>
     ⟨M.after_rename g x h t, (congrArg _ (M.after_rename g x h t)).trans (M.output_rename ..)⟩⟩
@@ -82,6 +88,9 @@ theorem «6.2».generalExample : Statement.«6.2».generalExample := fun T N B =
 
 theorem «6.2a».pinsAreSafe : Statement.«6.2a».pinsAreSafe := fun B policy =>
   shipped_eq B policy ▸ rules_safe
+
+theorem «6.2a».scopedPinsAreSafe : Statement.«6.2a».scopedPinsAreSafe := fun B =>
+  scoped_eq B ▸ scoped_safe
 
 theorem «6.2a».notFromEquivariance : Statement.«6.2a».notFromEquivariance :=
   ⟨careless, careless_equivariant, careless_unsafe⟩
@@ -109,5 +118,10 @@ theorem «6.3a».evictionOrder : Statement.«6.3a».evictionOrder := fun K _ _ _
 theorem «6.3a».topFrame : Statement.«6.3a».topFrame := fun K _ labels distinct =>
   have rank := TopFrame.context_rank K labels distinct
   ⟨rank, fun _ machine => rank.2 _ machine.context_rank⟩
+
+theorem «6.5a».fewNames : Statement.«6.5a».fewNames := fun _ _ _ _ _ _ _ _ => few_names
+
+theorem «6.5a».shippedPolicies : Statement.«6.5a».shippedPolicies := fun B =>
+  ⟨fun policy => shipped_eq B policy ▸ rules_nominal, scoped_eq B ▸ scoped_nominal⟩
 
 end Claim

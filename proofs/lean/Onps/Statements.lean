@@ -120,6 +120,18 @@ def «6.2».sameOrbits : Prop :=
     (shipped B policy).run s h = some (s', w) → (shipped B policy).run t h' = some (t', w) →
     ∃ g' : Renaming String String, g'.Relates s' t'
 
+/-- Under `scoped`, renaming a history keeps its trace, and renames the saved names too. -/
+def «6.2».scopedSameTrace : Prop :=
+  ∀ B (g : Renaming String String) s t h s' w, s.Related g.Carries t →
+    (shipped.scoped B).run s h = some (s', w) →
+    ∃ t', (shipped.scoped B).run t (h.map g.event) = some (t', w) ∧ s'.Related g.Carries t'
+
+/-- Its converse holds frame by frame: each frame's registers have a renaming of their own. -/
+def «6.2».scopedSameOrbits : Prop :=
+  ∀ B s t h h' s' t' w, let alike x y := ∃ g : Renaming String String, g.Carries x y
+    s.Related alike t → (shipped.scoped B).run s h = some (s', w) →
+    (shipped.scoped B).run t h' = some (t', w) → s'.Related alike t'
+
 /-- The same for any equivariant update, with duplicate slots allowed, and with the outputs. -/
 def «6.2».generalSameTrace : Prop :=
   ∀ (T N S L X Action Output : Type) (M : System T N S L X Action Output) g x h,
@@ -141,6 +153,10 @@ def «6.2».generalExample : Prop :=
 def «6.2a».pinsAreSafe : Prop :=
   ∀ B policy, let d := shipped B policy
     d.KeepsPinnedNames ∧ d.PinsArePointers ∧ d.NoNameTwice
+
+def «6.2a».scopedPinsAreSafe : Prop :=
+  ∀ B, let d := shipped.scoped B
+    d.KeepsOpenPins ∧ d.PinsArePointers ∧ d.NoNameTwice
 
 /-- Equivariance implies none of the three. -/
 def «6.2a».notFromEquivariance : Prop :=
@@ -194,6 +210,18 @@ def «6.3a».topFrame : Prop :=
   ∀ (K : Type) [Field K] (labels : List String), labels.Nodup →
     HasRank (contextHankel (frameReader K labels).compiled) (labels.length + 1) ∧
     ∀ n, HasVPA (frameReader K labels).compiled n → labels.length + 1 ≤ n ^ 2
+
+/-- Whatever two sets of registers make of a history with all its frames closed, they make of one
+over any `3 (B + B') + 1` spellings. An ONPS's weight is a function of its trace, so two that agree
+on the histories over those spellings agree on all. -/
+def «6.5a».fewNames : Prop :=
+  ∀ (B B' : Nat) (S S' : Type) (d : Discipline B S) (d' : Discipline B' S') spellings h,
+    d.Nominal → d'.Nominal → spellings.Nodup → 3 * (B + B') < spellings.length → Balanced Eq h →
+    ∃ k, Balanced Eq k ∧ SpelledFrom spellings k ∧ d.trace k = d.trace h ∧ d'.trace k = d'.trace h
+
+/-- That covers any two of the four shipped policies. -/
+def «6.5a».shippedPolicies : Prop :=
+  ∀ B, (∀ policy, (shipped B policy).Nominal) ∧ (shipped.scoped B).Nominal
 
 end Automata
 

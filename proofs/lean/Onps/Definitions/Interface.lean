@@ -70,12 +70,13 @@ inductive Code | new | eq | overflow
   pin : Bool
   deriving DecidableEq
 
-/-- A register step: the registers at the start, and what a name, a call and a return do. -/
-structure Discipline (B : Nat) where
+/-- A register step: the registers at the start, and what a name, a call and a return do.
+A call pushes an `S`: the pins or, under `scoped`, the whole registers. -/
+structure Discipline (B : Nat) (S : Type := Table B Bool) where
   empty : Registers B
   mention : Registers B → Mention → Registers B × Coded
-  enter : Registers B → Registers B × Table B Bool
-  leave : Registers B → Table B Bool → Registers B
+  enter : Registers B → Registers B × S
+  leave : Registers B → S → Registers B
 
 /-- The eviction orders: by last use, by time of entry, and by slot number. -/
 inductive Policy | lru | fifo | first

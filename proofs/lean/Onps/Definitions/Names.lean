@@ -26,14 +26,15 @@ abbrev Event := Symbol String String (String ⊕ Mention)
 abbrev Canonical := Symbol String String (String ⊕ Coded)
 
 /-- The registers, and for each open frame its label and what its call saved. -/
-structure Snapshot (B : Nat) where
+structure Snapshot (B : Nat) (S : Type := Table B Bool) where
   registers : Registers B
-  frames : List (String × Table B Bool)
+  frames : List (String × S)
 
-variable {B : Nat}
+variable {B : Nat} {S : Type}
 
 /-- Read one event. A return that does not close the open frame is an error. -/
-def Discipline.step (d : Discipline B) (s : Snapshot B) : Event → Option (Snapshot B × Canonical)
+def Discipline.step (d : Discipline B S) (s : Snapshot B S) :
+    Event → Option (Snapshot B S × Canonical)
   | .internal (.inl a) => some (s, .internal (.inl a))
   | .internal (.inr n) =>
     let (after, symbol) := d.mention s.registers n
@@ -48,12 +49,12 @@ def Discipline.step (d : Discipline B) (s : Snapshot B) : Event → Option (Snap
     | [] => none
 
 /-- The state after a history, and its canonical trace. -/
-def Discipline.run (d : Discipline B) (s : Snapshot B) :
-    List Event → Option (Snapshot B × List Canonical)
+def Discipline.run (d : Discipline B S) (s : Snapshot B S) :
+    List Event → Option (Snapshot B S × List Canonical)
   | [] => some (s, [])
   | e :: h => (d.step s e).bind fun (s, a) => (d.run s h).map fun (s, w) => (s, a :: w)
 
-def Discipline.start (d : Discipline B) : Snapshot B := ⟨d.empty, []⟩
+def Discipline.start (d : Discipline B S) : Snapshot B S := ⟨d.empty, []⟩
 
 /-- The name in a slot, if it is occupied. -/
 def Registers.name (x : Registers B) (i : Int) : Option (String × String) :=
@@ -88,20 +89,62 @@ each was the innermost. The root frame is the last. -/
 def pointers (trace : List Canonical) : List (List Int) := trace.foldl nextPointers [[]]
 
 /-- `P` holds of the state and the trace after every history. -/
-def Discipline.Always (d : Discipline B) (P : Snapshot B → List Canonical → Prop) : Prop :=
+def Discipline.Always (d : Discipline B S) (P : Snapshot B S → List Canonical → Prop) : Prop :=
   ∀ h s w, d.run d.start h = some (s, w) → P s w
 
 /-- A slot at which an open frame points holds a name, and no event changes that name. -/
-def Discipline.KeepsPinnedNames (d : Discipline B) : Prop :=
+def Discipline.KeepsPinnedNames (d : Discipline B S) : Prop :=
   d.Always fun s w => ∀ i ∈ (pointers w).flatten, IsSlot B i ∧ s.registers.name i ≠ none ∧
     ∀ e t a, d.step s e = some (t, a) → t.registers.name i = s.registers.name i
 
-def Discipline.PinsArePointers (d : Discipline B) : Prop :=
+/-- The same while the pointer lasts. Under `scoped` a return ends its frame's pointers, and takes
+their names too. -/
+def Discipline.KeepsOpenPins (d : Discipline B S) : Prop :=
+  d.Always fun s w => ∀ i ∈ (pointers w).flatten, IsSlot B i ∧ s.registers.name i ≠ none ∧
+    ∀ e t a, d.step s e = some (t, a) → i ∈ (nextPointers (pointers w) a).flatten →
+      t.registers.name i = s.registers.name i
+
+def Discipline.PinsArePointers (d : Discipline B S) : Prop :=
   d.Always fun s w => ∀ i, IsSlot B i → (s.registers.pinned.get i ↔ i ∈ (pointers w).flatten)
 
-def Discipline.NoNameTwice (d : Discipline B) : Prop :=
+def Discipline.NoNameTwice (d : Discipline B S) : Prop :=
   d.Always fun s _ => ∀ i j, IsSlot B i → IsSlot B j →
     s.registers.name i ≠ none → s.registers.name i = s.registers.name j → i = j
+
+/-! ## Names on the stack -/
+
+/-- The canonical trace of a history, unless it has a bad return. -/
+def Discipline.trace (d : Discipline B S) (h : List Event) : Option (List Canonical) :=
+  (d.run d.start h).map (·.2)
+
+/-- `y` is `x` with its names renamed by `g`. -/
+def Renaming.Carries (g : Renaming String String) (x y : Registers B) : Prop :=
+  g.Relates ⟨x, []⟩ ⟨y, []⟩
+
+/-- Two stacks have the same labels, and `R` relates what each pair of frames saved. -/
+def FramesRelated (R : S → S → Prop) : List (String × S) → List (String × S) → Prop
+  | [], [] => True
+  | a :: s, b :: t => a.1 = b.1 ∧ R a.2 b.2 ∧ FramesRelated R s t
+  | _, _ => False
+
+/-- `R` relates the present registers, and those that each open frame saved. -/
+def Snapshot.Related (R : Registers B → Registers B → Prop) (s t : Snapshot B (Registers B)) :
+    Prop := R s.registers t.registers ∧ FramesRelated R s.frames t.frames
+
+/-- The step starts with no names and commutes with renaming, and a call leaves the registers as
+they are. A return may keep the present names, restore the caller's, or mix the two. -/
+structure Discipline.Nominal (d : Discipline B S) : Prop where
+  empty : ∀ i, IsSlot B i → d.empty.name i = none
+  mention : ∀ (g : Renaming String String) x x' (n : Mention), g.Carries x x' →
+    let image := d.mention x' { n with spelling := g.to n.type n.spelling }
+    image.2 = (d.mention x n).2 ∧ g.Carries (d.mention x n).1 image.1
+  enter : ∀ x, (d.enter x).1 = x
+  leave : ∀ (g : Renaming String String) x x' y y', g.Carries x x' → g.Carries y y' →
+    g.Carries (d.leave y (d.enter x).2) (d.leave y' (d.enter x').2)
+
+/-- Every name in the history has one of these spellings. -/
+def SpelledFrom (spellings : List String) (h : List Event) : Prop :=
+  ∀ n : Mention, .internal (.inr n) ∈ h → n.spelling ∈ spellings
 
 /-! ## Any equivariant update (the manuscript's definition 6.1) -/
 

@@ -14,7 +14,8 @@ def Renaming.Agree {α : Type} (g : Renaming String String) :
   | none, none => True
   | _, _ => False
 
-theorem Discipline.run_cons {d : Discipline B} {e h w} (run : d.run s (e :: h) = some (t, w)) :
+theorem Discipline.run_cons {S} {d : Discipline B S} {s t e h w}
+    (run : d.run s (e :: h) = some (t, w)) :
     ∃ s' a w', d.step s e = some (s', a) ∧ d.run s' h = some (t, w') ∧ w = a :: w' := by
   simp only [Discipline.run, Option.bind_eq_some_iff, Option.map_eq_some_iff] at run
   obtain ⟨⟨s', a⟩, step, ⟨t, w'⟩, rest, e⟩ := run

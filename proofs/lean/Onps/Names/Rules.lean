@@ -4,8 +4,8 @@ import Onps.Step
 /-!
 # The shipped step follows the rules of the manual
 
-Only `shipped_mention` and `shipped_eq` look inside the printed step. They match each search with a
-rule's search by what it means, so they survive edits of the Python that keep its behaviour.
+Only `shipped_mention`, `shipped_eq` and `scoped_eq` look inside the printed step. They match each
+search with a rule's by what it means, so they survive edits of the Python that keep its behaviour.
 -/
 
 -- Some steps are needed only by other ways of writing the Python.
@@ -109,12 +109,19 @@ def rules (B : Nat) (policy : Policy) : Discipline B where
   enter x := (x, x.pinned)
   leave x saved := { x with pinned := saved }
 
+def scopedRules (B : Nat) : Discipline B (Registers B) where
+  empty := .blank
+  mention := (rules B .lru).mention
+  enter x := (x, x)
+  leave _ saved := saved
+
 /-- With the searches decided, compare the printed step with the rules, slot by slot. -/
 local macro "follows_rules" : tactic =>
   `(tactic| simp +contextual [rules, Registers.write, Registers.encode, Table.ext_iff, *] <;> grind)
 
-theorem shipped_mention (policy) (x : Registers B) (n : Mention) :
-    (shipped B policy).mention x n = (rules B policy).mention x n := by
+theorem shipped_mention (x : Registers B) (n : Mention) :
+    (∀ policy, (shipped B policy).mention x n = (rules B policy).mention x n) ∧
+    (shipped.scoped B).mention x n = (rules B .lru).mention x n := by
   have find (p key) (h : ∀ i, IsSlot B i →
       p i = decide (x.name i = some (n.type, n.spelling)) ∧ key i = 0) :
       least B p key = x.find n := least_congr h
@@ -122,9 +129,10 @@ theorem shipped_mention (policy) (x : Registers B) (n : Mention) :
       least B p key = x.vacancy := least_congr h
   have victim (p key) (h : ∀ i, IsSlot B i → p i = (!x.pinned.get i) ∧ key i = x.ranks.get i) :
       least B p key = x.victim := least_congr h
-  cases policy
+  refine ⟨fun policy => ?orders, ?_⟩
+  case' orders => cases policy
   all_goals
-    dsimp only [shipped, shipped.lru, shipped.fifo, shipped.first]
+    dsimp only [shipped, shipped.lru, shipped.fifo, shipped.first, shipped.scoped]
     simp (disch := (clear find vacancy victim; grind [Registers.name])) only [find, vacancy, victim]
     clear find vacancy victim
     by_cases held : (x.find n).found
@@ -133,13 +141,19 @@ theorem shipped_mention (policy) (x : Registers B) (n : Mention) :
     · follows_rules
     by_cases free : x.victim.found <;> follows_rules
 
+theorem Discipline.same {S} {d e : Discipline B S} (mention : ∀ x n, d.mention x n = e.mention x n)
+    (frames : d.empty = e.empty ∧ (∀ x, d.enter x = e.enter x) ∧
+      ∀ x s, d.leave x s = e.leave x s) :
+    d = e := by
+  cases d; cases e; simp_all [funext_iff]
+
+theorem scoped_eq (B) : shipped.scoped B = scopedRules B := by
+  refine Discipline.same (fun x n => (shipped_mention x n).2) ?_
+  dsimp only [shipped.scoped, scopedRules, Registers.blank]
+  simp +contextual [Registers.ext_iff, Table.ext_iff]
+
 theorem shipped_eq (B policy) : shipped B policy = rules B policy := by
-  have same {d e : Discipline B} (mention : ∀ x n, d.mention x n = e.mention x n)
-      (frames : d.empty = e.empty ∧ (∀ x, d.enter x = e.enter x) ∧
-        ∀ x s, d.leave x s = e.leave x s) :
-      d = e := by
-    cases d; cases e; simp_all [funext_iff]
-  refine same (shipped_mention policy) ?_
+  refine Discipline.same (fun x n => (shipped_mention x n).1 policy) ?_
   cases policy <;>
     dsimp only [shipped, shipped.lru, shipped.fifo, shipped.first, rules, Registers.blank] <;>
     simp +contextual [Registers.ext_iff, Table.ext_iff]
