@@ -19,6 +19,10 @@ FORMATS = {
     "fst": (".fst",),
     "ats": (".ats",),
     "aalpy": (".dot",),
+    "grammar": (".grammar", ".pcfg", ".cfg"),
+    "dtd": (".dtd",),
+    "mata": (".mata",),
+    "timbuk": (".timbuk",),
 }
 """Each format with its extensions. A file with any other extension is taken to be our own."""
 
@@ -37,7 +41,8 @@ def load(
     """Read a machine, a fitted model or another tool's automaton. A packed file is unpacked.
 
     `format` is one of `FORMATS`, and by default follows the extension. `FILE.ats#NAME` picks one
-    automaton of an Ultimate file.
+    automaton of an Ultimate file, `FILE.dtd#NAME` names the root element, and `FILE.cfg#trees`
+    reads a grammar as a machine over its trees.
 
     The rest is for OpenFst's files. `semiring` says how costs are read: "log", "tropical" or
     "boolean". `symbols` and `pairs` name the symbol table and the parentheses; by default those
@@ -49,8 +54,8 @@ def load(
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"load takes the path of a file, not {type(path).__name__}")
-    file, fragment = _split(os.fspath(path))
-    kind = _format_of(file, format)
+    file, fragment = split_fragment(os.fspath(path))
+    kind = format_of(file, format)
     if semiring not in (None, "log", "tropical", "boolean"):
         raise InputError(f"costs are read as log, tropical or boolean, not as {semiring!r}")
     given = {"symbols": symbols, "pairs": pairs, "project": project, "labels": labels}
@@ -60,7 +65,8 @@ def load(
 
         options = companions.parse_options(file, fragment) | options
         return companions.load(file, kind, semiring, options, exact, is_guessed=not format)
-    if options or (fragment and kind != "ats"):
+    takes_fragment = kind in ("ats", "dtd") or (kind, fragment) == ("grammar", "trees")
+    if options or (fragment and not takes_fragment):
         raise InputError(f"{file}: a file of format {kind} takes no {fragment or min(options)!r}")
     if kind == "ats":
         from onps.automata.formats import ultimate
@@ -73,6 +79,22 @@ def load(
         from onps.automata.formats import aalpy
 
         return packing.parse(file, aalpy.read_dot)
+    if kind == "grammar":
+        from onps.automata.grammars import grammar
+
+        return packing.parse(file, lambda text: grammar(text, trees=bool(fragment)))
+    if kind == "dtd":
+        from onps.automata.formats.dtd import Schema
+
+        return Schema(file, fragment).machine()
+    if kind == "mata":
+        from onps.automata.formats import mata
+
+        return packing.parse(file, mata.read_mata)
+    if kind == "timbuk":
+        from onps.automata.formats import timbuk
+
+        return packing.parse(file, timbuk.read_timbuk)
     return packing.parse(file, _from_json)
 
 
@@ -86,7 +108,7 @@ def save(machine: Machine, path: PathLike, format: str | None = None) -> None:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"save takes the path of a file, not {type(path).__name__}")
     file = os.fspath(path)
-    kind = _format_of(file, format)
+    kind = format_of(file, format)
     if kind == "onps":
         document = _to_document(machine)
         packing.write(file, format_document(document).encode())
@@ -99,7 +121,7 @@ def save(machine: Machine, path: PathLike, format: str | None = None) -> None:
         raise InputError(f"{file}: machines are written as onps, att or fst, not as {kind}{hint}")
 
 
-def _split(path: str) -> tuple[str, str]:
+def split_fragment(path: str) -> tuple[str, str]:
     """A path and what follows its `#`. A file's own name may hold that character."""
     cuts = [position for position, character in enumerate(path) if character == "#"]
     existing = (cut for cut in (len(path), *cuts) if os.path.isfile(path[:cut]))  # noqa: PTH113
@@ -107,7 +129,7 @@ def _split(path: str) -> tuple[str, str]:
     return path[:cut], path[cut + 1 :]
 
 
-def _format_of(file: str, format: str | None) -> str:
+def format_of(file: str, format: str | None) -> str:
     if format is None:
         extension = plain_name(file).suffix.lower()
         return next((name for name, known in FORMATS.items() if extension in known), "onps")
