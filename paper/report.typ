@@ -5,6 +5,9 @@
 #let claims = data.claims
 #let total(key) = claims.map(claim => claim.at(key)).sum()
 #let has-kernel = total("theorems").len() > 0
+#let unformalised = (
+  claims.filter(claim => claim.status != "open" and claim.theorems == ()).map(claim => claim.id)
+)
 #let count(number) = if number == 0 [–] else { str(number) }
 
 #set document(title: "Context-Lifted Predictive States, Machine-Checked")
@@ -90,8 +93,9 @@
   #data.statuses.refuted #if data.statuses.refuted == 1 [is] else [are] refuted and
   #data.statuses.open are open. The run passed #total("checks") checks, among them #total("lemmas")
   lemmas proved by two solvers, and rejected #total("mutants").len() false variants of the claims.
-  #if has-kernel [Lean's kernel accepted #total("theorems").len() theorems, which prove or refute
-    every claim that is not open, for all sizes.]
+  #if has-kernel [Lean's kernel accepted #total("theorems").len() theorems, which hold for all
+    sizes. #if unformalised.len() == 0 [Every claim that is not open has one.] else [Every claim
+      that is not open has one, except #unformalised.join(", ", last: " and ").]]
   On held-out English and code, the manuscript's three hypotheses come out as follows: #(
     data.study.hypotheses.pairs().map(((name, found)) => name + " " + found.verdict).join(", ")
   ).
@@ -196,13 +200,16 @@ Transformers, and the manuscript claims none of these.
   entry(claim)
 }
 
+#include "report-realisation.typ"
+
 = What is trusted <trusted>
 
 The run trusts Python, the certificate checker, the exact arithmetic of python-flint
 #data.versions.python-flint, and that Z3 #data.versions.z3-solver and cvc5 #data.versions.cvc5 are
 not both wrong. It trusts that each lemma says what its claim's argument needs. Beyond that, the
-solvers' proofs lean on the following steps. #if has-kernel [The kernel's proofs need none of them.
-  They trust the kernel, the statements in Lean with their definitions, and the printer that writes
+solvers' proofs lean on the following steps. #if has-kernel [The kernel's proofs need none of them,
+  except that in 6.5a it proves the reduction to finitely many spellings, and not that the finite
+  question is decidable. They trust the kernel, the statements in Lean with their definitions, and the printer that writes
   the register step as Lean. The definitions that are written by hand are only tested against the
   Python.]
 
@@ -230,4 +237,8 @@ solvers' proofs lean on the following steps. #if has-kernel [The kernel's proofs
     4.0. #link("https://gucorpling.org/gum/")],
   [S. Bozapalidis and O. Louscou-Bozapalidou. The rank of a formal tree power series. _Theoretical
     Computer Science_ 27, 1983.],
+  [T. Church, J. S. Ellenberg, B. Farb and R. Nagpal. FI-modules over Noetherian rings. _Geometry &
+    Topology_ 18, 2951–2984, 2014.],
+  [M. Bojańczyk, J. Fijalkow, B. Klin and J. Moerman. Orbit-finite-dimensional vector spaces and
+    weighted register automata. arXiv:2104.02438, version 4, 2024.],
 )

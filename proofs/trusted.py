@@ -24,6 +24,8 @@ STEPS = {
     "least n.",
     "factorisation": "The flat matrix of an n-state WFA, and the nested matrix of an n-state "
     "weighted VPA, have rank at most n.",
+    "finite equivalence": "An ONPS over finitely many spellings is a finite weighted VPA, and the "
+    "equivalence of two such is decidable, by linear algebra on the span of their matrices.",
     # Counting
     "the product rule": "Independent choices multiply: there are m^k lists of k items from m.",
     "counting signatures": "A signature is a partition of the B slots, of which there are Bell(B), "

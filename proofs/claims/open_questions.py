@@ -14,6 +14,16 @@ CLAIMS = [
         scope="beyond B registers",
     ),
     Claim(
+        id="6.5b",
+        title="Realisation with names on the stack",
+        statement="Over a field, an equivariant function of nested words with names has a "
+        "weighted VPA with orbit-finite states and stack symbols that never guesses a name, "
+        "exactly when for some ℓ each word's context row is a combination of the rows of words "
+        "of length at most ℓ that use only its own names. This would answer 6.5.",
+        status=Status.OPEN,
+        scope="argued in the report; no program has checked it",
+    ),
+    Claim(
         id="9.1",
         title="Nested state (H1)",
         statement="Explicit nested state holds some long-range dependence of English more "
