@@ -49,12 +49,14 @@ theorem scoped_step_equivariant {e a} (related : s.Related g.Carries t)
     obtain ⟨same, after⟩ := top.mention (policy := .lru) n
     exact ⟨⟨_, theirs⟩, congrArg (fun a => some (_, Symbol.internal (Sum.inr a))) same, after, below⟩
   | .ret r =>
-    match ours, theirs, below with
-    | [], _, _ => cases step
-    | (c, _) :: _, (_, saved) :: rest, ⟨rfl, caller, below⟩ =>
-      simp only [Discipline.step] at step
-      split at step <;> cases step
-      exact ⟨⟨saved, rest⟩, if_pos ‹_›, caller, below⟩
+    obtain _ | ⟨⟨c, _⟩, _⟩ := ours
+    · cases step
+    obtain _ | ⟨⟨c', saved⟩, rest⟩ := theirs
+    · exact below.elim
+    obtain ⟨label, caller, below⟩ := below
+    simp only [Discipline.step] at step
+    split at step <;> cases step
+    exact ⟨⟨saved, rest⟩, if_pos (label.symm.trans ‹_›), caller, below⟩
 
 theorem scoped_equivariant {h w} (related : s.Related g.Carries t)
     (run : (scopedRules B).run s h = some (s', w)) :
