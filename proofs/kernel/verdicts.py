@@ -7,15 +7,12 @@ from onps.proofs.claim import Status
 from onps.proofs.kernel.audit import stated_claims
 from onps.proofs.runner import KernelProof, Verdict
 
-WITHOUT_THEOREM = frozenset({"5.e"})
-"""The claims that are not open and have no theorem in Lean. The kernel leaves them as they are."""
-
 
 def with_kernel(verdicts: Iterable[Verdict], proofs: Mapping[str, KernelProof]) -> list[Verdict]:
-    """The verdicts with their proofs. A claim that should have one and has none has failed."""
+    """The verdicts with their proofs. A claim that is not open and has none has failed."""
 
     def judged(verdict: Verdict) -> Verdict:
-        if verdict.claim.status is Status.OPEN or verdict.claim.id in WITHOUT_THEOREM:
+        if verdict.claim.status is Status.OPEN:
             return verdict
         if proof := proofs.get(verdict.claim.id):
             return replace(verdict, kernel=proof)
@@ -26,15 +23,10 @@ def with_kernel(verdicts: Iterable[Verdict], proofs: Mapping[str, KernelProof]) 
 
 def kernel_summary(verdicts: Sequence[Verdict]) -> str:
     """A line on what the kernel accepted or, if it has not, on the claims that it would raise."""
-    lacking = " ".join(
-        f"{v.claim.id} has no theorem in Lean." for v in verdicts if v.claim.id in WITHOUT_THEOREM
-    )
     if proofs := [verdict.kernel for verdict in verdicts if verdict.kernel]:
         theorems = sum(len(proof.theorems) for proof in proofs)
         axioms = ", ".join(sorted({axiom for proof in proofs for axiom in proof.axioms})) or "none"
-        accepted = f"Lean's kernel accepted {theorems} theorems. Their axioms: {axioms}."
-        return f"{accepted} {lacking}".rstrip()
+        return f"Lean's kernel accepted {theorems} theorems. Their axioms: {axioms}."
     stated = stated_claims()
     raised = [v.claim.id for v in verdicts if v.status is Status.CHECKED and v.claim.id in stated]
-    hint = f"`onps verify --kernel` would raise {', '.join(raised)} to proved." if raised else ""
-    return f"{hint} {lacking}".strip()
+    return f"`onps verify --kernel` would raise {', '.join(raised)} to proved." if raised else ""

@@ -1,6 +1,7 @@
 import Onps.Statements
 import Onps.Analysis.Claims
 import Onps.Automata.Dyck
+import Onps.Automata.Learning
 import Onps.Automata.Realisation
 import Onps.Automata.Witnesses
 import Onps.Names.EvictionOrder
@@ -63,6 +64,10 @@ theorem «5.d».minimal : Statement.«5.d».minimal :=
   ⟨realise_faithful finite nested rank faithful, fun k machine => rank.2 k machine.nested_rank⟩
 
 theorem «5.d».example : Statement.«5.d».example := fun _ _ _ _ => dyck_faithful
+
+theorem «5.e».learner : Statement.«5.e».learner := fun K _ _ _ _ calls returns internals hC hR hI =>
+  let letters : Learning.Letters .. := ⟨calls, returns, internals, hC, hR, hI⟩
+  ⟨_, Learning.learner letters K, fun _ _ m nested rank => Learning.learns letters m nested rank.1⟩
 
 theorem «6.2».sameTrace : Statement.«6.2».sameTrace := fun B policy =>
   shipped_eq B policy ▸ rules_equivariant

@@ -1,4 +1,5 @@
 import Onps.Definitions.Analysis
+import Onps.Definitions.Learning
 import Onps.Definitions.Model
 
 /-!
@@ -107,6 +108,16 @@ def «5.d».minimal : Prop :=
 /-- The hypothesis can be met with brackets: the Dyck languages' algebras act faithfully. -/
 def «5.d».example : Prop :=
   ∀ (K : Type) [Field K] (m : Nat) (I : Type), ActsFaithfully (dyck K m I)
+
+/-- One learner, which knows neither `r` nor `m`, finds each function of context rank `r ≥ 1` within
+`r` equivalence queries and polynomially many weight queries. -/
+def «5.e».learner : Prop :=
+  ∀ (K C R I : Type) [Field K] (calls : List C) (returns : List R) (internals : List I),
+    Enumerates calls → Enumerates returns → Enumerates internals →
+    ∃ (State : Type) (L : Learner K C R I State), ∀ f r m,
+      OnNestedWords f → HasRank (contextHankel f) r → 1 ≤ r →
+      let rows := 4 + r * internals.length + r * r * (calls.length * returns.length)
+      L.Within f m r (r * (r * (m + 1) + 2 * (r * rows))) L.start
 
 /-! ## Names and orbits -/
 

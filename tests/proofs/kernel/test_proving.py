@@ -14,13 +14,10 @@ from onps.proofs.claim import CheckFailedError, Status
 from onps.proofs.kernel import AXIOMS, prove, replay, stated_claims
 from onps.proofs.kernel.proving import build_folder
 from onps.proofs.kernel.toolchain import SOURCES, find_lake
-from onps.proofs.kernel.verdicts import WITHOUT_THEOREM
 from onps.proofs.names import mutants
 from onps.proofs.registry import all_claims
-from onps.proofs.runner import KernelProof, Verdict
 
 SETTLED = {id for id, claim in all_claims().items() if claim.status is not Status.OPEN}
-SETTLED -= WITHOUT_THEOREM
 PROOF = "Statement.«5.3».stack := fun _ => stack_predicts"
 
 
@@ -52,13 +49,6 @@ def edited(tmp_path, file, *replacements):
 
 def test_every_claim_that_is_not_open_is_stated():
     assert stated_claims() == SETTLED
-
-
-def test_a_claim_with_no_theorem_stays_checked_and_is_named():
-    verdicts = [Verdict(all_claims()[id], (), (), ()) for id in ("5.b", "5.c", "5.e")]
-    judged = kernel.with_kernel(verdicts, {"5.b": KernelProof(("a theorem",), ())})
-    assert [verdict.status for verdict in judged] == ["proved", "failed", "checked"]
-    assert kernel.kernel_summary(judged).endswith("5.e has no theorem in Lean.")
 
 
 def test_every_such_claim_is_proved(proofs):
