@@ -7,7 +7,6 @@ A state is a `View`, which is an orbit of the ONPS's states less the stack, and 
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import NamedTuple
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
@@ -16,7 +15,7 @@ from onps.automata.core.construction import Construction
 from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
 from onps.automata.reading import DocumentReading
-from onps.automata.weights import RATIONAL
+from onps.automata.weights import Weight
 from onps.automata.words import Alphabet, Kind, spell
 from onps.formal.model.declaration import ONPS
 from onps.formal.model.views import Caller, View
@@ -103,18 +102,18 @@ class NameFree(Construction):
     spell: Callable[[CanonicalSymbol], str] = str
 
     def __init__(self, model: ONPS, meter: Budget) -> None:
-        super().__init__(_alphabet(model, meter), RATIONAL, meter)
+        super().__init__(_alphabet(model, meter), model.semiring, meter)
         self.model, self.views, self.callers = (
             model,
             Numbering([model.initial]),
             Numbering[Caller](),
         )
 
-    def starts(self) -> list[tuple[int, Fraction]]:
-        return [(0, RATIONAL.one)]
+    def starts(self) -> list[tuple[int, Weight]]:
+        return [(0, self.semiring.one)]
 
-    def ending(self, state: int) -> Fraction | None:
-        return RATIONAL(self.model.final(self.views.things[state])) or None
+    def ending(self, state: int) -> Weight | None:
+        return self.model.exact(self.model.final(self.views.things[state])) or None
 
     def make(self, state: int, top: int | None) -> Iterator[Move]:
         view = self.views.things[state]

@@ -1,15 +1,15 @@
 """Declaring an ONPS, and the one transition function that its run and its compiler share."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
-from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError
-from onps.automata.weights import RATIONAL
+from onps.automata.weights import RATIONAL, Field, RationalFunctions, Weight
+from onps.automata.weights.expression import Arithmetic, evaluate
 from onps.formal.events import Event
 from onps.formal.model.views import Caller, FrameType, OpenFrame, View, opened
 from onps.formal.registers import (
@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     from onps.formal.model.online import Run
 
 
+_LISTS = "controls", "coordinates", "frames", "symbols", "types", "attributes", "parameters"
+
+
 class _Unchanged(Enum):
     UNCHANGED = 0
 
@@ -45,7 +48,7 @@ class RuleMove(NamedTuple):
     """One step that the rule allows, with what it pushes if it is a call."""
 
     symbol: CanonicalSymbol
-    weight: Fraction
+    weight: Weight
     target: View
     pushed: Caller | None
 
@@ -91,11 +94,15 @@ class ONPS:
     policy: str | Discipline = "lru"
     reads_frame: bool = True
     """Whether views hold the top frame. Without it the compiled machine has fewer states."""
+    parameters: Sequence[str] = ()
+    """Names that a weight may use, as in `Step("p")` or `Step("1 - p")`."""
+    values: Mapping[str, object] | None = None
+    """A number for each parameter, as `at` gives them. With none, weights are symbolic."""
 
     def __post_init__(self) -> None:
         check_slots(self.slots)
         discipline(self.policy)
-        for part in ("controls", "coordinates", "frames", "symbols", "types", "attributes"):
+        for part in _LISTS:
             if isinstance(getattr(self, part), str):
                 raise InputError(f"{part}: give a list, not one string")
             values = tuple(getattr(self, part))
@@ -108,6 +115,40 @@ class ONPS:
             raise InputError('attributes: each combination is a tuple, such as ("subject",)')
         if len(self._opened) < len(self.frames):
             raise InputError("frames: two have the same label")
+        if self.values is not None:
+            if unknown := [name for name in self.values if name not in self.parameters]:
+                raise InputError(f"values: {unknown[0]!r} is not among the parameters")
+            if missing := [name for name in self.parameters if name not in self.values]:
+                raise InputError(f"values: the parameter {missing[0]!r} has none")
+            exact = {name: RATIONAL(self.values[name]) for name in self.parameters}
+            object.__setattr__(self, "values", exact)
+
+    def at(self, values: Mapping[str, object] | None = None, /, **named: object) -> "ONPS":
+        """The same declaration with these values for its parameters, and any others kept.
+
+        >>> from onps.formal.events import symbol
+        >>> coin = ONPS(symbols=["a"], parameters=["p"], rule=lambda *_: Step("1 - p"))
+        >>> coin.weight([symbol("a")]), coin.at(p="1/4").weight([symbol("a")])
+        (-p + 1, Fraction(3, 4))
+        """
+        return replace(self, values={**(self.values or {}), **(values or {}), **named})
+
+    @cached_property
+    def semiring(self) -> Field:
+        """The rationals, or the rational functions of parameters that have no values."""
+        is_symbolic = self.parameters and self.values is None
+        return RationalFunctions(self.parameters) if is_symbolic else RATIONAL
+
+    def exact(self, weight: object) -> Weight:
+        """What a rule, `final` or `output` gave as a weight, in the `semiring`."""
+        return self._formula(weight) if isinstance(weight, str) else self.semiring(weight)
+
+    @cached_property
+    def _formula(self) -> Callable[[str], Weight]:
+        point = Arithmetic(RATIONAL, self.values or {})
+        return lru_cache(1 << 12)(
+            (lambda text: evaluate(text, point)) if self.values else self.semiring
+        )
 
     @cached_property
     def _opened(self) -> dict[str, OpenFrame]:
@@ -139,7 +180,7 @@ class ONPS:
 
         return Run(self)
 
-    def weight(self, history: Iterable[Event]) -> Fraction:
+    def weight(self, history: Iterable[Event]) -> Weight:
         """The exact weight of a raw history."""
         from onps.formal.model.online import history_weight
 
@@ -177,7 +218,7 @@ class ONPS:
         step = self.rule(view, symbol)
         if step is not None and not isinstance(step, Step):
             raise InputError(f"on {symbol}, the rule gave {step!r}; it must give a Step or None")
-        if step is None or not (weight := RATIONAL(step.weight)):
+        if step is None or not (weight := self.exact(step.weight)):
             return None
         registers = view.registers if registers is None else registers
         frame, pushed = view.frame, None

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from onps.automata.core.forward import product_of_powers
 from onps.automata.errors import InputError
-from onps.automata.weights import RATIONAL
+from onps.automata.weights import Weight
 from onps.formal.events import Event, EventKind
 from onps.formal.model.declaration import ONPS, RuleMove
 from onps.formal.model.views import Caller
@@ -29,7 +28,7 @@ class Reading(NamedTuple):
     """What one event turned out to be."""
 
     symbol: CanonicalSymbol
-    weight: Fraction
+    weight: Weight
 
 
 class Run:
@@ -85,11 +84,11 @@ class Run:
         after = rules.enter(ops, before)[0] if event.kind == EventKind.CALL else before
         return model.move(self.view, CanonicalSymbol(Code(event.kind), label=event.label)), after
 
-    def final_weight(self) -> Fraction:
+    def final_weight(self) -> Weight:
         """The weight of stopping here: zero inside a frame."""
-        return Fraction(0) if self.stack else RATIONAL(self.model.final(self.view))
+        return self.model.exact(0 if self.stack else self.model.final(self.view))
 
-    def output(self) -> dict[Any, Fraction]:
+    def output(self) -> dict[Any, Weight]:
         """The output distribution in this state: the declared odds, divided by their sum.
 
         With none declared, the odds are the weights of the next canonical symbols, and of None
@@ -97,13 +96,13 @@ class Run:
         """
         declared = self.model.output
         odds = self._next_weights() if declared is None else declared(self.view)
-        exact = {outcome: RATIONAL(weight) for outcome, weight in odds.items()}
-        if not any(exact.values()) or min(exact.values()) < 0:
+        exact = {outcome: self.model.exact(weight) for outcome, weight in odds.items()}
+        if not any(exact.values()) or (self.model.semiring.is_real and min(exact.values()) < 0):
             raise InputError(f"the odds {odds} are no distribution: all are zero, or one is below")
         total = sum(exact.values())
         return {outcome: weight / total for outcome, weight in exact.items() if weight}
 
-    def _next_weights(self) -> Mapping[str | None, Fraction]:
+    def _next_weights(self) -> Mapping[str | None, Weight]:
         moves = list(self.model.onward_moves(self.view))
         if self.stack and (back := self.model.return_move(self.view, self.stack[-1])):
             moves.append(back)
@@ -128,12 +127,12 @@ def _check_declared(model: ONPS, event: Event, where: str) -> None:
         raise InputError(f"{where}{event.label!r} asks for a pin, and the ONPS has pins=False")
 
 
-def history_weight(model: ONPS, history: Iterable[Event]) -> Fraction:
+def history_weight(model: ONPS, history: Iterable[Event]) -> Weight:
     """The product of the steps' weights and the final weight; zero if an event is forbidden."""
     run = Run(model)
     try:
         uses = Counter(run.step(event).weight for event in history)
     except ForbiddenEventError:
-        return Fraction(0)
+        return model.semiring.zero
     uses[run.final_weight()] += 1
-    return RATIONAL.lower(product_of_powers(RATIONAL, uses))
+    return model.semiring.lower(product_of_powers(model.semiring, uses))
