@@ -23,7 +23,7 @@ MachineFormat = Annotated[
     typer.Option(
         "--machine-format",
         help="The machine's format, if its extension does not tell: onps, att, att-acceptor, "
-        "foma (HFST too), k2, fst, ats or aalpy.",
+        "foma (HFST too), k2, fst, ats, aalpy, grammar, dtd, mata or timbuk.",
     ),
 ]
 CostSemiring = Annotated[
