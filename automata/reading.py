@@ -93,7 +93,9 @@ UNRECORDED = DocumentReading()
 
 
 def _conflict(what: str, own: object, theirs: object) -> InputError:
+    on_names = "; to compare on raw names, pass the ONPS declarations themselves"
     return InputError(
         f"the machines read documents differently, one with {what} {own} and the other with "
         f"{theirs}, so the same symbols do not mean the same; `with_reading` changes a reading"
+        + on_names * (what in ("slots", "policy"))
     )

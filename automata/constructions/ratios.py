@@ -9,7 +9,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 
 from onps.automata.budget import Budget
-from onps.automata.core.automaton import Label, Move
+from onps.automata.core.automaton import Automaton, Label, Move
 from onps.automata.core.construction import Construction
 from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
@@ -156,7 +156,9 @@ class _Ratios(Construction):
     since the open frame was entered, or its number. A call saves the ratio on the stack.
     """
 
-    def __init__(self, left: Machine, right: Machine, alphabet: Alphabet, budget: Budget) -> None:
+    def __init__(
+        self, left: Automaton, right: Automaton, alphabet: Alphabet, budget: Budget
+    ) -> None:
         super().__init__(alphabet, left.semiring, budget)
         self.sides, self.ratios = (left, right), Numbering([left.semiring.one])
 
@@ -181,7 +183,7 @@ class _Ratios(Construction):
     def make(self, state: Label, top: Label) -> Iterator[Move]:
         ring, ratio = self.semiring, state[2]
         ours, theirs = (
-            {move.symbol: move for move in machine.leaving(own, popped)} if own is not None else {}
+            {move[1]: move for move in machine.leaving(own, popped)} if own is not None else {}
             for machine, own, popped in zip(self.sides, state, top or (None, None), strict=False)
         )
         if top and top[2]:
@@ -211,7 +213,7 @@ class _TwoRatios(Search):
         return self._kept[key] <= 2
 
 
-def differing_word(left: Machine, right: Machine, budget: Budget) -> Program | None:
+def differing_word(left: Automaton, right: Automaton, budget: Budget) -> Program | None:
     """A shortest well-matched word that the machines weigh differently, if there is one."""
     product = _Ratios(left, right, left.alphabet | right.alphabet, budget)
     return _TwoRatios(product, budget).shortest_word()

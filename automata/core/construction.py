@@ -31,9 +31,13 @@ class Construction(Automaton):
                 moves.append(move)
         return moves
 
+    def outermost(self) -> list[Label]:
+        """The states that well-matched words lead to. Finding them makes every reachable move."""
+        return [state for entry, state in Search(self, self.budget) if entry is None]
+
     def build(self) -> Machine:
         """The states and moves that some prefix of a well-matched word reaches."""
-        outermost = [state for entry, state in Search(self, self.budget) if entry is None]
+        outermost = self.outermost()
         return Machine(
             self.alphabet,
             dict(self.starts()),

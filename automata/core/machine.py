@@ -1,6 +1,7 @@
 """The one machine type: a weighted visibly pushdown automaton, stored sparsely."""
 
 import inspect
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from fractions import Fraction
@@ -363,14 +364,30 @@ def _vector(part: str, given: Any, ring: Semiring, states: States) -> dict[int, 
     return {state: weight for state, weight in weights.items() if not ring.is_zero(weight)}
 
 
+class Declaration(ABC):
+    """What compiles to a machine and means more than it, as an ONPS does on raw names."""
+
+    @abstractmethod
+    def answer(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+        """What a public function on machines gives for it, or `NotImplemented`."""
+
+
 def takes_machines(function: _Function) -> _Function:
-    """Makes a public function say what to pass, when a machine argument is something else."""
-    parameters = inspect.signature(function).parameters
+    """Makes a public function say what to pass, when a machine argument is something else.
+
+    A `Declaration` is first asked to answer for itself.
+    """
+    signature = inspect.signature(function)
+    parameters = signature.parameters
 
     @wraps(function)
     def checked(*arguments: Any, **options: Any) -> Any:
         for name, given in (*zip(parameters, arguments, strict=False), *options.items()):
             if name in ("machine", "left", "right") and not isinstance(given, Machine):
+                if isinstance(given, Declaration):
+                    named = signature.bind(*arguments, **options).arguments
+                    if (result := given.answer(function, named)) is not NotImplemented:
+                        return result
                 raise InputError(
                     f"{function.__name__} takes a Machine as `{name}`, not {type(given).__name__}; "
                     "`load` reads one from a file, a result holds its own as `.machine`, and an "

@@ -2,6 +2,7 @@
 
 from onps.formal.model.compiler import Compilation, StateBounds, compile_onps, state_bounds
 from onps.formal.model.declaration import ONPS, Step
+from onps.formal.model.lazy import LazyONPS
 from onps.formal.model.online import ForbiddenEventError, Reading, Run
 from onps.formal.model.views import FrameType, Slot, View
 
@@ -10,6 +11,7 @@ __all__ = [
     "Compilation",
     "ForbiddenEventError",
     "FrameType",
+    "LazyONPS",
     "Reading",
     "Run",
     "Slot",

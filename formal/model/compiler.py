@@ -14,6 +14,7 @@ from onps.automata.core.automaton import Move
 from onps.automata.core.construction import Construction
 from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
+from onps.automata.core.reach import Reach
 from onps.automata.reading import DocumentReading
 from onps.automata.weights import Weight
 from onps.automata.words import Alphabet, Kind, spell
@@ -51,7 +52,7 @@ def compile_onps(model: ONPS, budget: int = DEFAULT_BUDGET) -> Compilation:
     """The deterministic weighted VPA that gives each canonical trace its histories' weight.
 
     The rule is asked once for each reachable state and symbol, and for each caller that can be
-    on top there. The budget counts states, transitions and the pairs of states that are searched.
+    on top there. The budget counts states, transitions and the steps of the search.
     """
     automaton = NameFree(model, Budget(budget, "compiling the ONPS"))
     machine = automaton.build()
@@ -72,7 +73,8 @@ def state_bounds(model: ONPS) -> StateBounds:
     return StateBounds(control * orbit_bound(*sizes), exact, corrected)
 
 
-def _alphabet(model: ONPS, meter: Budget) -> Alphabet:
+def alphabet_of(model: ONPS, meter: Budget) -> Alphabet:
+    """Its canonical symbols, with the reading by which histories become those."""
     places = [(code, slot) for slot in range(model.slots) for code in (Code.NEW, Code.EQ)]
     places.append((Code.OVERFLOW, NO_SLOT))
     meter.spend(len(places) * len(model.types) * len(model.attributes) * (1 + model.pins))
@@ -102,7 +104,7 @@ class NameFree(Construction):
     spell: Callable[[CanonicalSymbol], str] = str
 
     def __init__(self, model: ONPS, meter: Budget) -> None:
-        super().__init__(_alphabet(model, meter), model.semiring, meter)
+        super().__init__(alphabet_of(model, meter), model.semiring, meter)
         self.model, self.views, self.callers = (
             model,
             Numbering([model.initial]),
@@ -111,6 +113,9 @@ class NameFree(Construction):
 
     def starts(self) -> list[tuple[int, Weight]]:
         return [(0, self.semiring.one)]
+
+    def outermost(self) -> list[int]:
+        return list(Reach(self, self.budget))
 
     def ending(self, state: int) -> Weight | None:
         return self.model.exact(self.model.final(self.views.things[state])) or None

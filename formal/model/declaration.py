@@ -1,19 +1,21 @@
 """Declaring an ONPS, and the one transition function that its run and its compiler share."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.core.machine import Declaration
 from onps.automata.errors import InputError
 from onps.automata.weights import RATIONAL, Field, RationalFunctions, Weight
 from onps.automata.weights.expression import Arithmetic, evaluate
 from onps.formal.events import Event
-from onps.formal.model.views import Caller, FrameType, OpenFrame, View, opened
+from onps.formal.model.views import Attributes, Caller, FrameType, OpenFrame, View, opened
 from onps.formal.registers import (
     NO_SLOT,
+    POLICIES,
     CanonicalSymbol,
     Code,
     Discipline,
@@ -26,6 +28,7 @@ from onps.formal.registers.step import check_slots
 
 if TYPE_CHECKING:
     from onps.formal.model.compiler import Compilation
+    from onps.formal.model.lazy import LazyONPS
     from onps.formal.model.online import Run
 
 
@@ -54,7 +57,7 @@ class RuleMove(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ONPS:
+class ONPS(Declaration):
     """A bounded ontology-conditioned nested predictive state (Bhandari 2026, definition 3.1).
 
     The state is a control from `controls`, a predictive coordinate from `coordinates`, a stack
@@ -100,6 +103,9 @@ class ONPS:
     """A number for each parameter, as `at` gives them. With none, weights are symbolic."""
 
     def __post_init__(self) -> None:
+        for part, call in (("rule", "rule(view, symbol)"), ("final", "final(view)")):
+            if not callable(getattr(self, part)):
+                raise InputError(f"{part}: pass a function, {call}, not {getattr(self, part)!r}")
         check_slots(self.slots)
         discipline(self.policy)
         for part in _LISTS:
@@ -113,6 +119,10 @@ class ONPS:
             object.__setattr__(self, part, values)
         if not all(isinstance(combination, tuple) for combination in self.attributes):
             raise InputError('attributes: each combination is a tuple, such as ("subject",)')
+        object.__setattr__(self, "attributes", tuple(map(Attributes, self.attributes)))
+        for part in ("symbols", "types", "parameters"):
+            if others := [each for each in getattr(self, part) if not isinstance(each, str)]:
+                raise InputError(f"{part}: each is a string, not {others[0]!r}")
         if len(self._opened) < len(self.frames):
             raise InputError("frames: two have the same label")
         if self.values is not None:
@@ -176,9 +186,44 @@ class ONPS:
 
     def start(self) -> "Run":
         """A run that reads raw events one at a time."""
+        from onps.formal.model.lazy import CachedRun
         from onps.formal.model.online import Run
 
-        return Run(self)
+        # A discipline of your own is given the real names, since it may not be equivariant.
+        return CachedRun(self.lazy) if discipline(self.policy) in POLICIES.values() else Run(self)
+
+    @cached_property
+    def lazy(self) -> "LazyONPS":
+        """The compiled machine as an `Automaton`, with its states built on demand."""
+        from onps.formal.model.lazy import LazyONPS
+
+        return LazyONPS(self)
+
+    def symmetric(self) -> "ONPS":
+        """The same declaration, with `rule` and `final` shown the slots numbered in eviction order.
+
+        That changes nothing for those that read no slot's number. States that differ only in
+        their numbering are then one, when declarations are compared.
+        """
+        from onps.formal.model.symmetry import symmetric
+
+        return symmetric(self)
+
+    def fewest_slots(self, budget: int = DEFAULT_BUDGET) -> int:
+        """The least number of slots with which the same rule gives every history its weight."""
+        from onps.formal.model.questions import fewest_slots
+
+        return fewest_slots(self, budget)
+
+    def answer(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+        from onps.formal.model.questions import answer
+
+        return answer(function, arguments)
+
+    def combination(self, attributes: tuple[str, ...]) -> tuple[str, ...]:
+        """A declared combination of attributes, as a rule sees it."""
+        is_plain = isinstance(attributes, tuple)  # the proof of claim 6.3 passes a term
+        return self.attributes[self.attributes.index(attributes)] if is_plain else attributes
 
     def weight(self, history: Iterable[Event]) -> Weight:
         """The exact weight of a raw history."""
@@ -233,22 +278,31 @@ class ONPS:
         elif frame is not None:
             pinned = ops.if_(symbol.pin, symbol.slot, NO_SLOT)
             frame = frame._replace(pointers=frame.pointers.union([pinned]).difference([NO_SLOT]))
-        control = _chosen(step.control, view.control, self.controls, "controls")
-        coordinate = _chosen(step.coordinate, view.coordinate, self.coordinates, "coordinates")
+        control = self._chosen(step.control, view.control, "controls")
+        coordinate = self._chosen(step.coordinate, view.coordinate, "coordinates")
         return RuleMove(
             symbol, weight, View(control, coordinate, registers.anonymous(ops), frame), pushed
         )
+
+    def _chosen(self, value: Hashable, before: Hashable, part: str) -> Hashable:
+        if value is _Unchanged.UNCHANGED:
+            return before
+        # A tuple may hold `Attributes`, so it is found by its hash, and the declared one is kept.
+        is_tuple = isinstance(value, tuple)
+        if value not in (self._tuples[part] if is_tuple else getattr(self, part)):
+            raise InputError(f"the rule moved to {value!r}, which is not among the {part}")
+        return self._tuples[part][value] if is_tuple else value
+
+    @cached_property
+    def _tuples(self) -> dict[str, dict[Hashable, Hashable]]:
+        return {part: {v: v for v in getattr(self, part)} for part in ("controls", "coordinates")}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy leaves the caches behind."""
+        return {part.name: getattr(self, part.name) for part in fields(self)}
 
     def __repr__(self) -> str:
         return (
             f"<ONPS: |Q| = {len(self.controls)}, |Z| = {len(self.coordinates)}, "
             f"B = {self.slots}, frames {', '.join(self.labels) or 'none'}>"
         )
-
-
-def _chosen(value: Hashable, before: Hashable, declared: Sequence[Hashable], part: str) -> Hashable:
-    if value is _Unchanged.UNCHANGED:
-        return before
-    if value not in declared:
-        raise InputError(f"the rule moved to {value!r}, which is not among the {part}")
-    return value

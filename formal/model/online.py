@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 from onps.automata.core.forward import product_of_powers
@@ -19,9 +20,15 @@ from onps.formal.registers import (
 )
 from onps.formal.registers.canonicalizer import bad_return, place
 
+_BATCH = 1 << 14
+
 
 class ForbiddenEventError(InputError):
     """The rule gives the event weight zero, so there is no state after it."""
+
+    @classmethod
+    def at(cls, event: Event) -> "ForbiddenEventError":
+        return cls(f"{place('', event.line)}the rule forbids the {event.kind} {event.label!r}")
 
 
 class Reading(NamedTuple):
@@ -56,13 +63,17 @@ class Run:
         """The spelling that each occupied slot holds, to read an output that speaks of slots."""
         return {slot: self._registers.spellings[slot] for slot in self.view.slots}
 
+    @property
+    def caller(self) -> Caller | None:
+        """The top of the stack."""
+        return self.stack[-1] if self.stack else None
+
     def step(self, event: Event) -> Reading:
         """Read one event. One that is undeclared or forbidden raises, and changes nothing."""
-        where = place("", event.line)
-        _check_declared(self.model, event, where)
-        move, registers = self._move(event, where)
+        check_event(self.model, event, self.caller.label if self.caller else None)
+        move, registers = self._move(event)
         if move is None:
-            raise ForbiddenEventError(f"{where}the rule forbids the {event.kind} {event.label!r}")
+            raise ForbiddenEventError.at(event)
         if move.pushed is not None:
             self.stack.append(move.pushed)
             if move.pushed.registers is not None:
@@ -73,17 +84,15 @@ class Run:
         self.view, self._registers = move.target, registers
         return Reading(move.symbol, move.weight)
 
-    def _move(self, event: Event, where: str) -> tuple[RuleMove | None, Registers]:
+    def _move(self, event: Event) -> tuple[RuleMove | None, Registers]:
         """The step, and the registers with their real names after it."""
         model, before = self.model, self._registers
         ops, rules = model.ops, discipline(model.policy)
         if event.kind == EventKind.NAME:
-            mention = Mention(event.label, event.type, event.attributes, event.pin)
+            mention = Mention(event.label, event.type, model.combination(event.attributes), event.pin)
             after, symbol = rules.mention(ops, before, mention)
             return model.move(self.view, symbol, after), after
         if event.kind == EventKind.RETURN:
-            if (label := self.stack[-1].label if self.stack else None) != event.label:
-                raise bad_return(event.label, label, where)
             caller = self.stack[-1]
             saved = caller.pins if caller.registers is None else self._saved[-1]
             return model.return_move(self.view, caller), rules.leave(ops, before, saved)
@@ -92,7 +101,7 @@ class Run:
 
     def final_weight(self) -> Weight:
         """The weight of stopping here: zero inside a frame."""
-        return self.model.exact(0 if self.stack else self.model.final(self.view))
+        return self.model.exact(0 if self.caller else self.model.final(self.view))
 
     def output(self) -> dict[Any, Weight]:
         """The output distribution in this state: the declared odds, divided by their sum.
@@ -110,12 +119,25 @@ class Run:
 
     def _next_weights(self) -> Mapping[str | None, Weight]:
         moves = list(self.model.onward_moves(self.view))
-        if self.stack and (back := self.model.return_move(self.view, self.stack[-1])):
+        if self.caller and (back := self.model.return_move(self.view, self.caller)):
             moves.append(back)
         return {**{str(move.symbol): move.weight for move in moves}, None: self.final_weight()}
 
 
-def _check_declared(model: ONPS, event: Event, where: str) -> None:
+def not_an_event(given: object) -> InputError:
+    return InputError(
+        f"a history is a list of events, and {given!r:.40} is not one; make them with `symbol`, "
+        '`name`, `call` and `return_` of onps.formal.events, as in [symbol("a"), name("x", "var")]'
+    )
+
+
+def check_event(model: ONPS, event: Event, opened: str | None) -> None:
+    """Refuse what is not declared, and a return that does not close the frame `opened`."""
+    if not isinstance(event, Event):
+        raise not_an_event(event)
+    where = place("", event.line)
+    if isinstance(event.attributes, str | list):
+        raise InputError(f'{where}attributes are a tuple, such as ("subject",)')
     needs: list[tuple[object, Iterable[object], str]]
     if event.kind == EventKind.NAME:
         needs = [
@@ -131,13 +153,24 @@ def _check_declared(model: ONPS, event: Event, where: str) -> None:
             raise InputError(f"{where}{value!r} is not among the declared {part}")
     if not model.pins and event.pin:
         raise InputError(f"{where}{event.label!r} asks for a pin, and the ONPS has pins=False")
+    if event.kind == EventKind.RETURN and event.label != opened:
+        raise bad_return(event.label, opened, where)
 
 
 def history_weight(model: ONPS, history: Iterable[Event]) -> Weight:
     """The product of the steps' weights and the final weight; zero if an event is forbidden."""
-    run = Run(model)
+    if isinstance(history, Event):
+        raise InputError("a history is a list of events; put this one in a list")
+    if not isinstance(history, Iterable):
+        raise InputError(f"a history is a list of events, not {history!r:.40}")
+    run, uses = model.start(), Counter[Weight]()
+    readings = map(run.step, history)
     try:
-        uses = Counter(run.step(event).weight for event in history)
+        while batch := list(islice(readings, _BATCH)):
+            # Cached steps come back as the same objects, and an exact weight is slow to hash.
+            objects = dict(zip(map(id, batch), batch, strict=True))
+            for key, count in Counter(map(id, batch)).items():
+                uses[objects[key].weight] += count
     except ForbiddenEventError:
         return model.semiring.zero
     uses[run.final_weight()] += 1

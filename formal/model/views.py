@@ -7,6 +7,24 @@ from onps.automata.errors import InputError
 from onps.formal.registers import Registers
 
 
+class Attributes(tuple[str, ...]):
+    """A name's attributes as a rule sees them. They would never equal a string, so they refuse."""
+
+    __slots__ = ()
+    __hash__ = tuple.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str):
+            raise InputError(
+                f"attributes are a tuple, so they never equal the string {other!r}; "
+                f"write `{other!r} in attributes`, or compare them with ({other!r},)"
+            )
+        return tuple.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
 class FrameType(NamedTuple):
     """What a call with this label opens. `item` is its place in the ontology, if it has one."""
 

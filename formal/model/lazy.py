@@ -1,0 +1,237 @@
+"""An ONPS whose states are built on demand and kept in a bounded cache, and a run on those."""
+
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.core.automaton import Automaton, Move
+from onps.automata.weights import Weight
+from onps.automata.words import Alphabet
+from onps.formal.events import Event, EventKind
+from onps.formal.model.compiler import alphabet_of
+from onps.formal.model.declaration import ONPS, RuleMove
+from onps.formal.model.online import ForbiddenEventError, Reading, Run, check_event, not_an_event
+from onps.formal.model.views import Caller, View
+from onps.formal.registers import NO_SLOT, CanonicalSymbol, Code, Mention, discipline
+
+MAX_CACHED_SLOTS = 1 << 21
+"""What the cache of one declaration holds: its moves, times the slots of each plus 16."""
+
+_NAME, _RETURN = EventKind.NAME, EventKind.RETURN
+
+
+class State:
+    """A view or a caller, with the moves that are known from it. It is equal to its copies."""
+
+    __slots__ = "_hash", "edges", "value"
+
+    def __init__(self, value: View | Caller) -> None:
+        self.value, self._hash = value, hash(value)
+        self.edges: dict[Hashable, _Edge] = {}
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, State) and self.value == other.value
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+    @property
+    def view(self) -> View:
+        assert isinstance(self.value, View)
+        return self.value
+
+    @property
+    def caller(self) -> Caller:
+        assert isinstance(self.value, Caller)
+        return self.value
+
+
+class _Edge(NamedTuple):
+    target: State
+    reading: Reading
+    pushed: State | None
+    fills: int | None
+    """The slot that a new name takes."""
+
+
+class LazyONPS(Automaton):
+    """The compiled machine of a declaration, for any number of slots.
+
+    When the cache is full it is emptied. States that are in use stay valid, and make their moves
+    again.
+    """
+
+    def __init__(self, model: ONPS, capacity: int = MAX_CACHED_SLOTS) -> None:
+        self.model, self.semiring = model, model.semiring
+        self.room = max(capacity // (model.slots + 16), 1)
+        """How many moves the cache holds."""
+        self.cached = 0
+        self._states: dict[View | Caller, State] = {}
+        self._sources: list[State] = []
+
+    @cached_property
+    def alphabet(self) -> Alphabet:  # type: ignore[override]
+        return alphabet_of(self.model, Budget(DEFAULT_BUDGET, "listing the symbols of the ONPS"))
+
+    def state(self, value: View | Caller) -> State:
+        return self._states.get(value) or self._states.setdefault(value, State(value))
+
+    def starts(self) -> list[tuple[State, Weight]]:
+        return [(self.state(self.model.initial), self.semiring.one)]
+
+    def ending(self, state: State) -> Weight | None:
+        return self.model.exact(self.model.final(state.view)) or None
+
+    def leaving(self, state: State, top: State | None = None) -> Sequence[Move]:
+        if top is None:
+            made = list(self.model.onward_moves(state.view))
+        else:
+            made = list(filter(None, [self.model.return_move(state.view, top.caller)]))
+        edges = (self._keep(state, (str(move.symbol), top), move) for move in made)
+        return [self._move(state, str(edge.reading.symbol), edge, top) for edge in edges]
+
+    def moves(self, state: State, symbol: str, top: State | None = None) -> Sequence[Move]:
+        if (edge := state.edges.get((symbol, top))) is None:
+            if (move := self._on_symbol(state.view, symbol, top)) is None:
+                return []
+            edge = self._keep(state, (symbol, top), move)
+        return [self._move(state, symbol, edge, top)]
+
+    @staticmethod
+    def _move(state: State, symbol: str, edge: _Edge, top: State | None) -> Move:
+        return state, symbol, edge.target, edge.reading.weight, edge.pushed or top
+
+    def _on_symbol(self, view: View, text: str, top: State | None) -> RuleMove | None:
+        if text not in self.alphabet.index:
+            return None
+        symbol = CanonicalSymbol.read(text)
+        if (symbol.code is Code.RETURN) != (top is not None):
+            return None
+        if top is not None:
+            move = self.model.return_move(view, top.caller)
+        elif symbol.code in (Code.CALL, Code.SYMBOL):
+            move = self.model.move(view, symbol)
+        else:
+            slot = symbol.slot if symbol.code is Code.EQ else NO_SLOT
+            move = self._on_name(view, slot, symbol.type, symbol.attributes, symbol.pin)
+        return move if move and move.symbol == symbol else None
+
+    def _on_name(
+        self, view: View, slot: int, type: str, attributes: tuple[str, ...], pin: bool
+    ) -> RuleMove | None:
+        model = self.model
+        mention = Mention(str(slot), type, model.combination(attributes), pin)
+        after, symbol = discipline(model.policy).mention(model.ops, view.registers, mention)
+        return model.move(view, symbol, after)
+
+    def learn(self, state: State, key: Hashable, event: Event, slot: int, top: State | None) -> _Edge:
+        """The move on a raw event, whose name this slot holds. It is kept under `key`."""
+        check_event(self.model, event, top.caller.label if top else None)
+        if event.kind == _NAME:
+            move = self._on_name(state.view, slot, event.type, event.attributes, event.pin)
+        elif event.kind == _RETURN and top is not None:
+            move = self.model.return_move(state.view, top.caller)
+        else:
+            move = self.model.move(state.view, CanonicalSymbol(Code(event.kind), label=event.label))
+        if move is None:
+            raise ForbiddenEventError.at(event)
+        return self._keep(state, key, move)
+
+    def _keep(self, state: State, key: Hashable, move: RuleMove) -> _Edge:
+        if self.cached >= self.room:
+            for source in self._sources:
+                source.edges.clear()
+            self._states, self._sources, self.cached = {}, [], 0
+        symbol, weight, target, pushed = move
+        if not state.edges:
+            self._sources.append(state)
+        self.cached += key not in state.edges
+        fills = symbol.slot if symbol.code is Code.NEW else None
+        top = pushed and self.state(pushed)
+        edge = state.edges[key] = _Edge(self.state(target), Reading(symbol, weight), top, fills)
+        return edge
+
+    def __repr__(self) -> str:
+        return f"<LazyONPS: B = {self.model.slots}, {self.cached:,} of {self.room:,} moves cached>"
+
+
+class CachedRun(Run):
+    """A `Run` that looks each step up in the declaration's cache. Only names are kept here."""
+
+    def __init__(self, lazy: LazyONPS) -> None:
+        self.model, self._lazy = lazy.model, lazy
+        self._state = lazy.state(self.model.initial)
+        self._tops: list[State] = []
+        self._slots: dict[tuple[str, str], int] = {}
+        """The slot of each spelling and type that is held."""
+        self._held: dict[int, tuple[str, str]] = {}
+        self._undo: list[dict[int, tuple[str, str] | None]] = []
+        """Where returns restore names: for each open frame, what the slots that it filled held."""
+        self._restores = discipline(self.model.policy).saves_names
+
+    @property
+    def view(self) -> View:  # type: ignore[override]
+        return self._state.view
+
+    @property
+    def stack(self) -> list[Caller]:  # type: ignore[override]
+        return [top.caller for top in self._tops]
+
+    @property
+    def caller(self) -> Caller | None:
+        return self._tops[-1].caller if self._tops else None
+
+    @property
+    def names(self) -> dict[int, str]:
+        return {slot: self._held[slot][0] for slot in self.view.slots}
+
+    def step(self, event: Event) -> Reading:
+        try:
+            kind, label, type, pin, attributes, _ = event
+        except (TypeError, ValueError):
+            raise not_an_event(event) from None
+        key: Hashable
+        slot, top = NO_SLOT, None
+        if kind == _NAME:
+            key = (slot := self._slots.get((label, type), NO_SLOT)), type, pin, attributes
+        elif kind == _RETURN:
+            key = kind, label, (top := self._tops[-1] if self._tops else None)
+        else:
+            key = kind, label
+        try:
+            edge = self._state.edges[key]
+        except (KeyError, TypeError):  # the second for attributes in a list, which `learn` refuses
+            edge = None
+        self._state, reading, pushed, fills = edge or self._lazy.learn(
+            self._state, key, event, slot, top
+        )
+        if fills is not None:
+            if self._undo:
+                self._undo[-1].setdefault(fills, self._held.get(fills))
+            self._put(fills, (label, type))
+        elif pushed is not None:
+            self._tops.append(pushed)
+            if self._restores:
+                self._undo.append({})
+        elif top is not None:
+            self._tops.pop()
+            if self._restores:
+                self._restore(self._undo.pop())
+        return reading
+
+    def _put(self, slot: int, who: tuple[str, str]) -> None:
+        if slot in self._held:
+            del self._slots[self._held[slot]]
+        self._held[slot], self._slots[who] = who, slot
+
+    def _restore(self, before: dict[int, tuple[str, str] | None]) -> None:
+        for slot in before:
+            del self._slots[self._held.pop(slot)]
+        for slot, who in before.items():
+            if who is not None:
+                self._put(slot, who)
