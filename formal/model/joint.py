@@ -129,12 +129,22 @@ class _Step(NamedTuple):
     """The names of the frame that a return takes to be hidden ghosts, with those."""
 
 
+def needs_ghosts(models: Iterable[ONPS]) -> bool:
+    """Whether, after a return, names that were saved may be held beside names of the frame."""
+    rules = [discipline(model.policy) for model in models]
+    restores = (each.saves_names and type(each).leave is Discipline.leave for each in rules)
+    return any(each.saves_names for each in rules) and not all(restores)
+
+
 class Joint(Construction):
     """A deterministic automaton whose weights are tuples: each declaration's, or None for zero.
 
     A symbol is the position of a step among those from its state, so no alphabet is listed.
     `history` reads a word back. `goes_on` says, of which declarations are alive, whether that
     is worth following, and `accepts` which final weights end a word.
+
+    A `loose` one keeps no ghosts, and lets a return take any name of the frame for any that was
+    saved. It has more words than there are histories, and far fewer states.
     """
 
     def __init__(
@@ -144,6 +154,8 @@ class Joint(Construction):
         budget: Budget,
         goes_on: Callable[[Iterable[bool]], bool],
         accepts: Callable[[tuple[Weight | None, ...]], bool],
+        *,
+        loose: bool = False,
     ) -> None:
         super().__init__(Alphabet(), ring, budget)
         self.goes_on, self.accepts = goes_on, accepts
@@ -158,10 +170,7 @@ class Joint(Construction):
             [name("", type, pin=pin, attributes=values) for values, pin in ways]
             for type in first.types
         ]
-        rules = [side.rules for side in self._sides]
-        self._has_ghosts = any(each.saves_names for each in rules) and not all(
-            each.saves_names and type(each).leave is Discipline.leave for each in rules
-        )
+        self._has_ghosts, self._is_loose = needs_ghosts(models) and not loose, loose
         empty = [(None,) * model.slots for model in models]
         self._states = Numbering([_State((0,) * len(models), (*empty, ()))])
         self._tops = Numbering[_Top]()
@@ -271,10 +280,11 @@ class Joint(Construction):
         if step is None:
             return
         yield step
-        if not (hidden := [who for who in _distinct([outer]) if who not in passed]):
+        unseen = _distinct(saved if self._is_loose else [outer])
+        if not (hidden := [who for who in unseen if who not in passed]):
             return
         after, kinds = step.target.names[:-1], len(self._types)
-        new = [who for who in _distinct(after) if who not in passed]
+        new = [who for who in _distinct(after) if who not in (*passed, *hidden)]
         for size in range(1, min(len(new), len(hidden)) + 1):
             for ours, theirs in product(combinations(new, size), permutations(hidden, size)):
                 self.budget.work(1)

@@ -21,7 +21,7 @@ from onps.automata.weights import RATIONAL, Field, RationalFunctions, Weight
 from onps.automata.words import Alphabet
 from onps.formal.events import Event, EventKind, name
 from onps.formal.model.declaration import ONPS
-from onps.formal.model.joint import Joint, numbered
+from onps.formal.model.joint import Joint, needs_ghosts, numbered
 from onps.formal.model.symmetry import symmetric_if_equal
 from onps.formal.registers import CanonicalSymbol, Code, Mention, Registers, discipline
 
@@ -79,8 +79,8 @@ def _witness(question: _Question, *models: ONPS, budget: int) -> History | None:
     names = dict.fromkeys(p for m in models if m.values is None for p in m.parameters)
     ring: Field = RationalFunctions(names) if names else RATIONAL
 
-    def together(models: Sequence[ONPS], limit: int) -> Joint:
-        return Joint(models, ring, Budget(limit, question.task), *question[1:3])
+    def together(models: Sequence[ONPS], limit: int, loose: bool = False) -> Joint:
+        return Joint(models, ring, Budget(limit, question.task), *question[1:3], loose=loose)
 
     with suppress(LimitError):
         return _shortest(question, together(models, min(budget, _GLANCE)))
@@ -90,9 +90,10 @@ def _witness(question: _Question, *models: ONPS, budget: int) -> History | None:
             meter = Budget(budget // (2 + max(model.slots for model in models) // 6 * 16), question.task)
             models = tuple(symmetric_if_equal(model, meter) for model in models)
     # The reach is far quicker than a search, but it may go a long way round a short witness.
-    with suppress(LimitError):
-        if _is_clear(question, together(models, budget)):
-            return None
+    for loose in (True, False) if needs_ghosts(models) else (False,):
+        with suppress(LimitError):
+            if _is_clear(question, together(models, budget, loose)):
+                return None
     return _shortest(question, together(models, budget))
 
 

@@ -60,7 +60,7 @@ def test_a_cache_of_any_size_changes_nothing(history, policy, slots, capacity):
         plain, cached = Run(model), CachedRun(lazy)
         for event in history:
             assert outcome(cached, event) == outcome(plain, event)
-        assert sum_of_runs(lazy, trace) == model.weight(history)
+        assert lazy.semiring.lower(sum_of_runs(lazy, trace)) == model.weight(history)
         assert sum(len(state.edges) for state in lazy._states.values()) <= lazy.room
 
 
