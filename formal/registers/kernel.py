@@ -88,7 +88,7 @@ def reader(policy: int) -> Callable[..., tuple[int, int]]:
                 code = NEW + held if slot else OVERFLOW
                 if slot:
                     where[uint64(label)], cells[slot].name = slot, label
-                    if policy == LRU or policy == SCOPED or (policy == FIFO and not held):
+                    if policy != FIRST and (policy != FIFO or not held):
                         if links is None:
                             order = _renew_packed(order, slot, size)
                         else:

@@ -124,7 +124,8 @@ def _state_counts() -> str:
             found = rank(compiled.machine, "nested").value
             require(found <= states, f"B = {slots}, {policy}: nested rank {found}")
         most = max(most, states)
-    return f"{6 * len(POLICIES)} machines of up to {most:,} states; the nested ranks of those of up to 50"
+    total = 6 * len(POLICIES)
+    return f"{total} machines of up to {most:,} states; the nested ranks of those of up to 50"
 
 
 def _registers_are_free() -> str | None:

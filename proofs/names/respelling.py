@@ -24,7 +24,9 @@ def respell(history: Sequence[Event], readers: Sequence[Reader], spellings: int)
     """
     held, closes = _held(history, readers), _closing_positions(history)
 
-    def extended(known: Mapping[Name, str], ends: tuple[int, int], more: set[Name]) -> dict[Name, str]:
+    def extended(
+        known: Mapping[Name, str], ends: tuple[int, int], more: set[Name]
+    ) -> dict[Name, str]:
         kept = {name: known[name] for end in ends for name in held[end]}
         free = [s for s in map(str, range(spellings)) if s not in kept.values()]
         new = sorted(more - kept.keys())
