@@ -3,7 +3,6 @@
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.core.automaton import Automaton, Move
@@ -12,7 +11,7 @@ from onps.automata.words import Alphabet
 from onps.formal.events import Event, EventKind
 from onps.formal.model.compiler import alphabet_of
 from onps.formal.model.declaration import ONPS, RuleMove
-from onps.formal.model.online import ForbiddenEventError, Reading, Run, check_event, not_an_event
+from onps.formal.model.online import ForbiddenEventError, Reading, Run, check_event
 from onps.formal.model.views import Caller, View
 from onps.formal.registers import NO_SLOT, CanonicalSymbol, Code, Mention, discipline
 
@@ -20,6 +19,9 @@ MAX_CACHED_SLOTS = 1 << 21
 """What the cache of one declaration holds: its moves, times the slots of each plus 16."""
 
 _NAME, _RETURN = EventKind.NAME, EventKind.RETURN
+
+_Name = tuple[str, str]
+"""A spelling and a type."""
 
 
 class State:
@@ -51,12 +53,16 @@ class State:
         return self.value
 
 
-class _Edge(NamedTuple):
-    target: State
-    reading: Reading
-    pushed: State | None
-    fills: int | None
-    """The slot that a new name takes."""
+_Edge = tuple[State, Reading, State | None, int | None]
+"""The target, what was read, what is pushed or popped, and the slot that a new name takes.
+
+A plain tuple unpacks faster than a named one. It keeps a popped state alive, so its `id` is a key.
+"""
+
+
+def _move(state: State, symbol: str, edge: _Edge) -> Move:
+    target, reading, top, _ = edge
+    return state, symbol, target, reading.weight, top
 
 
 class LazyONPS(Automaton):
@@ -92,19 +98,18 @@ class LazyONPS(Automaton):
             made = list(self.model.onward_moves(state.view))
         else:
             made = list(filter(None, [self.model.return_move(state.view, top.caller)]))
-        edges = (self._keep(state, (str(move.symbol), top), move) for move in made)
-        return [self._move(state, str(edge.reading.symbol), edge, top) for edge in edges]
+        symbols = [str(move.symbol) for move in made]
+        return [
+            _move(state, symbol, self._keep(state, (symbol, top), move, top))
+            for symbol, move in zip(symbols, made, strict=True)
+        ]
 
     def moves(self, state: State, symbol: str, top: State | None = None) -> Sequence[Move]:
         if (edge := state.edges.get((symbol, top))) is None:
             if (move := self._on_symbol(state.view, symbol, top)) is None:
                 return []
-            edge = self._keep(state, (symbol, top), move)
-        return [self._move(state, symbol, edge, top)]
-
-    @staticmethod
-    def _move(state: State, symbol: str, edge: _Edge, top: State | None) -> Move:
-        return state, symbol, edge.target, edge.reading.weight, edge.pushed or top
+            edge = self._keep(state, (symbol, top), move, top)
+        return [_move(state, symbol, edge)]
 
     def _on_symbol(self, view: View, text: str, top: State | None) -> RuleMove | None:
         if text not in self.alphabet.index:
@@ -131,18 +136,17 @@ class LazyONPS(Automaton):
 
     def learn(self, state: State, key: Hashable, event: Event, slot: int, top: State | None) -> _Edge:
         """The move on a raw event, whose name this slot holds. It is kept under `key`."""
-        check_event(self.model, event, top.caller.label if top else None)
         if event.kind == _NAME:
             move = self._on_name(state.view, slot, event.type, event.attributes, event.pin)
-        elif event.kind == _RETURN and top is not None:
+        elif top is not None:
             move = self.model.return_move(state.view, top.caller)
         else:
             move = self.model.move(state.view, CanonicalSymbol(Code(event.kind), label=event.label))
         if move is None:
             raise ForbiddenEventError.at(event)
-        return self._keep(state, key, move)
+        return self._keep(state, key, move, top)
 
-    def _keep(self, state: State, key: Hashable, move: RuleMove) -> _Edge:
+    def _keep(self, state: State, key: Hashable, move: RuleMove, top: State | None) -> _Edge:
         if self.cached >= self.room:
             for source in self._sources:
                 source.edges.clear()
@@ -152,8 +156,8 @@ class LazyONPS(Automaton):
             self._sources.append(state)
         self.cached += key not in state.edges
         fills = symbol.slot if symbol.code is Code.NEW else None
-        top = pushed and self.state(pushed)
-        edge = state.edges[key] = _Edge(self.state(target), Reading(symbol, weight), top, fills)
+        top = top if pushed is None else self.state(pushed)
+        edge = state.edges[key] = self.state(target), Reading(symbol, weight), top, fills
         return edge
 
     def __repr__(self) -> str:
@@ -167,10 +171,10 @@ class CachedRun(Run):
         self.model, self._lazy = lazy.model, lazy
         self._state = lazy.state(self.model.initial)
         self._tops: list[State] = []
-        self._slots: dict[tuple[str, str], int] = {}
-        """The slot of each spelling and type that is held."""
-        self._held: dict[int, tuple[str, str]] = {}
-        self._undo: list[dict[int, tuple[str, str] | None]] = []
+        self._slots: dict[_Name, int] = {}
+        """The slot of each name that is held."""
+        self._held: list[_Name | None] = [None] * self.model.slots
+        self._undo: list[dict[int, _Name | None]] = []
         """Where returns restore names: for each open frame, what the slots that it filled held."""
         self._restores = discipline(self.model.policy).saves_names
 
@@ -188,50 +192,53 @@ class CachedRun(Run):
 
     @property
     def names(self) -> dict[int, str]:
-        return {slot: self._held[slot][0] for slot in self.view.slots}
+        return {slot: who[0] for slot in self.view.slots if (who := self._held[slot])}
 
     def step(self, event: Event) -> Reading:
-        try:
-            kind, label, type, pin, attributes, _ = event
-        except (TypeError, ValueError):
-            raise not_an_event(event) from None
         key: Hashable
-        slot, top = NO_SLOT, None
-        if kind == _NAME:
-            key = (slot := self._slots.get((label, type), NO_SLOT)), type, pin, attributes
-        elif kind == _RETURN:
-            key = kind, label, (top := self._tops[-1] if self._tops else None)
-        else:
-            key = kind, label
         try:
-            edge = self._state.edges[key]
-        except (KeyError, TypeError):  # the second for attributes in a list, which `learn` refuses
-            edge = None
-        self._state, reading, pushed, fills = edge or self._lazy.learn(
-            self._state, key, event, slot, top
-        )
+            kind, label, type, pin, attributes, _ = event[:]  # a plain tuple unpacks faster
+            if kind == _NAME:
+                key = self._slots.get(who := (label, type), NO_SLOT), type, pin, attributes
+            elif kind == _RETURN:
+                key = kind, label, id(self._tops[-1]) if self._tops else None
+            else:
+                key = kind, label
+            edge = self._state.edges.get(key)
+        except (LookupError, TypeError, ValueError):
+            check_event(self.model, event, None)
+            raise
+        self._state, reading, top, fills = edge or self._learn(key, event)
         if fills is not None:
+            evicted = self._held[fills]
+            if evicted is not None:
+                del self._slots[evicted]
+            self._held[fills], self._slots[who] = who, fills
             if self._undo:
-                self._undo[-1].setdefault(fills, self._held.get(fills))
-            self._put(fills, (label, type))
-        elif pushed is not None:
-            self._tops.append(pushed)
-            if self._restores:
-                self._undo.append({})
-        elif top is not None:
+                self._undo[-1].setdefault(fills, evicted)
+        elif top is None:
+            pass
+        elif kind == _RETURN:
             self._tops.pop()
             if self._restores:
                 self._restore(self._undo.pop())
+        else:
+            self._tops.append(top)
+            if self._restores:
+                self._undo.append({})
         return reading
 
-    def _put(self, slot: int, who: tuple[str, str]) -> None:
-        if slot in self._held:
-            del self._slots[self._held[slot]]
-        self._held[slot], self._slots[who] = who, slot
+    def _learn(self, key: Hashable, event: Event) -> _Edge:
+        caller = self.caller
+        check_event(self.model, event, caller.label if caller else None)
+        slot = self._slots.get((event.label, event.type), NO_SLOT)
+        top = self._tops[-1] if event.kind == _RETURN else None
+        return self._lazy.learn(self._state, key, event, slot, top)
 
-    def _restore(self, before: dict[int, tuple[str, str] | None]) -> None:
-        for slot in before:
-            del self._slots[self._held.pop(slot)]
-        for slot, who in before.items():
-            if who is not None:
-                self._put(slot, who)
+    def _restore(self, before: dict[int, _Name | None]) -> None:
+        for who in filter(None, map(self._held.__getitem__, before)):
+            del self._slots[who]
+        for slot, old in before.items():
+            self._held[slot] = old
+            if old is not None:
+                self._slots[old] = slot

@@ -124,17 +124,13 @@ class Run:
         return {**{str(move.symbol): move.weight for move in moves}, None: self.final_weight()}
 
 
-def not_an_event(given: object) -> InputError:
-    return InputError(
-        f"a history is a list of events, and {given!r:.40} is not one; make them with `symbol`, "
-        '`name`, `call` and `return_` of onps.formal.events, as in [symbol("a"), name("x", "var")]'
-    )
-
-
 def check_event(model: ONPS, event: Event, opened: str | None) -> None:
     """Refuse what is not declared, and a return that does not close the frame `opened`."""
     if not isinstance(event, Event):
-        raise not_an_event(event)
+        raise InputError(
+            f"a history is a list of events, and {event!r:.40} is not one; make them with `symbol`,"
+            ' `name`, `call` and `return_` of onps.formal.events, as in [symbol("a")]'
+        )
     where = place("", event.line)
     if isinstance(event.attributes, str | list):
         raise InputError(f'{where}attributes are a tuple, such as ("subject",)')

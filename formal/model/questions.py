@@ -63,7 +63,7 @@ class _Part(Automaton):
         return [(state, weights[self.side]) for state, weights in self.joint.starts()]
 
     def ending(self, state: Label) -> Weight | None:
-        return self.joint.final_weights(state)[self.side]
+        return None if state is None else self.joint.final_weights(state)[self.side]
 
     def leaving(self, state: Label, top: Label | None = None) -> Sequence[Move]:
         return [

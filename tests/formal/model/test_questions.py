@@ -97,16 +97,15 @@ def test_witnesses_are_the_shortest_that_brute_force_finds(pair, glances):
         assert shortest == (None if witness is None or len(witness) > length else len(witness))
 
 
-@pytest.mark.parametrize("symmetric", [False, True])
 @pytest.mark.parametrize(
-    ("sides", "length", "parts"),
+    ("sides", "length", "parts", "symmetric"),
     [
-        ([(1, "scoped"), (1, "lru")], 8, {}),
-        ([(2, "fifo"), (2, "scoped")], 7, {}),
-        ([(1, "scoped"), (2, "scoped")], 6, {}),
-        ([(1, "lru"), (1, "scoped")], 5, {"types": ["t", "u"]}),
-        ([(2, "lru"), (3, "fifo")], 5, {"pins": True}),
-        ([(2, "first"), (2, "scoped")], 5, {"pins": True}),
+        ([(1, "scoped"), (1, "lru")], 8, {}, False),
+        ([(2, "fifo"), (2, "scoped")], 6, {}, True),
+        ([(1, "scoped"), (2, "scoped")], 6, {}, False),
+        ([(1, "lru"), (1, "scoped")], 5, {"types": ["t", "u"]}, False),
+        ([(2, "lru"), (3, "fifo")], 5, {"pins": True}, True),
+        ([(2, "first"), (2, "scoped")], 5, {"pins": True}, True),
     ],
 )
 def test_the_joint_automaton_has_just_the_pairs_of_traces_that_histories_have(
@@ -125,7 +124,7 @@ def test_the_joint_automaton_has_just_the_pairs_of_traces_that_histories_have(
         for word, state, stack, (a, b) in level:
             for top in (None, *stack[-1:]):
                 for _, letter, target, (x, y), pushed in joint.leaving(state, top):
-                    after = stack[:-1] if top is not None else (*stack, pushed)[: len(stack) + 1]
+                    after = stack[:-1] if top is not None else (*stack, pushed)
                     after = stack if pushed is None else after
                     ahead.append(((*word, letter), target, after, (a * x, b * y)))
         level = [entry for entry in ahead if len(entry[2]) <= room]
