@@ -87,7 +87,9 @@ def _witness(question: _Question, *models: ONPS, budget: int) -> History | None:
     if len({(model.slots, discipline(model.policy)) for model in models}) > 1:
         # Their slots drift apart, so there are far more pairs of states than states.
         with suppress(LimitError):
-            meter = Budget(budget // (2 + max(model.slots for model in models) // 6 * 16), question.task)
+            meter = Budget(
+                budget // (2 + max(model.slots for model in models) // 6 * 16), question.task
+            )
             models = tuple(symmetric_if_equal(model, meter) for model in models)
     # The reach is far quicker than a search, but it may go a long way round a short witness.
     for loose in (True, False) if needs_ghosts(models) else (False,):

@@ -1,4 +1,5 @@
 import Onps.Definitions.Analysis
+import Onps.Definitions.Learning
 import Onps.Definitions.Model
 
 /-!
@@ -108,6 +109,16 @@ def «5.d».minimal : Prop :=
 def «5.d».example : Prop :=
   ∀ (K : Type) [Field K] (m : Nat) (I : Type), ActsFaithfully (dyck K m I)
 
+/-- One learner, which knows neither `r` nor `m`, finds each function of context rank `r ≥ 1` within
+`r` equivalence queries and polynomially many weight queries. -/
+def «5.e».learner : Prop :=
+  ∀ (K C R I : Type) [Field K] (calls : List C) (returns : List R) (internals : List I),
+    Enumerates calls → Enumerates returns → Enumerates internals →
+    ∃ (State : Type) (L : Learner K C R I State), ∀ f r m,
+      OnNestedWords f → HasRank (contextHankel f) r → 1 ≤ r →
+      let rows := 4 + r * internals.length + r * r * (calls.length * returns.length)
+      L.Within f m r (r * (r * (m + 1) + 2 * (r * rows))) L.start
+
 /-! ## Names and orbits -/
 
 /-- Renamed histories have one trace, and states related by the renaming. That holds at every
@@ -119,6 +130,18 @@ def «6.2».sameOrbits : Prop :=
   ∀ B policy (g : Renaming String String) s t h h' s' t' w, g.Relates s t →
     (shipped B policy).run s h = some (s', w) → (shipped B policy).run t h' = some (t', w) →
     ∃ g' : Renaming String String, g'.Relates s' t'
+
+/-- Under `scoped`, renaming a history keeps its trace, and renames the saved names too. -/
+def «6.2».scopedSameTrace : Prop :=
+  ∀ B (g : Renaming String String) s t h s' w, s.Related g.Carries t →
+    (shipped.scoped B).run s h = some (s', w) →
+    ∃ t', (shipped.scoped B).run t (h.map g.event) = some (t', w) ∧ s'.Related g.Carries t'
+
+/-- Its converse holds frame by frame: each frame's registers have a renaming of their own. -/
+def «6.2».scopedSameOrbits : Prop :=
+  ∀ B s t h h' s' t' w, let alike x y := ∃ g : Renaming String String, g.Carries x y
+    s.Related alike t → (shipped.scoped B).run s h = some (s', w) →
+    (shipped.scoped B).run t h' = some (t', w) → s'.Related alike t'
 
 /-- The same for any equivariant update, with duplicate slots allowed, and with the outputs. -/
 def «6.2».generalSameTrace : Prop :=
@@ -141,6 +164,10 @@ def «6.2».generalExample : Prop :=
 def «6.2a».pinsAreSafe : Prop :=
   ∀ B policy, let d := shipped B policy
     d.KeepsPinnedNames ∧ d.PinsArePointers ∧ d.NoNameTwice
+
+def «6.2a».scopedPinsAreSafe : Prop :=
+  ∀ B, let d := shipped.scoped B
+    d.KeepsOpenPins ∧ d.PinsArePointers ∧ d.NoNameTwice
 
 /-- Equivariance implies none of the three. -/
 def «6.2a».notFromEquivariance : Prop :=
@@ -194,6 +221,18 @@ def «6.3a».topFrame : Prop :=
   ∀ (K : Type) [Field K] (labels : List String), labels.Nodup →
     HasRank (contextHankel (frameReader K labels).compiled) (labels.length + 1) ∧
     ∀ n, HasVPA (frameReader K labels).compiled n → labels.length + 1 ≤ n ^ 2
+
+/-- Whatever two sets of registers make of a history with all its frames closed, they make of one
+over any `3 (B + B') + 1` spellings. An ONPS's weight is a function of its trace, so two that agree
+on the histories over those spellings agree on all. -/
+def «6.5a».fewNames : Prop :=
+  ∀ (B B' : Nat) (S S' : Type) (d : Discipline B S) (d' : Discipline B' S') spellings h,
+    d.Nominal → d'.Nominal → spellings.Nodup → 3 * (B + B') < spellings.length → Balanced Eq h →
+    ∃ k, Balanced Eq k ∧ SpelledFrom spellings k ∧ d.trace k = d.trace h ∧ d'.trace k = d'.trace h
+
+/-- That covers any two of the four shipped policies. -/
+def «6.5a».shippedPolicies : Prop :=
+  ∀ B, (∀ policy, (shipped B policy).Nominal) ∧ (shipped.scoped B).Nominal
 
 end Automata
 
