@@ -75,6 +75,11 @@ def _model(reader: Reader, rule: Callable[[View, CanonicalSymbol], Step]) -> ONP
     )
 
 
+def _witness(*models: Any) -> Sequence[Event] | None:
+    found: Any = equivalent(*models).witness  # for declarations it is a history
+    return None if found is None else tuple(found)
+
+
 def _decisions_are_right() -> str:
     histories, verdicts = _histories(), []
     for rule in (_held_names, _echoes):
@@ -83,7 +88,7 @@ def _decisions_are_right() -> str:
         for one, other in combinations(_READERS, 2):
             rows = zip(histories, weights[one], weights[other], strict=True)
             shortest = next((len(history) for history, a, b in rows if a != b), None)
-            found: Any = equivalent(models[one], models[other]).witness
+            found = _witness(models[one], models[other])
             where = f"{one} and {other}, by {rule.__name__}"
             if found is None:
                 require(shortest is None, f"{where}: called equivalent, yet a history differs")
@@ -117,8 +122,8 @@ def _one_trace_fixes_the_other() -> str | None:
 
 
 def _scoped_is_lru() -> str | None:
-    found: Any = equivalent(*(_model(reader, _held_names) for reader in _FORGETFUL)).witness
-    return found and " against ".join(map(show, _traces(found, _FORGETFUL)))
+    found = _witness(*(_model(reader, _held_names) for reader in _FORGETFUL))
+    return " against ".join(map(show, _traces(found, _FORGETFUL))) if found else None
 
 
 CLAIMS = [

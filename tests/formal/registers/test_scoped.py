@@ -90,7 +90,7 @@ def test_the_commands_take_the_policy_and_a_model_keeps_it(onps, tmp_path):
     assert [trace.status for trace in traces] == [0, 0] and traces[0].out != traces[1].out
     assert onps("fit", source, "-B", 1, "--policy", "scoped", "-o", model).status == 0
     assert '"scoped"' in model.read_text()
-    assert onps("score", model, source).status == 0
+    assert onps("run", model, source).status == 0
 
 
 def test_a_discipline_of_ones_own_can_save_names():
