@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from onps.formal.events import Event, EventKind
 from onps.formal.registers import Canonicalizer
 from onps.proofs.claim import require
-from onps.proofs.names.search import Name
+from onps.proofs.names.search import Name, closing_positions
 
 Reader = tuple[int, str]
 """A number of slots, and a policy."""
@@ -22,7 +22,7 @@ def respell(history: Sequence[Event], readers: Sequence[Reader], spellings: int)
     A part of it is taken with spellings for the names that are held at its two ends, and split
     after its first event or frame. The names held there get spellings that the ends do not use.
     """
-    held, closes = _held(history, readers), _closing_positions(history)
+    held, closes = _held(history, readers), closing_positions(history)
 
     def extended(
         known: Mapping[Name, str], ends: tuple[int, int], more: set[Name]
@@ -60,13 +60,3 @@ def _held(history: Sequence[Event], readers: Sequence[Reader]) -> list[set[Name]
             now = machine.registers
             names.update((now.types[i], now.spellings[i]) for i in machine.ops.where(now.occupied))
     return held
-
-
-def _closing_positions(history: Sequence[Event]) -> dict[int, int]:
-    opened, closes = [], {}
-    for position, event in enumerate(history):
-        if event.kind == EventKind.CALL:
-            opened.append(position)
-        elif event.kind == EventKind.RETURN:
-            closes[opened.pop()] = position
-    return closes

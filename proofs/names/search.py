@@ -248,14 +248,20 @@ def _shrink(
 _SHRINKING_EVENTS = 20_000
 
 
-def _simpler(history: Sequence[Event]) -> Iterator[list[Event]]:
-    """The history less one name, one pin or one frame's two ends."""
+def closing_positions(history: Sequence[Event]) -> dict[int, int]:
+    """The position of each return, by that of its call."""
     opened, closes = [], {}
     for position, event in enumerate(history):
         if event.kind == EventKind.CALL:
             opened.append(position)
         elif event.kind == EventKind.RETURN:
             closes[opened.pop()] = position
+    return closes
+
+
+def _simpler(history: Sequence[Event]) -> Iterator[list[Event]]:
+    """The history less one name, one pin or one frame's two ends."""
+    closes = closing_positions(history)
     for position, event in reversed(list(enumerate(history))):
         if event.kind != EventKind.RETURN:
             dropped = position, closes.get(position)
