@@ -29,10 +29,12 @@ from .automata.algebra import (
 from .automata.checker import check as check
 from .automata.drawing import draw as draw
 from .automata.learning import learn as learn, learn_spectral as learn_spectral
+from .automata.measures import distance as distance, expect as expect, series as series
 from .automata.prediction import (
     Mask as Mask,
     Predictor as Predictor,
     best_run as best_run,
+    best_runs as best_runs,
     mass as mass,
     sample as sample,
 )
@@ -41,6 +43,7 @@ from .empirical.fitting import fit as fit
 from .empirical.profile import profile as profile
 from .empirical.readers import Document as Document, read as read
 from .empirical.scoring import score as score
+from .empirical.training import train as train
 from .empirical.writing import to_document as to_document
 from .formal.events import Event as Event
 from .formal.model import ONPS as ONPS, Step as Step

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 from flint import fmpq
 
@@ -17,7 +18,9 @@ from onps.automata.prediction.admission import grammar_of_words, is_signed
 from onps.automata.prediction.grammar import Grammar
 from onps.automata.prediction.signed.distribution import SignedDistribution
 from onps.automata.prediction.stochastic import frame_endings
+from onps.automata.prediction.symbolic import least_instance, mass_formula
 from onps.automata.prediction.wide import log, wide, wide_arithmetic
+from onps.automata.weights import RationalFunctions
 from onps.automata.weights.base import exact_number
 from onps.automata.words import Word
 
@@ -34,6 +37,8 @@ class Mass:
     """True for signed floats, whose mass and its divergence are found in floats."""
     negative_word: Word | None = None
     """Of an approximate machine: the most negative of the short words, if any is negative."""
+    formula: Any = None
+    """For symbolic weights, a sympy expression. Then `value` is NaN."""
 
     @property
     def diverges(self) -> bool:
@@ -45,9 +50,13 @@ class Mass:
         return log(self.value)
 
     def __float__(self) -> float:
+        if self.formula is not None:
+            raise InputError("this mass is a formula; read its `formula`, or give values by `over`")
         return float(self.value)
 
     def __repr__(self) -> str:
+        if self.formula is not None:
+            return f"<Mass: {self.formula}>"
         is_short = self.exact is not None and max(self.exact.as_integer_ratio()) < 10**30
         size = f"exactly {self.exact}" if is_short else f"about {self.value:.15g}"
         return (
@@ -65,6 +74,7 @@ def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
     it, `UndecidedError` is raised. A WFA has one linear equation a state; a VPA with n states has
     O(n²) quadratic ones. The budget bounds their terms and the work of solving them.
 
+    Symbolic weights give a `formula`, which holds wherever the sum converges absolutely.
     Rational weights may be signed. A negative word is then an `InputError` if the search of the
     shortest words finds one, and is otherwise counted with its sign.
 
@@ -78,6 +88,11 @@ def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
     """
     if is_signed(machine):
         return _signed_mass(SignedDistribution(machine, budget))
+    if isinstance(machine.semiring, RationalFunctions):
+        least = least_instance(machine)
+        diverges = least is not None and mass(least, budget=budget).diverges
+        formula = None if diverges else mass_formula(machine, machine.semiring, budget)
+        return Mass(Decimal("Infinity" if formula is None else "NaN"), formula=formula)
     grammar = grammar_of_words(machine, budget)
     exact = machine.semiring.is_field or machine.semiring.is_boolean
     values = inside_weights(grammar.rules, partial(frame_endings, grammar), budget, exact=exact)

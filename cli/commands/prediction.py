@@ -45,7 +45,10 @@ def mass(
     if total.negative_word is not None:
         word, weight = show(total.negative_word), loaded.weight(total.negative_word)
         warn(f"onps: the mass counts negative words too, such as {word!r} at {weight:.3g}")
-    if not json:
+    if total.formula is not None:
+        text = str(total.formula)
+        emit({"mass": text, "log_mass": None, "exact": text}) if json else say(text)
+    elif not json:
         text = "diverges" if total.diverges else _describe(f"{total.value:.15g}", exact)
         say(text + " (approximate: the weights are signed floats)" * total.approximate)
     elif total.diverges:
