@@ -16,7 +16,7 @@ from onps.automata.constructions.products import product
 from onps.automata.constructions.rational import add, concatenate, reverse, scale, star
 from onps.automata.constructions.reweighting import push
 from onps.automata.constructions.trimming import trim
-from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.core.machine import Machine, takes_declarations
 from onps.automata.errors import InputError
 from onps.automata.programs import Program
 
@@ -42,7 +42,7 @@ __all__ = [
 ]
 
 
-@takes_machines
+@takes_declarations
 def nonzero_word(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Program | None:
     """Some word of non-zero weight, or None if the machine is empty, even if runs cancel.
 

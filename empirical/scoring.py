@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.core.machine import Machine, takes_declarations
 from onps.automata.errors import InputError, LimitError, OnpsError
 from onps.automata.reading import DocumentReading
 from onps.automata.runtime import Batch, Cause, Runner
@@ -79,7 +79,7 @@ class Score(NamedTuple):
         return f"<Score of {self.name}: {verdict}>"
 
 
-@takes_machines
+@takes_declarations
 def score(
     machine: Machine,
     inputs: object,

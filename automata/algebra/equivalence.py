@@ -21,7 +21,7 @@ from onps.automata.constructions.languages import (
 )
 from onps.automata.constructions.rational import add
 from onps.automata.constructions.ratios import differing_word, have_potentials
-from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.core.machine import Machine, takes_declarations
 from onps.automata.errors import InputError, LimitError
 from onps.automata.programs import Program
 from onps.automata.weights import RATIONAL, RationalFunctions
@@ -38,7 +38,7 @@ class Equivalence(Decision):
         return self._describe("equivalent", "not equivalent; they differ on")
 
 
-@takes_machines
+@takes_declarations
 def equivalent(
     left: Machine, right: Machine, *, shortest: bool = True, budget: int = DEFAULT_BUDGET
 ) -> Equivalence:

@@ -9,7 +9,7 @@ from onps.automata.algebra import certificates
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.constructions.alignment import reads_flat
 from onps.automata.constructions.languages import compare_languages
-from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.core.machine import Machine, takes_declarations
 from onps.automata.errors import InputError
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.words import Word, show
@@ -61,7 +61,7 @@ class Inclusion(Decision):
         return self._describe("included", "not included; only the first accepts")
 
 
-@takes_machines
+@takes_declarations
 def included(
     left: Machine, right: Machine, *, shortest: bool = True, budget: int = DEFAULT_BUDGET
 ) -> Inclusion:

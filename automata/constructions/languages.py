@@ -19,7 +19,7 @@ from onps.automata.constructions.reweighting import Residuals
 from onps.automata.constructions.subsets import Deterministic, Difference
 from onps.automata.constructions.trimming import trim
 from onps.automata.core.forward import sum_of_runs
-from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.core.machine import Machine, takes_declarations, takes_machines
 from onps.automata.core.search import Search
 from onps.automata.errors import InputError, LimitError
 from onps.automata.programs import MAX_WORD_LENGTH, Program
@@ -98,7 +98,7 @@ def support(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Machine:
     return machine.over(BOOLEAN)
 
 
-@takes_machines
+@takes_declarations
 def shortest_word(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Program | None:
     """A shortest word of non-zero weight, or None if the machine is empty.
 
@@ -144,7 +144,7 @@ def shortest_of(words: Iterable[Program | None]) -> Program | None:
     return min(found, key=lambda word: word.length, default=None)
 
 
-@takes_machines
+@takes_declarations
 def inclusion_witness(
     left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET
 ) -> Program | None:
@@ -160,7 +160,7 @@ def inclusion_witness(
     return compare_languages(left, right, budget, both_ways=False)[0]
 
 
-@takes_machines
+@takes_declarations
 def language_difference(
     left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET
 ) -> Program | None:

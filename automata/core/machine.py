@@ -7,7 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, wraps
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, cast, overload
 
 from onps import automata
 from onps.automata.budget import DEFAULT_BUDGET
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from onps.automata.runtime import Runner
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Given = ParamSpec("_Given")
+_Result_co = TypeVar("_Result_co", covariant=True)
 
 
 class Machine(Automaton):
@@ -396,3 +398,15 @@ def takes_machines(function: _Function) -> _Function:
         return function(*arguments, **options)
 
     return cast(_Function, checked)
+
+
+class _OnEither(Protocol[_Given, _Result_co]):
+    @overload
+    def __call__(self, *arguments: _Given.args, **options: _Given.kwargs) -> _Result_co: ...
+    @overload
+    def __call__(self, declaration: Declaration, /, *others: Any, **options: Any) -> Any: ...
+
+
+def takes_declarations(function: Callable[_Given, _Result_co]) -> _OnEither[_Given, _Result_co]:
+    """`takes_machines`, for a function that declarations answer. It tells type checkers so."""
+    return cast("_OnEither[_Given, _Result_co]", takes_machines(function))

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.core.machine import Machine, takes_declarations
 from onps.automata.errors import InputError, errors_in
 from onps.automata.files import PathLike
 from onps.automata.formats import native, packing
@@ -98,7 +98,7 @@ def load(
     return packing.parse(file, _from_json)
 
 
-@takes_machines
+@takes_declarations
 def save(machine: Machine, path: PathLike, format: str | None = None) -> None:
     """Write a machine, atomically, in the `format` that its extension names: onps, att or fst.
 

@@ -9,7 +9,7 @@ from functools import cache, partial
 from itertools import accumulate
 
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.core.machine import Machine, takes_declarations
 from onps.automata.errors import InputError, LimitError
 from onps.automata.inside.rules import Rule, Rules
 from onps.automata.prediction.admission import grammar_of_words, is_signed
@@ -21,7 +21,7 @@ from onps.automata.prediction.wide import ONE, wide, wide_arithmetic
 from onps.automata.words import Word
 
 
-@takes_machines
+@takes_declarations
 def sample(
     machine: Machine,
     count: int = 1,

@@ -9,7 +9,7 @@ from functools import partial
 from flint import fmpq
 
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.core.machine import Machine, takes_declarations
 from onps.automata.errors import InputError
 from onps.automata.inside.rules import START
 from onps.automata.inside.solver import inside_weights
@@ -55,7 +55,7 @@ class Mass:
         )
 
 
-@takes_machines
+@takes_declarations
 def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
     """Z = Σ_w f(w), if no word is negative. A Boolean machine's is the number of its words.
 

@@ -18,7 +18,13 @@ from onps.formal.model.joint import Joint
 from onps.formal.model.symmetry import is_symmetric, symmetric_if_equal
 from onps.formal.registers import POLICIES, canonicalize
 
-policies = st.sampled_from(list(POLICIES))
+
+class MostRecentlyUsed(onps.Discipline):
+    def eviction_key(self, ops, registers, slot):
+        return -registers.ranks[slot]
+
+
+policies = st.sampled_from([*POLICIES, MostRecentlyUsed()])
 
 
 def declare(rule=lambda view, symbol: Step(), **parts):
