@@ -10,7 +10,7 @@ from typing import Any
 from flint import fmpq
 
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.core.machine import Machine, takes_declarations
 from onps.automata.errors import InputError
 from onps.automata.inside.rules import START
 from onps.automata.inside.solver import inside_weights
@@ -64,7 +64,7 @@ class Mass:
         )
 
 
-@takes_machines
+@takes_declarations
 def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
     """Z = Σ_w f(w), if no word is negative. A Boolean machine's is the number of its words.
 
