@@ -197,13 +197,16 @@ Transformers, and the manuscript claims none of these.
   entry(claim)
 }
 
+#include "report-realisation.typ"
+
 = What is trusted <trusted>
 
 The run trusts Python, the certificate checker, the exact arithmetic of python-flint
 #data.versions.python-flint, and that Z3 #data.versions.z3-solver and cvc5 #data.versions.cvc5 are
 not both wrong. It trusts that each lemma says what its claim's argument needs. Beyond that, the
-solvers' proofs lean on the following steps. #if has-kernel [The kernel's proofs need none of them.
-  They trust the kernel, the statements in Lean with their definitions, and the printer that writes
+solvers' proofs lean on the following steps. #if has-kernel [The kernel's proofs need none of them,
+  except that for 6.5a they give the reduction to finitely many spellings, and not that the finite
+  question is decidable. Under `scoped`, only the solvers prove 6.3. The kernel's proofs trust the kernel, the statements in Lean with their definitions, and the printer that writes
   the register step as Lean. The definitions that are written by hand are only tested against the
   Python.]
 
@@ -231,4 +234,8 @@ solvers' proofs lean on the following steps. #if has-kernel [The kernel's proofs
     4.0. #link("https://gucorpling.org/gum/")],
   [S. Bozapalidis and O. Louscou-Bozapalidou. The rank of a formal tree power series. _Theoretical
     Computer Science_ 27, 1983.],
+  [T. Church, J. S. Ellenberg, B. Farb and R. Nagpal. FI-modules over Noetherian rings. _Geometry &
+    Topology_ 18, 2951–2984, 2014.],
+  [M. Bojańczyk, J. Fijalkow, B. Klin and J. Moerman. Orbit-finite-dimensional vector spaces and
+    weighted register automata. arXiv:2104.02438, version 4, 2024.],
 )

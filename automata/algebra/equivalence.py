@@ -20,8 +20,8 @@ from onps.automata.constructions.languages import (
     shortest_word,
 )
 from onps.automata.constructions.rational import add
-from onps.automata.constructions.ratios import differing_word, have_potentials
-from onps.automata.core.machine import Machine, takes_machines
+from onps.automata.constructions.ratios import differing_word, have_potentials, probing_word
+from onps.automata.core.machine import Machine, takes_declarations
 from onps.automata.errors import InputError, LimitError
 from onps.automata.programs import Program
 from onps.automata.weights import RATIONAL, RationalFunctions
@@ -38,7 +38,7 @@ class Equivalence(Decision):
         return self._describe("equivalent", "not equivalent; they differ on")
 
 
-@takes_machines
+@takes_declarations
 def equivalent(
     left: Machine, right: Machine, *, shortest: bool = True, budget: int = DEFAULT_BUDGET
 ) -> Equivalence:
@@ -64,10 +64,7 @@ def equivalent(
     left, right = left.expand(budget), right.expand(budget)
     ring, pair = left.semiring, (left, right)
     if ring.is_boolean and right.semiring.is_boolean:
-        decide = partial(decide_languages, *pair, budget, both_ways=True, shortest=shortest)
-        if _are_locally_equal(*widened(*pair, budget), budget):
-            return Equivalence(None, lambda: Equivalence(*decide()).certificate())
-        return Equivalence(*decide())
+        return _of_languages(left, right, budget, shortest)
     if ring == right.semiring and ring.has_division and not ring.is_field:
         reason = "the checker takes weights in a field, or Boolean ones"
         return Equivalence(_without_field(*pair, budget), reason)
@@ -124,11 +121,51 @@ def _without_field(left: Machine, right: Machine, budget: int) -> Program | None
 def _by_ratios(left: Machine, right: Machine, budget: int) -> Program | None:
     parts = well_matched_part(left, right), well_matched_part(right, left)
     try:
-        words = [differing_word(*parts, _meter(left, right, budget))]
+        words = [_differing_word(*parts, budget)]
     except LimitError as error:
         raise LimitError(f"{error}; it may help to `reduce` both first") from None
     words += (ill_matched_word(*p, budget, shortest_word) for p in ((left, right), (right, left)))
     return shortest_of(words)
+
+
+def _differing_word(left: Machine, right: Machine, budget: int) -> Program | None:
+    """A shortest one, unless the summaries may be past the budget and none is found soon."""
+    if _are_large_vpas(left, right, budget):
+        with suppress(LimitError):
+            return differing_word(left, right, _meter(left, right, budget // 16))
+        if (word := _by_probing(left, right, budget)) is not None:
+            return word
+    return differing_word(left, right, _meter(left, right, budget))
+
+
+def _are_large_vpas(left: Machine, right: Machine, budget: int) -> bool:
+    """Whether they are deterministic VPAs whose summaries may be past the budget."""
+    is_large = len(left.states) * len(right.states) > budget
+    return is_large and all(each.is_deterministic and not each.is_wfa for each in (left, right))
+
+
+def _by_probing(left: Machine, right: Machine, budget: int) -> Program | None:
+    with suppress(LimitError):
+        return probing_word(left, right, _meter(left, right, budget // 4))
+    return None
+
+
+def _of_languages(left: Machine, right: Machine, budget: int, shortest: bool) -> Equivalence:
+    decide = partial(decide_languages, left, right, budget, both_ways=True, shortest=shortest)
+    pair = widened(left, right, budget)
+    if _are_locally_equal(*pair, budget):
+        return Equivalence(None, lambda: Equivalence(*decide()).certificate())
+    may_probe = _are_large_vpas(*pair, budget)
+    if may_probe and not shortest and (word := _by_probing(*pair, budget)) is not None:
+        sides = (left, right) if left.weight([*word.symbols()]) else (right, left)
+        return Equivalence(word, partial(certificates.not_included, sides, word))
+    try:
+        return Equivalence(*decide())
+    except LimitError as error:
+        if may_probe and shortest:
+            hint = "if they differ, `shortest=False` (--any-word) may show it"
+            raise LimitError(f"{error}; {hint}") from None
+        raise
 
 
 def _by_spans(

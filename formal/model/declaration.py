@@ -1,19 +1,21 @@
 """Declaring an ONPS, and the one transition function that its run and its compiler share."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum
-from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.core.machine import Declaration
 from onps.automata.errors import InputError
-from onps.automata.weights import RATIONAL
+from onps.automata.weights import RATIONAL, Field, RationalFunctions, Weight
+from onps.automata.weights.expression import Arithmetic, evaluate
 from onps.formal.events import Event
-from onps.formal.model.views import Caller, FrameType, OpenFrame, View, opened
+from onps.formal.model.views import Attributes, Caller, FrameType, OpenFrame, View, opened
 from onps.formal.registers import (
     NO_SLOT,
+    POLICIES,
     CanonicalSymbol,
     Code,
     Discipline,
@@ -26,7 +28,11 @@ from onps.formal.registers.step import check_slots
 
 if TYPE_CHECKING:
     from onps.formal.model.compiler import Compilation
+    from onps.formal.model.lazy import LazyONPS
     from onps.formal.model.online import Run
+
+
+_LISTS = "controls", "coordinates", "frames", "symbols", "types", "attributes", "parameters"
 
 
 class _Unchanged(Enum):
@@ -45,13 +51,13 @@ class RuleMove(NamedTuple):
     """One step that the rule allows, with what it pushes if it is a call."""
 
     symbol: CanonicalSymbol
-    weight: Fraction
+    weight: Weight
     target: View
     pushed: Caller | None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class ONPS:
+class ONPS(Declaration):
     """A bounded ontology-conditioned nested predictive state (Bhandari 2026, definition 3.1).
 
     The state is a control from `controls`, a predictive coordinate from `coordinates`, a stack
@@ -91,11 +97,18 @@ class ONPS:
     policy: str | Discipline = "lru"
     reads_frame: bool = True
     """Whether views hold the top frame. Without it the compiled machine has fewer states."""
+    parameters: Sequence[str] = ()
+    """Names that a weight may use, as in `Step("p")` or `Step("1 - p")`."""
+    values: Mapping[str, object] | None = None
+    """A number for each parameter, as `at` gives them. With none, weights are symbolic."""
 
     def __post_init__(self) -> None:
+        for part, call in (("rule", "rule(view, symbol)"), ("final", "final(view)")):
+            if not callable(getattr(self, part)):
+                raise InputError(f"{part}: pass a function, {call}, not {getattr(self, part)!r}")
         check_slots(self.slots)
         discipline(self.policy)
-        for part in ("controls", "coordinates", "frames", "symbols", "types", "attributes"):
+        for part in _LISTS:
             if isinstance(getattr(self, part), str):
                 raise InputError(f"{part}: give a list, not one string")
             values = tuple(getattr(self, part))
@@ -106,8 +119,46 @@ class ONPS:
             object.__setattr__(self, part, values)
         if not all(isinstance(combination, tuple) for combination in self.attributes):
             raise InputError('attributes: each combination is a tuple, such as ("subject",)')
+        object.__setattr__(self, "attributes", tuple(map(Attributes, self.attributes)))
+        for part in ("symbols", "types", "parameters"):
+            if others := [each for each in getattr(self, part) if not isinstance(each, str)]:
+                raise InputError(f"{part}: each is a string, not {others[0]!r}")
         if len(self._opened) < len(self.frames):
             raise InputError("frames: two have the same label")
+        if self.values is not None:
+            if unknown := [name for name in self.values if name not in self.parameters]:
+                raise InputError(f"values: {unknown[0]!r} is not among the parameters")
+            if missing := [name for name in self.parameters if name not in self.values]:
+                raise InputError(f"values: the parameter {missing[0]!r} has none")
+            exact = {name: RATIONAL(self.values[name]) for name in self.parameters}
+            object.__setattr__(self, "values", exact)
+
+    def at(self, values: Mapping[str, object] | None = None, /, **named: object) -> "ONPS":
+        """The same declaration with these values for its parameters, and any others kept.
+
+        >>> from onps.formal.events import symbol
+        >>> coin = ONPS(symbols=["a"], parameters=["p"], rule=lambda *_: Step("1 - p"))
+        >>> coin.weight([symbol("a")]), coin.at(p="1/4").weight([symbol("a")])
+        (-p + 1, Fraction(3, 4))
+        """
+        return replace(self, values={**(self.values or {}), **(values or {}), **named})
+
+    @cached_property
+    def semiring(self) -> Field:
+        """The rationals, or the rational functions of parameters that have no values."""
+        is_symbolic = self.parameters and self.values is None
+        return RationalFunctions(self.parameters) if is_symbolic else RATIONAL
+
+    def exact(self, weight: object) -> Weight:
+        """What a rule, `final` or `output` gave as a weight, in the `semiring`."""
+        return self._formula(weight) if isinstance(weight, str) else self.semiring(weight)
+
+    @cached_property
+    def _formula(self) -> Callable[[str], Weight]:
+        point = Arithmetic(RATIONAL, self.values or {})
+        return lru_cache(1 << 12)(
+            (lambda text: evaluate(text, point)) if self.values else self.semiring
+        )
 
     @cached_property
     def _opened(self) -> dict[str, OpenFrame]:
@@ -135,11 +186,46 @@ class ONPS:
 
     def start(self) -> "Run":
         """A run that reads raw events one at a time."""
+        from onps.formal.model.lazy import CachedRun
         from onps.formal.model.online import Run
 
-        return Run(self)
+        # A discipline of your own is given the real names, since it may not be equivariant.
+        return CachedRun(self.lazy) if discipline(self.policy) in POLICIES.values() else Run(self)
 
-    def weight(self, history: Iterable[Event]) -> Fraction:
+    @cached_property
+    def lazy(self) -> "LazyONPS":
+        """The compiled machine as an `Automaton`, with its states built on demand."""
+        from onps.formal.model.lazy import LazyONPS
+
+        return LazyONPS(self)
+
+    def symmetric(self) -> "ONPS":
+        """The same declaration, with `rule` and `final` shown the slots numbered in eviction order.
+
+        That changes nothing for those that read no slot's number. States that differ only in
+        their numbering are then one, when declarations are compared.
+        """
+        from onps.formal.model.symmetry import symmetric
+
+        return symmetric(self)
+
+    def fewest_slots(self, budget: int = DEFAULT_BUDGET) -> int:
+        """The least number of slots with which the same rule gives every history its weight."""
+        from onps.formal.model.questions import fewest_slots
+
+        return fewest_slots(self, budget)
+
+    def answer(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+        from onps.formal.model.questions import answer
+
+        return answer(function, arguments)
+
+    def combination(self, attributes: tuple[str, ...]) -> tuple[str, ...]:
+        """A declared combination of attributes, as a rule sees it."""
+        is_plain = isinstance(attributes, tuple)  # the proof of claim 6.3 passes a term
+        return self.attributes[self.attributes.index(attributes)] if is_plain else attributes
+
+    def weight(self, history: Iterable[Event]) -> Weight:
         """The exact weight of a raw history."""
         from onps.formal.model.online import history_weight
 
@@ -177,36 +263,46 @@ class ONPS:
         step = self.rule(view, symbol)
         if step is not None and not isinstance(step, Step):
             raise InputError(f"on {symbol}, the rule gave {step!r}; it must give a Step or None")
-        if step is None or not (weight := RATIONAL(step.weight)):
+        if step is None or not (weight := self.exact(step.weight)):
             return None
         registers = view.registers if registers is None else registers
         frame, pushed = view.frame, None
         ops, rules = self.ops, discipline(self.policy)
         if symbol.code is Code.CALL:
-            registers, pins = rules.enter(ops, registers)
-            pushed = Caller(symbol.label, view.control, view.coordinate, frame, pins)
+            registers, saved = rules.enter(ops, registers)
+            kept = (saved.pinned, saved.anonymous(ops)) if rules.saves_names else (saved, None)
+            pushed = Caller(symbol.label, view.control, view.coordinate, frame, *kept)
             frame = self._opened[symbol.label] if self.reads_frame else None
         elif view.caller is not None:
-            registers, frame = rules.leave(ops, registers, view.caller.pins), view.caller.frame
+            registers, frame = rules.leave(ops, registers, view.caller.saved), view.caller.frame
         elif frame is not None:
             pinned = ops.if_(symbol.pin, symbol.slot, NO_SLOT)
             frame = frame._replace(pointers=frame.pointers.union([pinned]).difference([NO_SLOT]))
-        control = _chosen(step.control, view.control, self.controls, "controls")
-        coordinate = _chosen(step.coordinate, view.coordinate, self.coordinates, "coordinates")
+        control = self._chosen(step.control, view.control, "controls")
+        coordinate = self._chosen(step.coordinate, view.coordinate, "coordinates")
         return RuleMove(
             symbol, weight, View(control, coordinate, registers.anonymous(ops), frame), pushed
         )
+
+    def _chosen(self, value: Hashable, before: Hashable, part: str) -> Hashable:
+        if value is _Unchanged.UNCHANGED:
+            return before
+        # A tuple may hold `Attributes`, so it is found by its hash, and the declared one is kept.
+        is_tuple = isinstance(value, tuple)
+        if value not in (self._tuples[part] if is_tuple else getattr(self, part)):
+            raise InputError(f"the rule moved to {value!r}, which is not among the {part}")
+        return self._tuples[part][value] if is_tuple else value
+
+    @cached_property
+    def _tuples(self) -> dict[str, dict[Hashable, Hashable]]:
+        return {part: {v: v for v in getattr(self, part)} for part in ("controls", "coordinates")}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy leaves the caches behind."""
+        return {part.name: getattr(self, part.name) for part in fields(self)}
 
     def __repr__(self) -> str:
         return (
             f"<ONPS: |Q| = {len(self.controls)}, |Z| = {len(self.coordinates)}, "
             f"B = {self.slots}, frames {', '.join(self.labels) or 'none'}>"
         )
-
-
-def _chosen(value: Hashable, before: Hashable, declared: Sequence[Hashable], part: str) -> Hashable:
-    if value is _Unchanged.UNCHANGED:
-        return before
-    if value not in declared:
-        raise InputError(f"the rule moved to {value!r}, which is not among the {part}")
-    return value
