@@ -26,7 +26,7 @@ from onps.proofs.names import mutants
 from onps.proofs.names.setting import lemma
 from onps.proofs.names.simulation import EVENTS, VARIANTS, simulation, starts_and_ends
 from onps.proofs.solver import Lemma, Lemmas
-from onps.proofs.ties import models as ties
+from onps.proofs.ties import lazy, models as ties
 from onps.proofs.trusted import steps
 
 _LENGTH = 4
@@ -206,6 +206,9 @@ CLAIMS = [
             Check("the run has the weights and the outputs of the definition", ties.runs),
             Check("so has the machine, when it is built", ties.machines),
             Check("and when it is made on demand, for many slots", ties.large_machines),
+            Check("and when its moves are cached, as a run's are", lazy.steps),
+            Check("the cached machine has no other moves", lazy.moves),
+            Check("weights may be formulas in parameters", ties.declarations),
             Check("the shipped bounds are the claim's formulas", ties.bounds),
             Check(f"every history of up to {_LENGTH} events", _agrees),
             Check("state counts and nested ranks", _state_counts),

@@ -13,6 +13,7 @@ from onps.formal.model import ONPS, Step, View
 from onps.formal.registers import POLICIES, CanonicalSymbol, Code, canonicalize
 from onps.proofs.claim import Check, Claim, Mutant, Status, require
 from onps.proofs.names.respelling import Reader, enough_spellings, respell
+from onps.proofs.ties import joint
 from onps.proofs.ties.rules import history as random_history
 from onps.proofs.trusted import steps
 
@@ -152,6 +153,10 @@ CLAIMS = [
         checks=[
             Check("that many spellings give the same two traces", _few_spellings_suffice),
             Check("`equivalent` agrees with brute force", _decisions_are_right),
+            Check("each word of its automaton is a history", joint.words_are_histories),
+            Check("and each history is a word", joint.histories_are_words),
+            Check("it renumbers slots only where no weight changes", joint.symmetry),
+            Check("each of its methods gives the known verdicts", joint.decisions),
         ],
         mutants=[
             Mutant("B + B' spellings suffice", _one_spelling_for_each_slot),

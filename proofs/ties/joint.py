@@ -1,0 +1,206 @@
+"""The automaton that decides claim 6.5a, against the runs of its two declarations."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from random import Random
+from typing import Any
+from unittest.mock import patch
+
+from onps.automata.algebra import equivalent
+from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.weights import RATIONAL
+from onps.formal.events import Event, call, name, return_, symbol
+from onps.formal.model import ONPS, Step, View, questions
+from onps.formal.model.joint import Joint
+from onps.formal.model.online import ForbiddenEventError
+from onps.formal.model.symmetry import is_symmetric, symmetric_if_equal
+from onps.formal.registers import CanonicalSymbol
+from onps.proofs.claim import require
+from onps.proofs.ties import agree
+from onps.proofs.ties.definition import described, digest
+
+_Weights = tuple[Any, ...]
+
+
+def _by_number(view: View, *symbols: CanonicalSymbol) -> int:
+    return digest(described(view), *symbols)
+
+
+def _by_order(view: View, *symbols: CanonicalSymbol) -> int:
+    """A hash of all that a rule may read, but for the numbers of the slots."""
+    order, caller = list(view.slots), view.caller
+    seen: list[object] = [*view.slots.values(), view.frame and view.frame.label]
+    seen += [(s.code, s.slot in order and order.index(s.slot) + 1, *s[2:]) for s in symbols]
+    seen += [view.frame and sorted(map(order.index, view.frame.pointers))]
+    if caller:
+        order = list(view._replace(registers=caller.registers or view.registers).slots)
+        seen += [[caller.pins[slot] for slot in order]]
+        seen += [caller.frame and sorted(map(order.index, caller.frame.pointers))]
+    return digest(*seen)
+
+
+def _model(slots: int, policy: str, read: Any = _by_number, **parts: Any) -> ONPS:
+    """It forbids about one step in 60."""
+    return ONPS(
+        rule=lambda *asked: Step(n % 997 + 1) if (n := read(*asked)) % 61 else None,
+        final=lambda view: read(view) % 5,
+        **{"frames": ["f"], "types": ["t"], "slots": slots, "policy": policy, **parts},
+    )
+
+
+def _pairs() -> Iterator[tuple[ONPS, ONPS]]:
+    rich = {"types": ["t", "T"], "symbols": ["s"], "attributes": [(), ("a",)]}
+    yield _model(2, "scoped", pins=False), _model(2, "lru", pins=False)
+    yield _model(1, "fifo", **rich), _model(2, "scoped", **rich)
+    yield _model(2, "scoped"), _model(1, "scoped")
+    yield _model(3, "lru").symmetric(), _model(3, "scoped").symmetric()
+
+
+def _joint(models: Sequence[ONPS], *, loose: bool = False) -> Joint:
+    return Joint(models, RATIONAL, Budget(DEFAULT_BUDGET, "a check"), any, any, loose=loose)
+
+
+def _weights(model: ONPS, events: Sequence[Event]) -> list[Any]:
+    """That of each step, and then the final weight. None is zero, and so is all after it."""
+    run, found = model.start(), list[Any]()
+    try:
+        found.extend(run.step(event).weight for event in events)
+    except ForbiddenEventError:
+        return found + [None] * (len(events) + 1 - len(found))
+    return [*found, run.final_weight() or None]
+
+
+def _both(models: Sequence[ONPS], events: Sequence[Event]) -> list[_Weights]:
+    return list(zip(*(_weights(model, events) for model in models), strict=True))
+
+
+def _history(random: Random, model: ONPS, length: int = 16) -> list[Event]:
+    """It has many frames and few names, so that forgotten names come back."""
+    events, depth = list[Event](), 0
+    while len(events) < length or depth:
+        roll = random.random()
+        if depth and (roll < 0.18 or len(events) >= length):
+            events.append(return_("f"))
+        elif roll > 0.78 and depth < 3:
+            events.append(call("f"))
+        elif model.symbols and roll > 0.74:
+            events.append(symbol("s"))
+        else:
+            who = random.choice("wxyz"[len(model.types) - 1 :]), random.choice(model.types)
+            pin = model.pins and random.random() < 0.12
+            events.append(name(*who, pin=pin, attributes=random.choice(model.attributes)))
+        depth += (events[-1].kind == "call") - (events[-1].kind == "return")
+    return events
+
+
+def words_are_histories() -> str:
+    random = Random(0)
+    for models in _pairs():
+        joint = _joint(models)
+        for _ in range(12):
+            ((state, _),), stack, word, weights = joint.starts(), list[Any](), [], []
+            while len(word) < 14 or stack:
+                top = stack.pop() if stack and (len(word) >= 14 or random.random() < 0.25) else None
+                if not (moves := joint.leaving(state, top)):
+                    break
+                is_call = top is None and random.random() < 0.2
+                _, letter, state, weight, pushed = moves[0] if is_call else random.choice(moves)
+                stack += [pushed] * (top is None and pushed is not None)
+                word.append(letter)
+                weights.append(weight)
+            else:
+                found = [*weights, joint.ending(state) or (None, None)]
+                agree(found, _both(models, joint.history(word)), f"the weights of the word {word}")
+    return "random words of about 14 symbols, for 4 pairs of declarations"
+
+
+def histories_are_words() -> str:
+    random = Random(0)
+    for models in _pairs():
+        for joint, count in ((_joint(models), 10), (_joint(models, loose=True), 5)):
+            for events in (_history(random, models[0]) for _ in range(count)):
+                places: set[tuple[Any, tuple[Any, ...]]] = {(joint.starts()[0][0], ())}
+                for event, weights in zip(events, _both(models, events), strict=False):
+                    if not any(weights):
+                        break
+                    back, down = event.kind == "return", event.kind == "call"
+                    places = {
+                        (target, stack[:-1] if back else (*stack, *[pushed] * down))
+                        for state, stack in places
+                        for *_, target, found, pushed in joint.leaving(
+                            state, stack[-1] if back else None
+                        )
+                        if found == weights
+                    }
+                    require(bool(places), f"no word has the weights of {questions.show(events)}")
+    return "random histories of about 16 events, for 4 pairs of declarations"
+
+
+def symmetry() -> str:
+    """The decision may number the slots in eviction order, if that changes no weight."""
+    random = Random(0)
+    for policy in ("lru", "scoped"):
+        model = _model(3, policy, _by_order)
+        for events in (_history(random, model, 24) for _ in range(12)):
+            agree(_weights(model.symmetric(), events), _weights(model, events), "a weight in order")
+    blind = _model(2, "lru", _by_order, frames=[], pins=False)
+
+    def last_used(view: View) -> int:
+        return [0, *view.slots][-1]
+
+    def numbered(view: View, symbol: CanonicalSymbol) -> Step:
+        return Step(1) if symbol.code == "new" and not symbol.slot else Step(2)
+
+    others = replace(blind, final=last_used), replace(blind, rule=numbered)
+    half = replace(blind.symmetric(), final=last_used)
+    for model in (blind, *others, half):
+        found = symmetric_if_equal(model, Budget(DEFAULT_BUDGET, "a check"))
+        agree(is_symmetric(found), model is blind, "that no slot's number is read")
+    return "rules that read the slots' numbers, and rules that read only their order"
+
+
+def _plain(slots: int, policy: str, weight: Any, **parts: Any) -> ONPS:
+    def rule(view: View, symbol: CanonicalSymbol) -> Step:
+        return Step(weight(symbol))
+
+    sizes = {"frames": ["f"], "types": ["t"], "pins": False, "reads_frame": False}
+    return ONPS(rule=rule, **{**sizes, "slots": slots, "policy": policy, **parts})
+
+
+def decisions() -> str:
+    """A large pair is decided in other ways than a small one, so these are put through both."""
+
+    def held(symbol: CanonicalSymbol) -> int:
+        return 1 + (symbol.code == "eq")
+
+    def on(code: str, weight: object) -> Any:
+        return lambda symbol: weight if symbol.code == code else 1
+
+    one, early = _plain(1, "lru", held), _plain(1, "lru", on("call", 2))
+    free = [_plain(1, "lru", on("eq", each), parameters=[each]) for each in "pq"]
+    cases = [  # with the length of a shortest history on which they differ
+        (one, _plain(1, "fifo", held), None),
+        (one, _plain(2, "lru", held), 3),
+        (one, _plain(1, "scoped", held), 4),
+        (one, replace(one, final=lambda view: 1 + len(view.slots)), 1),
+        (one, _plain(1, "lru", on("eq", 0)), 2),
+        (early, _plain(1, "scoped", on("return", 2)), None),
+        (early, _plain(1, "scoped", on("call", 2)), None),
+        (
+            _plain(2, "lru", lambda s: 1 + (s.slot > 0)),
+            _plain(2, "first", lambda s: 1 + (s.slot > 0)),
+            4,
+        ),
+        (*free, 2),
+        (one, free[0].at(p=2), None),
+    ]
+    for glance in (questions._GLANCE, 1):
+        for number, (left, right, length) in enumerate(cases):
+            with patch.object(questions, "_GLANCE", glance):
+                found: Any = equivalent(left, right)
+            agree(bool(found), length is None, f"the verdict on pair {number}")
+            if length is not None:
+                agree(len(found.witness), length, f"the length of the witness for pair {number}")
+                weights = {str(model.weight(found.witness)) for model in (left, right)}
+                agree(len(weights), 2, f"the number of weights of the witness for pair {number}")
+    return f"{len(cases)} pairs that differ in a step, an end, a parameter or not at all"
