@@ -15,6 +15,13 @@ _SIZES = 0, 1, 2, 15, 16, 40
 """The eviction order is packed up to 15 slots, and is a list beyond."""
 
 
+def _hidden(slots: int) -> list[Event]:
+    """Names that two frames evict or move to other slots, each read again after each return."""
+    outer, inner, last = ([name(f"{who}{n}", "t") for n in range(slots)] for who in "abc")
+    down = [*outer, call("f"), *inner, call("f"), *last, name("d", "t"), *outer]
+    return [*down, return_("f"), *inner, *last, name("e", "t"), *outer[:1], return_("f"), *outer]
+
+
 def arrays() -> str:
     total = 0
     for slots, policy in [*product(_SIZES, POLICIES), (300, "lru")]:
@@ -25,6 +32,9 @@ def arrays() -> str:
             middle = [*deep[:60], name("x", "t", pin=True), *deep[60:], *closing[:80]]
             events = [*middle, name("y", "t"), name("z", "t"), *closing[80:], *events]
         _feed(slots, policy, events)
+        total += len(events)
+    for slots in (2, 3, 16):
+        _feed(slots, "scoped", events := _hidden(slots))
         total += len(events)
     return f"{total:,} events for B up to 300, fed in pieces"
 
@@ -71,6 +81,12 @@ def streams() -> str:
                 codes, places = driver.feed(chunk)
                 found += zip(map(compiled.CODES.__getitem__, codes), places, strict=True)
         agree(found[:-1], [each[:2] for each in expected], f"{where} by chunks")
+    for slots in (1, 3):  # a name that only the stack holds outlives its vocabulary
+        driver, rules = compiled.ChunkCanonicalizer(slots, "scoped"), Rules(slots, "scoped")
+        for event in _hidden(slots):
+            (chunk,) = pack(iter([event]))
+            (code,), (slot,) = driver.feed(chunk)
+            agree((compiled.CODES[code], slot), rules.read(event)[:2], "a saved name's symbol")
     for bad in ([return_("f")], [call("f"), call("g"), return_("f")]):
         refuses(partial(list, compiled.canonicalize(bad, 1)), "a return that closes no frame")
     return "for B = 2 and 17, with names that differ in case or form, across vocabularies"
