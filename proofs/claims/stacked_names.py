@@ -157,6 +157,7 @@ CLAIMS = [
             Check("and each history is a word", joint.histories_are_words),
             Check("it renumbers slots only where no weight changes", joint.symmetry),
             Check("each of its methods gives the known verdicts", joint.decisions),
+            Check("a return may find that a fresh name was a saved one", joint.hidden_names),
         ],
         mutants=[
             Mutant("B + B' spellings suffice", _one_spelling_for_each_slot),

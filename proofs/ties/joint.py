@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from random import Random
 from typing import Any
 from unittest.mock import patch
@@ -98,7 +99,8 @@ def words_are_histories() -> str:
     for models in _pairs():
         joint = _joint(models)
         for _ in range(12):
-            ((state, _),), stack, word, weights = joint.starts(), list[Any](), [], []
+            ((state, _),), stack = joint.starts(), list[Any]()
+            word, weights = list[str](), list[Any]()
             while len(word) < 14 or stack:
                 top = stack.pop() if stack and (len(word) >= 14 or random.random() < 0.25) else None
                 if not (moves := joint.leaving(state, top)):
@@ -134,6 +136,39 @@ def histories_are_words() -> str:
                     }
                     require(bool(places), f"no word has the weights of {questions.show(events)}")
     return "random histories of about 16 events, for 4 pairs of declarations"
+
+
+def hidden_names() -> str:
+    """Two names are saved and forgotten, and an inner frame may read them again."""
+    parts = {"types": ["t", "T"], "pins": False}
+    models = [
+        _model(2, policy, lambda *asked: 61 * _by_number(*asked) + 1, **parts)
+        for policy in ("scoped", "lru")
+    ]
+    joint, saved = _joint(models), [name("a", "t"), name("b", "T")]
+    down = [*saved, call("f"), name("c", "t"), name("d", "t"), call("f")]
+    for inner in product([*saved, name("e", "t"), name("e", "T")], repeat=2):
+        events = [*down, *inner, return_("f"), return_("f")]
+        places: list[tuple[Any, ...]] = [(joint.starts()[0][0], (), ())]
+        for event, weights in zip(events, _both(models, events), strict=False):
+            back, deeper = event.kind == "return", event.kind == "call"
+            places = [
+                (target, stack[:-1] if back else (*stack, *[pushed] * deeper), (*word, letter))
+                for state, stack, word in places
+                for _, letter, target, found, pushed in joint.leaving(
+                    state, stack[-1] if back else None
+                )
+                if found == weights
+            ]
+        onward = {
+            (*word, move[1]): move[3] for state, _, word in places for move in joint.leaving(state)
+        }
+        for word, weights in onward.items():
+            agree(weights, _both(models, joint.history(word))[-2], f"the last weights of {word}")
+        for event in saved:
+            weights = _both(models, [*events, event])[-2]
+            require(weights in onward.values(), f"no word goes on from {questions.show(events)}")
+    return "16 histories of two frames and two types, with every next event"
 
 
 def symmetry() -> str:
@@ -178,7 +213,7 @@ def decisions() -> str:
 
     one, early = _plain(1, "lru", held), _plain(1, "lru", on("call", 2))
     free = [_plain(1, "lru", on("eq", each), parameters=[each]) for each in "pq"]
-    cases = [  # with the length of a shortest history on which they differ
+    cases: list[tuple[Any, ...]] = [  # with the length of a shortest history on which they differ
         (one, _plain(1, "fifo", held), None),
         (one, _plain(2, "lru", held), 3),
         (one, _plain(1, "scoped", held), 4),
@@ -191,6 +226,7 @@ def decisions() -> str:
             _plain(2, "first", lambda s: 1 + (s.slot > 0)),
             4,
         ),
+        (_plain(1, "lru", on("return", 0)), _plain(1, "fifo", on("return", 0)), None),
         (*free, 2),
         (one, free[0].at(p=2), None),
     ]
