@@ -29,12 +29,12 @@
   Every model predicts the same _structural_ symbol: a call, a return, a mark, "some word", a new name,
   or the name used $r$ names ago among #study.protocol.slots. Its loss splits into the _shape_ and the
   _reference_. The _lexical_ loss is for the word, among #study.protocol.lexicon. The flat models
-  therefore read the registers' codes too. The ONPS, its ablations, a GRU and a Transformer each have
+  therefore read the registers' codes too. The structured model, its ablations, a GRU and a Transformer each have
   about #(study.protocol.size / 1000) thousand parameters, and were also fitted at half of that.
   Losses are in nats, and intervals are 95% bootstrap intervals over the test's groups, for one seed.
   A hypothesis needs all its conditions on a corpus, and is inconclusive if its corpora disagree.
 
-  #sheet("corpora")[The corpora, the ONPS's losses an event, and how many singular values of the
+  #sheet("corpora")[The corpora, the structured model's losses an event, and how many singular values of the
     flat and the nested Hankel block stand above the noise. Each block has its own noise, so a
     lower count need not mean a faster decay.]
 
@@ -44,20 +44,20 @@
   #judge("9.2", "H2")[The gain in the loss of references, a name, from equality state: over a model
     that cannot tell the held names apart, and over one that has only their spellings.]
 
-  #judge("9.3", "H3")[The ONPS's gain in total loss over the best neural model, and that model's
-    cost as a multiple of the ONPS's, with the encoder and the decoder counted. A frontier is
-    supported if each neural model is beaten in both loss and cost by some ONPS.]
+  #judge("9.3", "H3")[The structured model's gain in total loss over the best neural model, and that model's
+    cost as a multiple of the structured model's, with the encoder and the decoder counted. A frontier is
+    supported if each neural model is beaten in both loss and cost by some structured model.]
 
-  #sheet("speed", left-columns: 2)[The ONPS's gain in structural loss over the best neural model,
+  #sheet("speed", left-columns: 2)[The structured model's gain in structural loss over the best neural model,
     its time an event, and how many times faster it is: alone, and as a whole system.]
 
   #sheet("capture")[Structural losses, the capture ratio $rho$ with the hybrid and with the best flat
-    model as the history, and the residual gain $Delta$ of the hybrid over the ONPS.]
+    model as the history, and the residual gain $Delta$ of the hybrid over the structured model.]
 
   #sheet("interventions", left-columns: 2)[The change in structural loss an event when the test's
     documents are disturbed. Code has no words to substitute, and trees have no names.]
 
-  The envelopes of 7.1 and 7.1a are drawn with the full ONPS as the oracle. The term $L dot P(Omega)$
+  The envelopes of 7.1 and 7.1a are drawn with the full structured model as the oracle. The term $L dot P(Omega)$
   alone assumes that no prediction changes outside $Omega$. That fails, since a lost name or frame
   alters later states, so $eta$ is not 0. The sharpest envelope also assumes that outcomes follow the
   oracle, which a fitted model cannot promise, and that the history determines $Omega$, which holds
@@ -66,8 +66,8 @@
   sharpest envelope at #study.excesses.filter(point => point.oracle_law).len().
 
   The models are small and the data is scarce. More training might still help the neural models, and
-  the ONPS's features had more rounds of design on the development part than they did. Times come from
-  a shared machine, and small ratios are rough. The ONPS spends all its parameters on structure, while
+  the structured model's features had more rounds of design on the development part than they did. Times come from
+  a shared machine, and small ratios are rough. The structured model spends all its parameters on structure, while
   the neural models' must predict words too. With so few groups the intervals are somewhat narrow.
   Raw English is LitBank's own tokenised text. In the trees a return repeats its call's label, so a
   stack gains there by bookkeeping alone. H2 is an easy test: a model with no equality can only guess

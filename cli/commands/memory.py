@@ -27,10 +27,11 @@ def memory(
 ) -> None:
     """Compare holographic memories with their rivals on small tasks.
 
-    The rivals include a VPA, an ONPS and a Transformer.
+    The rivals include a VPA, the study's structured model and a Transformer.
     """
     from onps.empirical.memory import compare
     from onps.empirical.memory.tasks import FURTHER_TASKS
+    from onps.empirical.predictors import title_of
 
     chosen = [*(tasks or ()), *(FURTHER_TASKS if further else ())]
     found = compare(chosen, model or (), seeds=seeds, dimension=dimension, report=warn)
@@ -53,6 +54,9 @@ def memory(
         )
 
     say(f"Accuracy in %, with 95% intervals over the seeds ({seeds}); R = {dimension}")
-    table(["model", *means], [[name, *(cell(task, name) for task in means)] for name in models])
+    table(
+        ["model", *means],
+        [[title_of(name), *(cell(task, name) for task in means)] for name in models],
+    )
     for title, (holds, evidence) in findings.items():
         say(f"{title}: {'holds' if holds else 'does not hold'}; {evidence}")

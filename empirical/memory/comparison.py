@@ -13,13 +13,21 @@ from onps.automata.errors import InputError, LimitError
 from onps.empirical.memory.learning import Array
 from onps.empirical.memory.memory import VARIANTS, Memory
 from onps.empirical.memory.tasks import FURTHER_TASKS, TASKS, Task
-from onps.empirical.predictors import Onps, Predictor, Stream, Targets, Transformer, Vpa
+from onps.empirical.predictors import (
+    Predictor,
+    Stream,
+    Structured,
+    Targets,
+    Transformer,
+    Vpa,
+    title_of,
+)
 from onps.formal.events import Event, EventKind, symbol
 from onps.formal.holographic import additive_counts
 
 MAX_SEEDS = 1000
 TRAINING_EVENTS = 120_000
-"""About the most events that the ONPS and the Transformer are each trained on."""
+"""About the most events that the structured model and the Transformer are each trained on."""
 
 RIVALS = ("cells + registers", "vpa", "onps", "transformer", "elimination", "chance")
 _WITH_REGISTERS = RIVALS[:3]
@@ -84,6 +92,8 @@ def compare(
     {'held-out': {'summed': 0.0, 'spectral': 1.0}}
     """
     makers, known = TASKS | FURTHER_TASKS, [*VARIANTS, *RIVALS]
+    keys = {title_of(key): key for key in known}
+    models = [keys.get(model, model) for model in models]
     for kind, given, names in (("task", tasks, [*makers]), ("model", models, known)):
         if unknown := [each for each in given if each not in names]:
             raise InputError(f"no {kind} {unknown[0]!r}; the {kind}s are {', '.join(names)}")
@@ -165,5 +175,5 @@ def _rival(model: str, targets: Targets, seed: int, events: int) -> Predictor:
     if model == "vpa":
         return Vpa(targets)
     if model == "onps":
-        return Onps(targets, 20_000, rate=0.02, epochs=epochs, least_count=1, seed=seed)
+        return Structured(targets, 20_000, rate=0.02, epochs=epochs, least_count=1, seed=seed)
     return Transformer(targets, 12_000, rate=0.02, dropout=0.0, epochs=epochs, seed=seed, window=32)

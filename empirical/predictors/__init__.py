@@ -7,7 +7,7 @@ from onps.empirical.predictors.ngram import Decoder, NGram
 from onps.empirical.predictors.pushdown import Vpa
 from onps.empirical.predictors.spectral import Spectral, fit_spectral
 from onps.empirical.predictors.streams import Stream, Targets
-from onps.empirical.predictors.structured import Onps
+from onps.empirical.predictors.structured import Onps, Structured, title_of
 
 __all__ = [
     "Decoder",
@@ -18,10 +18,12 @@ __all__ = [
     "Predictor",
     "Spectral",
     "Stream",
+    "Structured",
     "Targets",
     "Transformer",
     "Vpa",
     "cross_entropy",
     "fit_spectral",
     "surprisals",
+    "title_of",
 ]

@@ -1,4 +1,4 @@
-"""The ONPS's output: one hidden layer over the fields of its state, and a pointer into the slots.
+"""The structured model's output: a hidden layer over its state's fields, and a pointer to slots.
 
 h = relu(Σ E[field]) gives the odds of each shape, of "a name", and of each type of new name, and a
 query q. A held name scores q · Σ A[attribute]. One softmax picks a shape or "a name", and a second

@@ -1,4 +1,4 @@
-"""The state of the study's ONPS: a control, a stack of frames, and attributes of the registers.
+"""The structured model's state: a control, a stack of frames, and attributes of the registers.
 
 Every field is a small integer, so the state is finite once the depth is bounded. It is a function
 of the canonical trace and of the words that are not names, so no renaming can change it. The

@@ -1,4 +1,7 @@
-"""The ONPS as a predictor, with its ablations and its controls."""
+"""The study's hand-built predictor, with its ablations and its controls.
+
+It has the parts of an ONPS, and is no `onps.formal.model.ONPS`: its readout is a neural network.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +24,7 @@ _LEAST_WIDTH = 16
 
 
 @dataclass
-class Onps(Predictor):
+class Structured(Predictor):
     """Predicts from a window, a stack of frames and the attributes of the registers.
 
     With `depth=0` there is no stack, and with `attributes=False` a register has only its recency.
@@ -35,7 +38,7 @@ class Onps(Predictor):
     >>> words = [[call(c), *[symbol("x")] * 9, return_(c)] for c in "ab"]
     >>> targets = Targets.of(words)
     >>> streams = [targets.encode(word) for word in words]
-    >>> model = Onps(targets, size=5000, rate=0.05)
+    >>> model = Structured(targets, size=5000, rate=0.05)
     >>> model.fit(streams * 100)
     >>> following = dict(zip(targets.symbols, model.predict(streams[1][:-1])[-1]))
     >>> bool(following[">b"] > 5 * following[">a"])
@@ -98,7 +101,9 @@ class Onps(Predictor):
             if (width := (self.size - attributes * QUERY) // (fields + outputs)) >= _LEAST_WIDTH:
                 break
         else:
-            raise InputError(f"{self.size:,} parameters are too few for an ONPS on these targets")
+            raise InputError(
+                f"{self.size:,} parameters are too few for a structured model on these targets"
+            )
         shapes = {
             "fields": (fields, width),
             "attributes": (attributes, QUERY),
@@ -173,3 +178,16 @@ def _rows(cases: NDArray[Any], values: int, least: float, word: slice) -> NDArra
     common = counts >= least
     rows = np.where(common, np.cumsum(common).reshape(common.shape) + len(common) - 1, 0)
     return np.where(common, rows, np.arange(len(common))[:, None]).astype(np.int32)
+
+
+Onps = Structured
+"""Its name in 0.1.0."""
+
+
+def title_of(key: str) -> str:
+    """What tables and plots call the model that results store under this key.
+
+    >>> title_of("onps half"), title_of("gru")
+    ('structured half', 'gru')
+    """
+    return key.replace("onps", "structured")

@@ -1,7 +1,7 @@
 """Loss against the budgets B, K and D, beside the envelopes of claims 7.1 and 7.1a.
 
-The fitted ONPS stands in for the oracle p, and q is the same ONPS run within a smaller budget. Ω
-is, for B, that the next name is one that B slots have lost; for K, that the next event uses an
+The fitted structured model stands in for the oracle p, and q is the same within a smaller budget.
+Ω is, for B, that the next name is one that B slots have lost; for K, that the next event uses an
 item outside the K commonest; and for D, that more than D frames are open.
 """
 
@@ -13,12 +13,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from onps.empirical.predictors import Onps, Stream, Targets
+from onps.empirical.predictors import Stream, Structured, Targets
 from onps.empirical.predictors.excess import Bounded, excess_loss
 from onps.empirical.study.splits import Text
 
 
-def budget_curves(model: Onps, texts: Sequence[Text], train: Sequence[Stream]) -> dict[str, Any]:
+def budget_curves(
+    model: Structured, texts: Sequence[Text], train: Sequence[Stream]
+) -> dict[str, Any]:
     """For each of B, K and D, a list of `compare`'s figures with their `budget`."""
     targets = model.targets
     streams = [targets.encode(text.events) for text in texts]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from onps.empirical.memory import dimension_curves
 from onps.empirical.memory.predictor import DIMENSIONS
-from onps.empirical.predictors import Onps, Predictor, Stream, surprisals
+from onps.empirical.predictors import Predictor, Stream, Structured, surprisals
 from onps.empirical.predictors.base import Floats
 from onps.empirical.study.budgets import budget_curves
 from onps.empirical.study.intervals import estimate, resampled
@@ -58,7 +58,7 @@ def _measure(bench: Bench, scores: "_Scores", read: Callable[[int], list[Text]])
         "encoder_microseconds": _encoder_time(bench, read),
         "models": {name: scores.of(model) for name, model in bench.models.items()},
         "interventions": scores.interventions(),
-        "budgets": budget_curves(cast(Onps, bench.models["onps"]), texts, bench.train),
+        "budgets": budget_curves(cast(Structured, bench.models["onps"]), texts, bench.train),
         "dimensions": dimension_curves(bench.targets, bench.train, scores.streams, dimensions),
         "spectra": hankel_spectra(bench.targets, bench.train),
     }

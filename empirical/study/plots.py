@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from onps.empirical.predictors import title_of
 from onps.empirical.study.running import Results
 from onps.empirical.study.verdicts import Figures, cost, gain, loss
 
@@ -45,7 +46,7 @@ def _legend(figure: Figure) -> Figure:
 
 
 def plot_losses(results: Results) -> Figure:
-    """Each model's structural loss above the ONPS's, with its interval."""
+    """Each model's structural loss above the structured model's, with its interval."""
     figure = Figure()
     names = [m for corpus in results.corpora.values() for m in corpus["models"] if m != "onps"]
     order = sorted(set(names), key=lambda name: (-names.count(name), names.index(name)))
@@ -58,10 +59,10 @@ def plot_losses(results: Results) -> Figure:
                 axes.plot(effect["value"], row, "k.")
         axes.set_xscale("symlog", linthresh=0.01, linscale=0.5)
         axes.set_xticks([-0.1, 0, 0.1, 1], ["−0.1", "0", "0.1", "1"])
-        axes.set_yticks(range(len(order)), order)
+        axes.set_yticks(range(len(order)), [*map(title_of, order)])
         axes.set_ylim(len(order), -1)
         axes.grid(axis="y", color="0.92")
-    figure.supxlabel("structural loss above the ONPS's, nats an event", size="medium")
+    figure.supxlabel("structural loss above the structured model's, nats an event", size="medium")
     figure.set_figheight(4)
     return figure
 
@@ -74,7 +75,9 @@ def plot_frontier(results: Results) -> Figure:
             for family, colour in _COLOURS.items():
                 if models := [m for m in corpus["models"] if m.split()[0] == family]:
                     points = [(cost(corpus, m, kind), loss(corpus, m, "total")[0]) for m in models]
-                    axes.plot(*zip(*points, strict=True), "o-", color=colour, label=family)
+                    axes.plot(
+                        *zip(*points, strict=True), "o-", color=colour, label=title_of(family)
+                    )
             axes.set_xlabel(title)
             if kind == "state":
                 axes.set_xscale("log")

@@ -16,10 +16,10 @@ from onps.empirical.predictors import (
     Gru,
     Hybrid,
     NGram,
-    Onps,
     Predictor,
     Spectral,
     Stream,
+    Structured,
     Targets,
     Transformer,
     Vpa,
@@ -41,7 +41,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "spellings only": {"attributes": False, "recency": False, "spellings": True},
     "with spellings": {"spellings": True},
 }
-"""The ONPS with a part taken out or put in, at the same size."""
+"""The structured model with a part taken out or put in, at the same size."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Protocol:
     """Whether to take each model's first setting, and train for one epoch."""
 
     def grids(self, targets: Targets) -> dict[str, list[Predictor]]:
-        """The settings to try. The ONPS and each neural model get as many learning rates."""
+        """The settings to try. The structured and the neural models get as many learning rates."""
         grids: dict[str, list[Predictor]] = {
             "ngram": [
                 NGram(targets, order, words, discount)
@@ -70,7 +70,7 @@ class Protocol:
             "vpa": [Vpa(targets)],
         }
         for name, model, epochs, rates in (
-            ("onps", Onps, 6, (0.01, 0.005)),
+            ("onps", Structured, 6, (0.01, 0.005)),
             ("gru", Gru, 12, (0.05, 0.025)),
             ("transformer", Transformer, 12, (0.02, 0.01)),
         ):

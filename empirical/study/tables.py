@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from onps.empirical.predictors import title_of
 from onps.empirical.study.running import Results
 from onps.empirical.study.verdicts import Figures, cost, loss
 
@@ -36,7 +37,7 @@ def loss_table(corpus: Figures) -> Table:
     kinds = ["structural", "lexical", "shape", "reference"]
     rows = [
         [
-            model,
+            title_of(model),
             *(f"{loss(corpus, model, kind)[0]:.3f}" for kind in kinds),
             *(f"{cost(corpus, model, kind):,.0f}" for kind in ("parameters", "state")),
             f"{cost(corpus, model, 'time'):.1f}",
@@ -47,7 +48,7 @@ def loss_table(corpus: Figures) -> Table:
 
 
 def verdict_table(results: Results, hypothesis: str) -> Table:
-    """The conditions of one hypothesis. A cost is the best neural model's over the ONPS's."""
+    """The conditions of one hypothesis. A cost is the best neural model's over `structured`'s."""
     rows = [
         [
             _title(results, name) + ", not counted" * (not case["counts"]),
@@ -70,11 +71,13 @@ def capture_table(results: Results) -> Table:
         losses = [f"{loss(corpus, model)[0]:.3f}" for model in models]
         ratios = [show(summary[key], 2) for key in ("rho", "rho_flat")]
         rows.append([_title(results, name), *losses, *ratios, show(summary["delta"])])
-    return Table(["corpus", "local", "ONPS", "flat", "hybrid", "ρ, hybrid", "ρ, flat", "Δ"], rows)
+    return Table(
+        ["corpus", "local", "structured", "flat", "hybrid", "ρ, hybrid", "ρ, flat", "Δ"], rows
+    )
 
 
 def speed_table(results: Results) -> Table:
-    """The ONPS against the best neural model: its gain in structural loss, and how much faster."""
+    """The structured model against the best neural one: its gain in structural loss, and speed."""
     rows = []
     for name, corpus in results.corpora.items():
         if rival := corpus["best_neural"]:
@@ -85,11 +88,11 @@ def speed_table(results: Results) -> Table:
             rows.append(
                 [_title(results, name), rival, gain, f"{ours:.1f}", f"{theirs / ours:.1f}×", system]
             )
-    return Table(["corpus", "rival", "gain", "ONPS µs", "faster", "whole system"], rows)
+    return Table(["corpus", "rival", "gain", "its µs", "faster", "whole system"], rows)
 
 
 def intervention_table(results: Results) -> Table:
-    """The change in structural loss of the ONPS and of the best flat model."""
+    """The change in structural loss of the structured model and of the best flat model."""
     rows = [
         [
             _title(results, name),
@@ -100,11 +103,11 @@ def intervention_table(results: Results) -> Table:
         for name, corpus in results.corpora.items()
         for title, changes in corpus["interventions"].items()
     ]
-    return Table(["corpus", "intervention", "ONPS", "best flat model"], rows)
+    return Table(["corpus", "intervention", "structured", "best flat model"], rows)
 
 
 def corpus_table(results: Results) -> Table:
-    """Each corpus's sizes, the ONPS's losses, and the singular values above the noise."""
+    """Each corpus's sizes, the structured model's losses, and singular values above the noise."""
     rows = [
         [
             _title(results, name),

@@ -5,12 +5,12 @@ below 0, and inconclusive otherwise. On one corpus, a hypothesis is supported if
 are, and not supported if one is not. Overall, it has the verdict that all its corpora share, and
 is inconclusive if they differ. H1 and H2 are judged on English, and H3 on the causal encoders.
 
-H1  The stack lowers the loss on shapes, and with the stack alone the ONPS has a lower one than
-    the flat model that was best in development.
+H1  The stack lowers the loss on shapes, and with the stack alone the structured model has a lower
+    one than the flat model that was best in development.
 H2  Equality lowers the loss on references, by more than spellings do, and renaming changes the
-    ONPS's loss by exactly 0.
-H3  For each neural model, some ONPS has a lower total loss in less time, and some ONPS has a
-    lower total loss with less state, with the encoder and the decoder counted.
+    structured model's loss by exactly 0.
+H3  For each neural model, some structured model has a lower total loss in less time, and some
+    has a lower total loss with less state, with the encoder and the decoder counted.
 """
 
 from collections.abc import Iterable, Mapping
@@ -96,7 +96,7 @@ def _reference(corpus: Figures) -> dict[str, Any]:
 
 
 def _frontier(corpus: Figures) -> dict[str, Any]:
-    """A condition's value is the best neural model's cost as a multiple of the ONPS's."""
+    """A condition's value is the best neural model's cost as a multiple of `structured`'s."""
     if corpus["encoder"] != "causal" or not (best := corpus["best_neural"]):
         return {}
 

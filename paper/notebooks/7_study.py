@@ -37,7 +37,10 @@ def judge(hypothesis):
     show(tables.verdict_table(results, hypothesis), f"{hypothesis}: {verdict}")
 
 
-show(tables.corpus_table(results), "The ONPS's losses, and the singular values above the noise")
+show(
+    tables.corpus_table(results),
+    "The structured model's losses, and the singular values above the noise",
+)
 for name, corpus in results.corpora.items():
     show(tables.loss_table(corpus), f"{name} ({corpus['encoder']})")
 
@@ -56,8 +59,9 @@ assert [name for name in cases if cases[name]["verdict"] == "supported"] == ["gu
 plots.plot_losses(results)
 
 # %% [markdown]
-# Each model's structural loss on the final test, less the ONPS's, with 95% intervals over authors,
-# documents or packages. Right of the line, the ONPS is better. Beyond 0.01 the scale is a log.
+# Each model's structural loss on the final test, less the structured model's, with 95% intervals
+# over authors, documents or packages. Right of the line, the structured model is better.
+# Beyond 0.01 the scale is a log.
 
 # %% claim="9.1"
 plots.plot_spectra(results)
@@ -80,7 +84,8 @@ for corpus in results.corpora.values():
 # %% [markdown]
 # ## H3: the cost of the whole system
 #
-# A ratio is the best neural model's cost over the ONPS's, with the encoder and the decoder counted.
+# A ratio is the best neural model's cost over the structured model's, with the encoder and the
+# decoder counted.
 
 # %%
 judge("H3")
@@ -120,8 +125,8 @@ show(tables.Table(["corpus", "budget", *columns], rows))
 plots.plot_budgets(results)
 
 # %% [markdown]
-# The clipped loss that the ONPS adds when it has fewer slots B, items K or frames D, under the
-# envelopes of 7.1 and 7.1a.
+# The clipped loss that the structured model adds when it has fewer slots B, items K or frames D,
+# under the envelopes of 7.1 and 7.1a.
 
 # %%
 plots.plot_dimensions(results)

@@ -90,7 +90,7 @@ def test_the_final_test_is_opened_once_and_nothing_is_fitted_again(onps, study, 
     first = onps(*command)
     assert first.status == 0
     assert "H3: " in first.out
-    assert "Onps(" not in first.err
+    assert "Structured(" not in first.err
     assert load_results(study / "results.json").corpora["tales"]["groups"] == sorted(
         load_splits(study)["tales"].test
     )
@@ -103,7 +103,7 @@ def test_a_fitted_study_runs_on_unseen_documents(onps, study, texts, tmp_path):
     fresh = write_stories(tmp_path, [500])
     options = ["--data", f"tales={texts}", "--unseen", f"tales={fresh}", "--json", *OPTIONS]
     result = onps("study", "run", study, *options)
-    assert "Onps(" not in result.err
+    assert "Structured(" not in result.err
     assert "too few groups (1)" in result.err
     assert result.json["hypotheses"]["H1"]["verdict"] == "inconclusive"  # one group: no interval
     assert load_results(study / "unseen.json").corpora["tales"]["groups"] == ["author250"]
