@@ -7,14 +7,21 @@ from .automata import (
     UndecidedError as UndecidedError,
     cut as cut,
     dyck as dyck,
+    grammar as grammar,
     load as load,
+    nest as nest,
+    one_of as one_of,
     operations as operations,
+    option as option,
+    repeat as repeat,
     save as save,
     semiring as semiring,
+    word as word,
 )
 from .automata.algebra import (
     equivalent as equivalent,
     hankel_block as hankel_block,
+    included as included,
     rank as rank,
     realise as realise,
     reduce as reduce,
@@ -33,6 +40,7 @@ from .empirical.fitting import fit as fit
 from .empirical.profile import profile as profile
 from .empirical.readers import Document as Document, read as read
 from .empirical.scoring import score as score
+from .empirical.writing import to_document as to_document
 from .formal.events import Event as Event
 from .formal.model import ONPS as ONPS, Step as Step
 from .formal.registers import Discipline as Discipline, canonicalize as canonicalize
