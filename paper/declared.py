@@ -135,7 +135,7 @@ def main(arguments=None):
         [design.history(stream, close=True) for stream in train],
         distributions=[row.values() for row in design.rows.values()],
         start={row["end"]: 100 for row in design.rows.values()},  # so that frames tend to close
-        rounds=2,  # the machine is deterministic, so its counts never change
+        tolerance=0.1,
         budget=10**8,
     )
     print(f"{found}; {time.process_time() - began:.0f} s")
