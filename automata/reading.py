@@ -97,5 +97,6 @@ def _conflict(what: str, own: object, theirs: object) -> InputError:
     return InputError(
         f"the machines read documents differently, one with {what} {own} and the other with "
         f"{theirs}, so the same symbols do not mean the same; `with_reading` changes a reading"
-        + on_names * (what in ("slots", "policy"))
+        + on_names
+        * (what in ("slots", "policy"))
     )

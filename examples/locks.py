@@ -54,7 +54,10 @@ def trace(size, seed=0):
     """At least this many events of transfers among a thousand accounts."""
     choose, events = random.Random(seed), []
     while len(events) < size:
-        accounts, depth = [f"account {i}" for i in choose.sample(range(1000), 2)], choose.randrange(4)
+        accounts, depth = (
+            [f"account {i}" for i in choose.sample(range(1000), 2)],
+            choose.randrange(4),
+        )
         events += [call("transfer"), *(name(each, "lock", pin=True) for each in accounts)]
         events += [call("audit")] * depth
         events += [name(each, "lock") for each in choose.choices(accounts, k=4)]

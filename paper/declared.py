@@ -94,7 +94,10 @@ class Design:
         """Nats an event on the study's targets, which split "a new name" by type and by the ranks
         past our slots. That choice is paid for at its training frequencies, plus one each."""
         first = self.targets.first_repeat
-        unheld = [*range(self.targets.first_name, first), *range(first + self.slots, len(self.counts))]
+        unheld = [
+            *range(self.targets.first_name, first),
+            *range(first + self.slots, len(self.counts)),
+        ]
         shares = (self.counts[unheld] + 1) / (self.counts[unheld] + 1).sum()
         extra = np.zeros(len(self.counts))
         extra[unheld] = -np.log(shares)
@@ -111,7 +114,9 @@ class Design:
 def stored_losses(study, corpus):
     """The least development loss of each of the study's kinds of model."""
     best = {}
-    for settings, loss in load_results(Path(study, "results.json")).corpora[corpus]["tuning"].items():
+    for settings, loss in (
+        load_results(Path(study, "results.json")).corpora[corpus]["tuning"].items()
+    ):
         kind = re.match(r"\w+", settings)[0].lower().replace("onps", "structured")
         best[kind] = min(loss, best.get(kind, math.inf))
     return best

@@ -24,7 +24,15 @@ from onps.formal.events import Event, EventKind, call, name, return_, symbol
 from onps.formal.model.declaration import ONPS, RuleMove
 from onps.formal.model.symmetry import eviction_order, is_symmetric, renumbered
 from onps.formal.model.views import Caller, View
-from onps.formal.registers import NO_SLOT, CanonicalSymbol, Code, Discipline, Mention, Registers, discipline
+from onps.formal.registers import (
+    NO_SLOT,
+    CanonicalSymbol,
+    Code,
+    Discipline,
+    Mention,
+    Registers,
+    discipline,
+)
 
 _Names = tuple[int | None, ...]
 """By slot, with None for an empty one."""
@@ -189,7 +197,13 @@ class Joint(Construction):
                 stack = self._tops[pushed._replace(names=self._normal(pushed.names, -1, -1))]
             weights = tuple([outcome.weight for outcome in step.outcomes])
             self.is_even = self.is_even and weights.count(weights[0]) == len(weights)
-            yield state, f"{_BACK * (top is not None)}{position}", self._states[target], weights, stack
+            yield (
+                state,
+                f"{_BACK * (top is not None)}{position}",
+                self._states[target],
+                weights,
+                stack,
+            )
 
     def history(self, word: Iterable[str]) -> tuple[Event, ...]:
         """A history that the word stands for."""

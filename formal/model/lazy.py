@@ -1,6 +1,5 @@
 """An ONPS whose states are built on demand and kept in a bounded cache, and a run on those."""
 
-
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -129,7 +128,9 @@ class LazyONPS(Automaton):
         after, symbol = discipline(model.policy).mention(model.ops, view.registers, mention)
         return model.move(view, symbol, after)
 
-    def learn(self, state: State, key: Hashable, event: Event, slot: int, top: State | None) -> _Edge:
+    def learn(
+        self, state: State, key: Hashable, event: Event, slot: int, top: State | None
+    ) -> _Edge:
         """The move on a raw event, whose name this slot holds. It is kept under `key`."""
         check_event(self.model, event, top.caller.label if top else None)
         if event.kind == _NAME:

@@ -89,7 +89,9 @@ class Run:
         model, before = self.model, self._registers
         ops, rules = model.ops, discipline(model.policy)
         if event.kind == EventKind.NAME:
-            mention = Mention(event.label, event.type, model.combination(event.attributes), event.pin)
+            mention = Mention(
+                event.label, event.type, model.combination(event.attributes), event.pin
+            )
             after, symbol = rules.mention(ops, before, mention)
             return model.move(self.view, symbol, after), after
         if event.kind == EventKind.RETURN:

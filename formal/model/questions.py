@@ -23,6 +23,7 @@ from onps.formal.events import Event, EventKind, name
 from onps.formal.model.declaration import ONPS
 from onps.formal.model.joint import Joint, numbered
 from onps.formal.model.symmetry import symmetric_if_equal
+from onps.formal.model.training import train_declared
 from onps.formal.registers import CanonicalSymbol, Code, Mention, Registers, discipline
 
 History = tuple[Event, ...]
@@ -87,7 +88,9 @@ def _witness(question: _Question, *models: ONPS, budget: int) -> History | None:
     if len({(model.slots, discipline(model.policy)) for model in models}) > 1:
         # Their slots drift apart, so there are far more pairs of states than states.
         with suppress(LimitError):
-            meter = Budget(budget // (2 + max(model.slots for model in models) // 6 * 16), question.task)
+            meter = Budget(
+                budget // (2 + max(model.slots for model in models) // 6 * 16), question.task
+            )
             models = tuple(symmetric_if_equal(model, meter) for model in models)
     # The reach is far quicker than a search, but it may go a long way round a short witness.
     with suppress(LimitError):
@@ -195,6 +198,8 @@ def answer(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
                 "machine by canonical symbols, pass its `.compile().machine`"
             )
         return _ON_HISTORIES[title](*models, budget=budget)
+    if title == "train":
+        return train_declared(function, arguments)
     if title not in _ON_THE_MACHINE:
         return NotImplemented
     model = arguments["machine"]

@@ -109,7 +109,9 @@ def symmetric_if_equal(model: ONPS, meter: Budget) -> ONPS:
 
         return ask
 
-    checked = replace(model, rule=both(model.rule, other.rule), final=both(model.final, other.final))
+    checked = replace(
+        model, rule=both(model.rule, other.rule), final=both(model.final, other.final)
+    )
     automaton = NameFree(checked, meter)
     try:
         for state in Reach(automaton, meter):
