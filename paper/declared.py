@@ -11,6 +11,7 @@ import math
 import re
 import time
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -43,14 +44,17 @@ class Design:
             if target[0] != "<":  # the frame already shows a call
                 common[self.class_of(target)] += count
         self.controls = ["start", "other", *(each for each, _ in common.most_common(classes))]
-        contexts = [(frame, control) for frame in ["", *self.frames] for control in self.controls]
+        # Until the slots are full, how many are stands in for the control, and the ranks that
+        # cannot come are left out. So each state's weights sum to 1, which makes training quick.
+        possible = dict.fromkeys(self.controls, self.outcomes)
+        possible |= {held: self.outcomes[: held - slots] for held in range(slots)}
         self.rows = {
-            context: {outcome: f"p{i}_{j}" for j, outcome in enumerate(self.outcomes)}
-            for i, context in enumerate(contexts)
+            (frame, key): {outcome: f"p{i}_{j}" for j, outcome in enumerate(possible[key])}
+            for i, (frame, key) in enumerate(product(["", *self.frames], possible))
         }
         self.model = onps.ONPS(
             rule=self.rule,
-            final=lambda view: self.rows["", view.control]["end"],
+            final=lambda view: self.row(view)["end"],
             controls=self.controls,
             frames=self.frames,
             symbols=[s[1:] for s in shapes if s[0] == "."],
@@ -64,6 +68,10 @@ class Design:
     def class_of(target):
         return target if target[0] in ".>" else "name"
 
+    def row(self, view):
+        held = sum(view.registers.occupied)
+        return self.rows[view.frame.label, view.control if held == self.slots else held]
+
     def rule(self, view, event):
         outcome, control = "new", "name"
         if event.code == "eq":
@@ -74,8 +82,7 @@ class Design:
             outcome, control = "end", f">{event.label}"
         elif event.code == "symbol":
             outcome = control = f".{event.label}"
-        weight = self.rows[view.frame.label, view.control][outcome]
-        return onps.Step(weight, control if control in self.controls else "other")
+        return onps.Step(self.row(view)[outcome], control if control in self.controls else "other")
 
     def history(self, stream, close=False):
         """Events with this stream's targets. With `close`, frames that the cut left open return."""
@@ -126,8 +133,8 @@ def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     for positional in ("study", "corpus", "folder"):
         parser.add_argument(positional)
-    parser.add_argument("-B", "--slots", type=int, default=3)
-    parser.add_argument("--classes", type=int, default=6)
+    parser.add_argument("-B", "--slots", type=int, default=2)
+    parser.add_argument("--classes", type=int, default=18)
     given = parser.parse_args(arguments)
     corpus = load_splits(given.study)[given.corpus]
     texts = [corpus.read(given.folder, part) for part in ("train", "development")]
@@ -141,6 +148,7 @@ def main(arguments=None):
         distributions=[row.values() for row in design.rows.values()],
         start={row["end"]: 100 for row in design.rows.values()},  # so that frames tend to close
         tolerance=0.1,
+        report=lambda number, value: print(f"round {number}: log-likelihood {value:.0f}"),
         budget=10**8,
     )
     print(f"{found}; {time.process_time() - began:.0f} s")
