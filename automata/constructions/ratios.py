@@ -13,6 +13,7 @@ from onps.automata.core.automaton import Automaton, Label, Move
 from onps.automata.core.construction import Construction
 from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
+from onps.automata.core.reach import Reach
 from onps.automata.core.search import Search, Summary
 from onps.automata.programs import Program
 from onps.automata.weights import Semiring, Weight
@@ -219,3 +220,10 @@ def differing_word(left: Automaton, right: Automaton, budget: Budget) -> Program
     """A shortest well-matched word that the machines weigh differently, if there is one."""
     product = _Ratios(left, right, left.alphabet | right.alphabet, budget)
     return _TwoRatios(product, budget).shortest_word()
+
+
+def ratios_end_in_one(left: Automaton, right: Automaton, budget: Budget) -> bool:
+    """Whether there is no `differing_word`. It is far quicker where there are many summaries, but
+    it keeps every ratio, so it runs into the budget if those grow without bound."""
+    product = _Ratios(left, right, left.alphabet | right.alphabet, budget)
+    return all(product.ending(state) is None for state in Reach(product, budget))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from onps.automata.algebra.equivalence import Equivalence
 from onps.automata.algebra.inclusion import Decision, Inclusion
 from onps.automata.budget import DEFAULT_BUDGET, Budget
-from onps.automata.constructions.ratios import differing_word
+from onps.automata.constructions.ratios import differing_word, ratios_end_in_one
 from onps.automata.core.automaton import Automaton, Label, Move
 from onps.automata.core.reach import Reach
 from onps.automata.core.search import Search
@@ -100,11 +100,15 @@ def _witness(question: _Question, *models: ONPS, budget: int) -> History | None:
 
 
 def _is_clear(question: _Question, joint: Joint) -> bool:
-    """Whether there is no witness, for the reason that no final weight and no move differs."""
+    """Whether there is no witness, by the reach. Ratios are kept only if some move needs them."""
     for state in Reach(joint, joint.budget):
-        if joint.ending(state) is not None or (question.weighs and not joint.is_even):
+        if question.weighs and not joint.is_even:
+            break
+        if joint.ending(state) is not None:
             return False
-    return joint.is_even or not question.weighs
+    if joint.is_even or not question.weighs:
+        return True
+    return ratios_end_in_one(_Part(joint, 0), _Part(joint, 1), joint.budget)
 
 
 def _shortest(question: _Question, joint: Joint) -> History | None:

@@ -180,6 +180,20 @@ def test_weights_may_be_paid_at_different_times(glance, monkeypatch):
     )
 
 
+def test_a_long_witness_among_weights_paid_at_different_times(monkeypatch):
+    monkeypatch.setattr(questions, "_GLANCE", 0)
+
+    def late(view, event):
+        is_full = len(view.slots) == 2 and len(view.frame.pointers) == 2
+        return Step((2 + is_full) if event.code == "return" else 1)
+
+    parts = {"slots": 2, "frames": ["f"], "pins": True}
+    early = declare(lambda view, event: Step(2 if event.code == "call" else 1), **parts)
+    pinned = name("n1", "t", pin=True), name("n2", "t", pin=True)
+    witness = onps.equivalent(early, declare(late, **parts)).witness
+    assert witness == (call("f"), *pinned, return_("f"))
+
+
 def test_emptiness():
     def rule(view, event):
         return Step(control=view.control or (event.code == "eq" and event.slot == 1))
