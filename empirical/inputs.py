@@ -38,7 +38,7 @@ def as_inputs(
 
     Where neither `format` nor a file's extension settles its format, the `reading` does.
     """
-    items: Any = given if _kind(given) in ("word", "other") else [given]
+    items: Any = given if _kind(given) in ("word", "history", "other") else [given]
     if not isinstance(items, Iterable):
         raise _refusal(given)
 
@@ -59,6 +59,8 @@ def as_inputs(
             )
         if kind == "event":
             return [Document.from_events(list(run))]
+        if kind == "history":
+            return map(Document.from_events, run)
         if kind == "other":
             raise _refusal(next(run))
         if kind == "word":
@@ -85,6 +87,8 @@ def _kind(item: object) -> str:
         return "element"
     if isinstance(item, list | tuple) and all(isinstance(symbol, str) for symbol in item):
         return "word"
+    if isinstance(item, list | tuple) and all(isinstance(event, Event) for event in item):
+        return "history"
     return "value" if isinstance(item, Mapping) else "other"
 
 

@@ -5,7 +5,7 @@ A state is a `View`, which is an orbit of the ONPS's states less the stack, and 
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -116,6 +116,13 @@ class NameFree(Construction):
 
     def outermost(self) -> list[int]:
         return list(Reach(self, self.budget))
+
+    def leaving(self, state: int, top: int | None = None) -> Sequence[Move]:
+        """With many slots a move takes more time and room, and so more of the budget."""
+        before = self.budget.spent
+        moves = super().leaving(state, top)
+        self.budget.spend((self.budget.spent - before) * (self.model.slots // 8) * 2)
+        return moves
 
     def ending(self, state: int) -> Weight | None:
         return self.model.exact(self.model.final(self.views.things[state])) or None

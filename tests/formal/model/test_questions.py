@@ -244,7 +244,7 @@ def test_mass_samples_scores_and_files(tmp_path):
     first, second = name("n1", "t"), name("n2", "t")
     assert drawn.keys() == {(first, first), (first, second)}
     assert 550 < drawn[first, first] < 650
-    (score,) = onps.score(model, [onps.Document.from_events([first, first])], exact=True)
+    (score,) = onps.score(model, [[first, first]], exact=True)
     assert score.weight == "1/64"
     onps.save(model, tmp_path / "model.onps")
     assert onps.load(tmp_path / "model.onps") == model.compile().machine
