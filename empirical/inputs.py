@@ -38,7 +38,7 @@ def as_inputs(
 
     Where neither `format` nor a file's extension settles its format, the `reading` does.
     """
-    items: Any = given if _kind(given) in ("word", "other") else [given]
+    items: Any = given if _kind(given) in ("word", "history", "other") else [given]
     if not isinstance(items, Iterable):
         raise _refusal(given)
 
