@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from onps.automata.core.machine import Machine
+from onps.automata.core.automaton import Automaton
 from onps.automata.errors import InputError
 from onps.automata.reading import DocumentReading
 from onps.automata.runtime.batch import Codes, Encoder
@@ -13,9 +13,9 @@ from onps.empirical.spelling import DEFAULT_SLOTS, Speller, is_canonical
 from onps.formal.registers.chunks import Chunk, Derived
 
 
-def speller_for(machine: Machine, slots: int | None, policy: str | None, chars: bool) -> Speller:
+def speller_for(machine: Automaton, slots: int | None, policy: str | None, chars: bool) -> Speller:
     """The speller of the machine's reading. The options fill in what that does not record."""
-    reading = machine.reading
+    reading = machine.alphabet.reading
     for name, asked in (("slots", slots), ("policy", policy), ("chars", chars or None)):
         if asked is not None and (own := getattr(reading, name)) not in (None, asked):
             raise InputError(f"the machine reads documents with {name} {own}, not {asked}")
@@ -24,9 +24,9 @@ def speller_for(machine: Machine, slots: int | None, policy: str | None, chars: 
 
 
 class Encoding:
-    def __init__(self, machine: Machine, slots: int, policy: str, encoder: Encoder) -> None:
+    def __init__(self, machine: Automaton, slots: int, policy: str, encoder: Encoder) -> None:
         self.machine, self.encoder = machine, encoder
-        self.speller = Speller(slots, policy, machine.reading.normalised)
+        self.speller = Speller(slots, policy, machine.alphabet.reading.normalised)
         self.codes, self.fits = Derived(np.uint32), Derived(np.bool_)
         self.spells: dict[tuple[str, bool], bool] = {}
 
@@ -51,9 +51,9 @@ class Encoding:
         return self.codes.of(self.encoder.__getitem__, chunk.vocabulary.symbols).take(chunk.codes)
 
 
-def _must_be_spelled(machine: Machine, document: Document) -> bool:
+def _must_be_spelled(machine: Automaton, document: Document) -> bool:
     """Whether the document is words for a machine of another format. A conflict is refused."""
-    reading, is_words = machine.reading, document.format == "words"
+    reading, is_words = machine.alphabet.reading, document.format == "words"
     if is_words and reading.chars not in (None, document.chars):
         raise InputError(f"{document.name}: the machine reads words with chars {reading.chars}")
     if not reading.formats or document.format in reading.formats:
@@ -67,8 +67,8 @@ def _must_be_spelled(machine: Machine, document: Document) -> bool:
     return is_words
 
 
-def _conflict(machine: Machine, document: Document, more: str = "") -> InputError:
+def _conflict(machine: Automaton, document: Document, more: str = "") -> InputError:
     return InputError(
         f"{document.name}: it is read as {document.format}, but the machine reads "
-        f"{' or '.join(machine.reading.formats)} documents{more}; check --format"
+        f"{' or '.join(machine.alphabet.reading.formats)} documents{more}; check --format"
     )

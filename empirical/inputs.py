@@ -38,7 +38,7 @@ def as_inputs(
 
     Where neither `format` nor a file's extension settles its format, the `reading` does.
     """
-    items: Any = given if _kind(given) in ("word", "history", "other") else [given]
+    items: Any = given if _kind(given) in ("word", "other") else [given]
     if not isinstance(items, Iterable):
         raise _refusal(given)
 
@@ -85,10 +85,12 @@ def _kind(item: object) -> str:
         return "event"
     if hasattr(item, "attrib") or hasattr(item, "getroot"):
         return "element"
-    if isinstance(item, list | tuple) and all(isinstance(symbol, str) for symbol in item):
-        return "word"
-    if isinstance(item, list | tuple) and all(isinstance(event, Event) for event in item):
-        return "history"
+    if isinstance(item, list | tuple):
+        kinds = set(map(type, item))
+        if all(issubclass(kind, str) for kind in kinds):
+            return "word"
+        if all(issubclass(kind, Event) for kind in kinds):
+            return "history"
     return "value" if isinstance(item, Mapping) else "other"
 
 

@@ -11,11 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from onps.automata.core.automaton import Automaton
+from onps.automata.core.forward import only_run, product_of_powers
 from onps.automata.core.machine import Machine, takes_declarations
 from onps.automata.errors import InputError, LimitError, OnpsError
 from onps.automata.runtime import Batch, Cause, Runner
 from onps.automata.runtime.batch import Floats
-from onps.automata.weights import BOOLEAN
+from onps.automata.runtime.on_demand import OnDemandRunner
+from onps.automata.weights import BOOLEAN, Weight
 from onps.empirical.encoding import Encoding, speller_for
 from onps.empirical.inputs import as_inputs
 from onps.empirical.parallel import Progress, distribute
@@ -122,7 +125,8 @@ def score(
     job = partial(_score_here, machine, settings)
     if executor is not None:
         job = partial(_score_away, pickle.dumps(machine), settings)
-    given = as_inputs(inputs, format, exclude, chars, machine.reading, skip_bad_lines, notes)
+    reading = machine.alphabet.reading
+    given = as_inputs(inputs, format, exclude, chars, reading, skip_bad_lines, notes)
     return distribute(job, given, executor, progress, notes)
 
 
@@ -133,14 +137,16 @@ class _Settings(NamedTuple):
     exact: bool
 
 
-def _compile(machine: Machine) -> tuple[Machine, Runner]:
+def _compile(machine: Automaton) -> tuple[Automaton, Runner]:
     """Where weights do not run compiled, the machine's support still tells where a word dies."""
+    if not isinstance(machine, Machine):  # a declaration's, whose states are built on demand
+        return machine, OnDemandRunner(machine)
     support = machine if machine.semiring.has_floats else machine.over(BOOLEAN)
     return machine, support.compile()
 
 
 @lru_cache(maxsize=1)
-def _received(machine: bytes) -> tuple[Machine, Runner]:
+def _received(machine: bytes) -> tuple[Automaton, Runner]:
     """Every task brings the machine that `score` pickled, and a worker compiles it once."""
     return _compile(pickle.loads(machine))
 
@@ -154,7 +160,7 @@ def _score_away(machine: bytes, how: _Settings, documents: Iterator[Document]) -
 
 
 class _Scorer:
-    def __init__(self, machine: Machine, runner: Runner, settings: _Settings) -> None:
+    def __init__(self, machine: Automaton, runner: Runner, settings: _Settings) -> None:
         self.machine = machine
         self.runner = runner
         self.settings = settings
@@ -255,7 +261,7 @@ class _Scorer:
 
         ring = self.machine.semiring
         result = self._stream(document, map(noted, chunks), top * ring.has_floats)
-        weight = self.machine.weight(word)
+        weight = _exact_weight(self.machine, word)
         result = result._replace(weight=ring.format(weight))
         if ring.has_floats or result.death:
             return result
@@ -263,6 +269,14 @@ class _Scorer:
             return result._replace(sign=None, log_weight=None)
         death = Place(document.line, len(word), None, math.inf), Cause.CANCELLATION
         return result._replace(sign=0, log_weight=-math.inf, death=death)
+
+
+def _exact_weight(machine: Automaton, word: list[str]) -> Weight:
+    if isinstance(machine, Machine):
+        return machine.weight(word)
+    ring, is_spelled = machine.semiring, machine.alphabet.index.keys() >= {*word}
+    uses = only_run(machine, word) if is_spelled else None
+    return ring.zero if uses is None else ring.lower(product_of_powers(ring, uses))
 
 
 def _place(chunk: Chunk, start: int, index: int, nats: float) -> Place:

@@ -12,6 +12,7 @@ from onps.automata.errors import InputError
 from onps.automata.weights import RATIONAL, Field, RationalFunctions, Weight
 from onps.automata.weights.expression import Arithmetic, evaluate
 from onps.formal.events import Event
+from onps.formal.model.probing import Probe
 from onps.formal.model.views import Attributes, Caller, FrameType, OpenFrame, View, opened
 from onps.formal.registers import (
     NO_SLOT,
@@ -161,6 +162,10 @@ class ONPS(Declaration):
         )
 
     @cached_property
+    def _probe(self) -> Probe:
+        return Probe(self.rule, self.attributes)
+
+    @cached_property
     def _opened(self) -> dict[str, OpenFrame]:
         types = (
             FrameType(f, f if f in self.ontology else None) if isinstance(f, str) else f
@@ -260,6 +265,7 @@ class ONPS(Declaration):
         self, view: View, symbol: CanonicalSymbol, registers: Registers | None = None
     ) -> RuleMove | None:
         """The step on a symbol. A name comes with the `registers` that it leaves."""
+        self._probe(view, symbol)
         step = self.rule(view, symbol)
         if step is not None and not isinstance(step, Step):
             raise InputError(f"on {symbol}, the rule gave {step!r}; it must give a Step or None")

@@ -2,9 +2,12 @@
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
+from itertools import count
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.core.automaton import Automaton, Move
+from onps.automata.core.machine import Machine
+from onps.automata.errors import LimitError
 from onps.automata.weights import Weight
 from onps.automata.words import Alphabet
 from onps.formal.events import Event, EventKind
@@ -17,10 +20,13 @@ from onps.formal.registers import NO_SLOT, CanonicalSymbol, Code, Mention, disci
 MAX_CACHED_SLOTS = 1 << 21
 """What the cache of one declaration holds: its moves, times the slots of each plus 16."""
 
-_NAME, _RETURN = EventKind.NAME, EventKind.RETURN
+_QUICK = 20_000
+"""The budget of a compilation that takes a fraction of a second."""
 
-_Name = tuple[str, str]
-"""A spelling and a type."""
+_NAME, _CALL, _RETURN = EventKind.NAME, EventKind.CALL, EventKind.RETURN
+
+_Name = tuple[dict[str, int], str]
+"""The slots of the held names of its type, by spelling, and its own spelling."""
 
 
 class State:
@@ -82,6 +88,23 @@ class LazyONPS(Automaton):
     @cached_property
     def alphabet(self) -> Alphabet:  # type: ignore[override]
         return alphabet_of(self.model, Budget(DEFAULT_BUDGET, "listing the symbols of the ONPS"))
+
+    @cached_property
+    def compiled(self) -> Machine | None:
+        """The whole machine, which runs natively, if it is quick to build."""
+        try:
+            return self.model.compile(_QUICK).machine
+        except LimitError:
+            return None
+
+    @cached_property
+    def offsets(self) -> dict[str, dict[tuple[str, ...], tuple[int, int]]]:
+        """By type, attributes and pin: what is added to a name's slot to give its move's key."""
+        offsets = count(1, self.model.slots + 1)
+        return {
+            type: {tuple(each): (next(offsets), next(offsets)) for each in self.model.attributes}
+            for type in self.model.types
+        }
 
     def state(self, value: View | Caller) -> State:
         return self._states.get(value) or self._states.setdefault(value, State(value))
@@ -172,8 +195,8 @@ class CachedRun(Run):
         self.model, self._lazy = lazy.model, lazy
         self._state = lazy.state(self.model.initial)
         self._tops: list[State] = []
-        self._slots: dict[_Name, int] = {}
-        """The slot of each name that is held."""
+        self._types = {type: (dict[str, int](), ways) for type, ways in lazy.offsets.items()}
+        """For each type: the slot of each spelling that is held, and its `offsets`."""
         self._held: list[_Name | None] = [None] * self.model.slots
         self._undo: list[dict[int, _Name | None]] = []
         """Where returns restore names: for each open frame, what the slots that it filled held."""
@@ -193,16 +216,20 @@ class CachedRun(Run):
 
     @property
     def names(self) -> dict[int, str]:
-        return {slot: who[0] for slot in self.view.slots if (who := self._held[slot])}
+        return {slot: who[1] for slot in self.view.slots if (who := self._held[slot])}
 
     def step(self, event: Event) -> Reading:
-        key: Hashable
+        key: Hashable  # Most are integers or strings, which are the quickest to look up.
         try:
             kind, label, type, pin, attributes, _ = event[:]  # a plain tuple unpacks faster
             if kind == _NAME:
-                key = self._slots.get(who := (label, type), NO_SLOT), type, pin, attributes
+                slots, offsets = self._types[type]
+                key = offsets[attributes][1 if pin else 0] + slots.get(label, NO_SLOT)
+            elif kind == _CALL:
+                key = label if label.__class__ is str else None
             elif kind == _RETURN:
-                key = kind, label, id(self._tops[-1]) if self._tops else None
+                popped = self._tops[-1]
+                key = -id(popped) if label == popped.value[0] else None  # the caller's label
             else:
                 key = kind, label
             edge = self._state.edges.get(key)
@@ -213,8 +240,8 @@ class CachedRun(Run):
         if fills is not None:
             evicted = self._held[fills]
             if evicted is not None:
-                del self._slots[evicted]
-            self._held[fills], self._slots[who] = who, fills
+                del evicted[0][evicted[1]]
+            self._held[fills], slots[label] = (slots, label), fills
             if self._undo:
                 self._undo[-1].setdefault(fills, evicted)
         elif top is None:
@@ -232,14 +259,15 @@ class CachedRun(Run):
     def _learn(self, key: Hashable, event: Event) -> _Edge:
         caller = self.caller
         check_event(self.model, event, caller.label if caller else None)
-        slot = self._slots.get((event.label, event.type), NO_SLOT)
+        is_name = event.kind == _NAME
+        slot = self._types[event.type][0].get(event.label, NO_SLOT) if is_name else NO_SLOT
         top = self._tops[-1] if event.kind == _RETURN else None
         return self._lazy.learn(self._state, key, event, slot, top)
 
     def _restore(self, before: dict[int, _Name | None]) -> None:
-        for who in filter(None, map(self._held.__getitem__, before)):
-            del self._slots[who]
+        for slots, spelling in filter(None, map(self._held.__getitem__, before)):
+            del slots[spelling]
         for slot, old in before.items():
             self._held[slot] = old
             if old is not None:
-                self._slots[old] = slot
+                old[0][old[1]] = slot

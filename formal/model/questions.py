@@ -20,16 +20,20 @@ from onps.automata.programs import Program
 from onps.automata.weights import RATIONAL, Field, RationalFunctions, Weight
 from onps.automata.words import Alphabet
 from onps.formal.events import Event, EventKind, name
+from onps.formal.model.compiler import state_bounds
 from onps.formal.model.declaration import ONPS
 from onps.formal.model.joint import Joint, needs_ghosts, numbered
 from onps.formal.model.symmetry import symmetric_if_equal
-from onps.formal.model.training import train_declared
-from onps.formal.registers import CanonicalSymbol, Code, Mention, Registers, discipline
+from onps.formal.model.training import traces, train_declared
+from onps.formal.registers import POLICIES, CanonicalSymbol, Code, Mention, Registers, discipline
 
 History = tuple[Event, ...]
 
 _GLANCE = 20_000
 """The budget of a first search, which finds a short witness among however many states."""
+
+_FOR_THE_VAST = DEFAULT_BUDGET // 40
+"""The default budget of a compilation that fits only if the rule forbids most of its states."""
 
 _NO_CERTIFICATE = "the checker takes machines, and these are declarations"
 
@@ -208,7 +212,27 @@ def answer(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     if title not in _ON_THE_MACHINE:
         return NotImplemented
     model = arguments["machine"]
-    result = function(**{**arguments, "machine": model.compile(budget).machine})
+    if title == "score" and discipline(model.policy) in POLICIES.values():
+        # A rule need not pickle, so states that are built on demand are built in this process.
+        small = model.lazy.compiled
+        options = {"machine": small} if small else {"machine": model.lazy, "executor": None}
+        return function(**{**arguments, **options})
+    is_vast = state_bounds(model).corrected > DEFAULT_BUDGET
+    has_budget = title in ("mass", "sample")
+    if is_vast and has_budget and "budget" not in arguments:
+        budget = _FOR_THE_VAST
+    try:
+        machine = model.compile(budget).machine
+    except LimitError as error:
+        more = "pass a larger `budget`" if has_budget else "use `.compile(budget).machine`"
+        raise LimitError(
+            f"{title} needs every state, and {error}; declare fewer slots, or {more}. "
+            "`weight` and `start` run at any size, and `score` under a built-in policy"
+        ) from None
+    if title == "score":
+        machine = machine.with_reading(policy=None)
+        arguments = {**arguments, "inputs": traces(model, arguments["inputs"])}
+    result = function(**{**arguments, "machine": machine})
     return map(partial(history_of, model), result) if title == "sample" else result
 
 

@@ -83,7 +83,7 @@ def train_declared(train: Callable[..., Training], arguments: Mapping[str, Any])
     }
     if discipline(model.policy) not in POLICIES.values():  # no compiled canonicalizer runs it
         options["machine"] = machine.with_reading(policy=None)
-        options["inputs"] = _traces(model, arguments["inputs"])
+        options["inputs"] = traces(model, arguments["inputs"])
     found = train(**options)
     values = {name: found.parameters.get(name, 0.0) for name in model.parameters}
     fitted = found.machine.replace(alphabet=machine.alphabet)
@@ -91,12 +91,13 @@ def train_declared(train: Callable[..., Training], arguments: Mapping[str, Any])
     return DeclaredTraining(**parts, model=model.at(values))
 
 
-def _traces(model: ONPS, histories: Iterable[Any]) -> Iterator[list[str]]:
+def traces(model: ONPS, histories: Iterable[Any]) -> Iterator[list[str]]:
+    """Canonical traces as words, under a discipline that no compiled canonicalizer runs."""
     for history in histories if isinstance(histories, Iterable) else [histories]:
         events = [*history] if isinstance(history, Iterable) else [history]
         if not all(isinstance(event, Event) for event in events):
             raise InputError(
-                "under a discipline of your own, train on a list of histories or on what `read` "
-                f"gives, not on {history!r:.40}"
+                "under a discipline of your own, pass a list of histories or what `read` "
+                f"gives, not {history!r:.40}"
             )
         yield [*map(str, canonicalize(events, model.slots, model.policy))]

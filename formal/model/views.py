@@ -7,6 +7,10 @@ from onps.automata.errors import InputError
 from onps.formal.registers import Registers
 
 
+class BareStringError(InputError):
+    """Attributes were compared with a string."""
+
+
 class Attributes(tuple[str, ...]):
     """A name's attributes as a rule sees them. They would never equal a string, so they refuse."""
 
@@ -15,7 +19,7 @@ class Attributes(tuple[str, ...]):
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, str):
-            raise InputError(
+            raise BareStringError(
                 f"attributes are a tuple, so they never equal the string {other!r}; "
                 f"write `{other!r} in attributes`, or compare them with ({other!r},)"
             )

@@ -1,9 +1,9 @@
 """Events in bulk: chunks of small integers, and the vocabularies that say what they stand for."""
 
-from array import array
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -21,6 +21,7 @@ VOCABULARY_SIZE = 1 << 15
 
 _KINDS = {Kind.CALL: EventKind.CALL, Kind.RETURN: EventKind.RETURN, Kind.INTERNAL: EventKind.SYMBOL}
 _PREFIXES = {kind: PREFIXES[same] for same, kind in _KINDS.items()}
+_KEY, _LINE = itemgetter(slice(5)), attrgetter("line")
 
 
 class Vocabulary(dict[Any, int]):
@@ -93,9 +94,9 @@ def pack(events: Iterator[Event]) -> Iterator[Chunk]:
         if not batch:
             break
         vocabulary = Vocabulary() if vocabulary.is_full else vocabulary
-        codes = array("I", [vocabulary[event[:5]] for event in batch])
-        lines = array("Q", [event.line for event in batch])
-        yield Chunk(np.frombuffer(codes, np.int32), np.frombuffer(lines, np.int64), vocabulary)
+        codes = np.fromiter(map(vocabulary.__getitem__, map(_KEY, batch)), np.int32, len(batch))
+        lines = np.fromiter(map(_LINE, batch), np.int64, len(batch))
+        yield Chunk(codes, lines, vocabulary)
     if failure:
         raise failure
 
