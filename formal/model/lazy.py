@@ -84,6 +84,8 @@ class LazyONPS(Automaton):
         self.cached = 0
         self._states: dict[View | Caller, State] = {}
         self._sources: list[State] = []
+        self._readings: dict[Reading, Reading] = {}
+        """Equal ones are one object, since a warm step mostly waits for memory."""
 
     @cached_property
     def alphabet(self) -> Alphabet:  # type: ignore[override]
@@ -174,14 +176,15 @@ class LazyONPS(Automaton):
         if self.cached >= self.room:
             for source in self._sources:
                 source.edges.clear()
-            self._states, self._sources, self.cached = {}, [], 0
+            self._states, self._sources, self._readings, self.cached = {}, [], {}, 0
         symbol, weight, target, pushed = move
         if not state.edges:
             self._sources.append(state)
         self.cached += key not in state.edges
         fills = symbol.slot if symbol.code is Code.NEW else None
         top = top if pushed is None else self.state(pushed)
-        edge = state.edges[key] = self.state(target), Reading(symbol, weight), top, fills
+        reading = self._readings.setdefault(new := Reading(symbol, weight), new)
+        edge = state.edges[key] = self.state(target), reading, top, fills
         return edge
 
     def __repr__(self) -> str:
@@ -228,8 +231,7 @@ class CachedRun(Run):
             elif kind == _CALL:
                 key = label if label.__class__ is str else None
             elif kind == _RETURN:
-                popped = self._tops[-1]
-                key = -id(popped) if label == popped.value[0] else None  # the caller's label
+                key = label, id(self._tops[-1])
             else:
                 key = kind, label
             edge = self._state.edges.get(key)
