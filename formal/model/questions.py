@@ -23,6 +23,7 @@ from onps.formal.events import Event, EventKind, name
 from onps.formal.model.declaration import ONPS
 from onps.formal.model.joint import Joint, needs_ghosts, numbered
 from onps.formal.model.symmetry import symmetric_if_equal
+from onps.formal.model.training import train_declared
 from onps.formal.registers import CanonicalSymbol, Code, Mention, Registers, discipline
 
 History = tuple[Event, ...]
@@ -202,6 +203,8 @@ def answer(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
                 "machine by canonical symbols, pass its `.compile().machine`"
             )
         return _ON_HISTORIES[title](*models, budget=budget)
+    if title == "train":
+        return train_declared(function, arguments)
     if title not in _ON_THE_MACHINE:
         return NotImplemented
     model = arguments["machine"]
