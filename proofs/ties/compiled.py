@@ -80,9 +80,10 @@ def long_stream() -> str:
     from onps.formal.registers import compiled
     from onps.formal.registers.chunks import CHUNK_EVENTS, pack
 
-    events = [name("x", "t"), *[symbol("s")] * CHUNK_EVENTS, name("x", "t"), name("y", "t")]
-    *_, again, other = compiled.canonicalize(events, 2)
-    agree((str(again), str(other)), ("eq0:t", "new1:t"), "the end of a long trace")
+    # The first chunk evicts v, and the second must not take y for it.
+    v, w, x, y = (name(spelling, "t") for spelling in "vwxy")
+    trace = list(compiled.canonicalize([v, w, x, *[symbol("s")] * CHUNK_EVENTS, x, y, v], 2))
+    agree([*map(str, trace[-3:])], ["eq0:t", "new1:t", "new0:t"], "the end of a long trace")
     (chunk,) = pack(iter([return_("f")]))
     refuses(partial(compiled.ChunkCanonicalizer(1, "lru").feed, chunk), "a return at the root")
     return f"a name is still held after {CHUNK_EVENTS:,} other events"

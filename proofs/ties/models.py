@@ -152,6 +152,8 @@ def runs() -> str:
         1,
         "a default weight",
     )
+    twos = ONPS(frames=["f"], rule=lambda *_: Step(2), final=lambda _: 2)
+    agree(twos.weight([call("f"), return_("f")] * 3), 2**7, "a weight that repeats")
     for event in (Event(kind, "undeclared", "u") for kind in EventKind):
         refuses(lambda event=event: model.start().step(event), f"an undeclared {event.kind}")  # type: ignore[misc]
     return f"{len(models) + 1} models of up to 10 slots, on histories of up to 40 events"

@@ -11,6 +11,7 @@ from onps.automata import checker
 from onps.formal import information, orbits
 from onps.formal.model import ONPS
 from onps.formal.model.compiler import NameFree
+from onps.formal.model.online import history_weight
 from onps.formal.registers import Canonicalizer, Values, compiled
 from onps.proofs import claim, registry, runner, solver
 from onps.proofs.claim import Check, Status
@@ -66,6 +67,14 @@ FAULTS = {
         *("views[target]", "views[target._replace(coordinate=view.coordinate)]"),
     ),
     "only the first type": ("6.3", STEP, ONPS.onward_moves, "self.types", "self.types[:1]"),
+    "the final weight hides an equal one": (
+        *("6.3", "the run has the weights", history_weight),
+        *("()] += 1", "()] = 1"),
+    ),
+    "the twin reuses a name's number too soon": (
+        *("6.2", "and on a stream of more than one chunk", compiled.ChunkCanonicalizer.feed),
+        *("chunk.vocabulary is not self._vocabulary", "True"),
+    ),
     "a wrong bound from 7": (
         *("A.1", "shipped bound", orbits.orbit_bound),
         *("bell_number(slots)", "bell_number(min(slots, 6))"),

@@ -16,6 +16,7 @@ from onps.proofs.kernel.proving import build_folder
 from onps.proofs.kernel.toolchain import SOURCES, find_lake
 from onps.proofs.names import mutants
 from onps.proofs.registry import all_claims
+from onps.proofs.runner import KernelProof, Verdict
 
 SETTLED = {id for id, claim in all_claims().items() if claim.status is not Status.OPEN}
 PROOF = "Statement.«5.3».stack := fun _ => stack_predicts"
@@ -49,6 +50,13 @@ def edited(tmp_path, file, *replacements):
 
 def test_every_claim_that_is_not_open_is_stated():
     assert stated_claims() == SETTLED
+
+
+def test_the_scope_says_when_the_kernel_proves_only_a_part():
+    ids = "5.b", "6.5a"
+    verdicts = [Verdict(all_claims()[id], (), (), ()) for id in ids]
+    whole, part = kernel.with_kernel(verdicts, dict.fromkeys(ids, KernelProof(("t",), ())))
+    assert whole.scope == "all sizes, by the kernel" and "the decision is checked" in part.scope
 
 
 def test_every_such_claim_is_proved(proofs):
