@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from functools import partial
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR, CO_VARKEYWORDS
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import z3
 
@@ -179,7 +179,7 @@ class _Reader:
         defaults = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
         self.pending += [(value, "a default argument", where) for value in defaults]
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-        names = {**function.__builtins__, **function.__globals__}  # type: ignore[attr-defined]
+        names = {**cast(Any, function).__builtins__, **function.__globals__}
         codes = [(code, cells)]
         for code, cells in codes:
             self._code(code, names, cells)
