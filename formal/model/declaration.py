@@ -163,7 +163,8 @@ class ONPS(Declaration):
 
     @cached_property
     def _probe(self) -> Probe:
-        return Probe(self.rule, self.attributes)
+        is_plain = type(self.ops) is Values  # the proof of claim 6.3 passes terms
+        return Probe(self.rule, self.attributes if is_plain else ())
 
     @cached_property
     def _opened(self) -> dict[str, OpenFrame]:

@@ -30,10 +30,9 @@ class Probe:
         self._is_needed = any(declared)
 
     def __call__(self, view: View, symbol: CanonicalSymbol) -> None:
-        held = view.registers.attributes
-        # The proof of claim 6.3 passes a term for the table.
-        if not (self._is_needed and isinstance(held, tuple)) or len(self._seen) >= _SITUATIONS:
+        if not self._is_needed or len(self._seen) >= _SITUATIONS:
             return
+        held = view.registers.attributes
         present = frozenset((*held, symbol.attributes))
         top = view.frame and view.frame.label
         situation = view.control, view.coordinate, top, symbol._replace(slot=0), present
