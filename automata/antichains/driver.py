@@ -9,7 +9,7 @@ import numpy as np
 from onps.automata.antichains import kernel
 from onps.automata.antichains.kernel import CLOSED, OUT_OF_ROOM, TOO_LONG
 from onps.automata.antichains.sets import BEGIN, END, ITEMS
-from onps.automata.antichains.tables import Array, Memory, memory_for, problem_of
+from onps.automata.antichains.tables import IntegerArray, SearchMemory, memory_for, problem_of
 from onps.automata.budget import Budget
 from onps.automata.core.machine import Machine
 from onps.automata.errors import LimitError
@@ -35,7 +35,7 @@ class Antichains(NamedTuple):
     position. The first is outside every frame, where a summary's entry means nothing."""
 
 
-class Comparison:
+class InclusionSearch:
     """The question whether one machine's language is included in another's."""
 
     def __init__(self, left: Machine, right: Machine) -> None:
@@ -45,8 +45,8 @@ class Comparison:
         self.witness: Program | None = None
         """A word of the left machine and not of the right, once one is known."""
         self.is_settled = False
-        self._closed: Memory | None = None
-        self._distances: Array = None
+        self._closed: SearchMemory | None = None
+        self._distances: IntegerArray = None
 
     def advance(self, units: int, work: int, longest: float, shortest: bool) -> None:
         """Try to settle it in so much room. Only a witness shorter than `longest` matters."""
@@ -78,7 +78,7 @@ class Comparison:
             self._closed = memory
         self.is_settled = found == CLOSED or (shortest and found != OUT_OF_ROOM)
 
-    def _distances_to_accept(self) -> Array:
+    def _distances_to_accept(self) -> IntegerArray:
         """For each left state, a lower bound on the symbols that remain. It is exact for a WFA."""
         moves = self.problem.left
         size = len(moves.is_final)
@@ -91,7 +91,7 @@ class Comparison:
             run(first, sources, moves.is_final, distances, np.empty(size, np.int64))
         return distances
 
-    def _program(self, items: Array, last: int) -> Program:
+    def _program(self, items: IntegerArray, last: int) -> Program:
         def symbol(item: int) -> str:
             return self.alphabet.symbols[int(self.problem.left.symbol[items[item, kernel.MOVE]])]
 
@@ -143,7 +143,7 @@ def rooms(size: int, budget: int) -> Iterator[tuple[int, int]]:
     yield most, _WORK_PER_UNIT * most
 
 
-def settle(comparisons: Sequence[Comparison], budget: int, task: str, shortest: bool) -> None:
+def settle(comparisons: Sequence[InclusionSearch], budget: int, task: str, shortest: bool) -> None:
     """Settle the questions in turns, since a witness to one bounds the search in the others.
     Unless it must be a `shortest` one, the first witness ends them all."""
     for units, work in rooms(max(each.size for each in comparisons), budget):

@@ -42,7 +42,7 @@ from onps.automata.antichains.sets import (
     row_of,
     store,
 )
-from onps.automata.antichains.tables import Array, Memory, Problem
+from onps.automata.antichains.tables import IntegerArray, Problem, SearchMemory
 from onps.automata.runtime.jit import Kernel, helper
 
 # How an item is derived from a SOURCE item and a left MOVE. A JOIN has a caller's move, and an exit
@@ -61,7 +61,7 @@ _SORTING = 64
 
 
 @helper
-def _wait(memory: Memory, rule: int, source: int, other: int, move: int) -> None:
+def _wait(memory: SearchMemory, rule: int, source: int, other: int, move: int) -> None:
     steps, row = memory.steps, memory.counts[WAITING]
     if row == len(steps):
         memory.counts[FULL] = 1
@@ -72,7 +72,9 @@ def _wait(memory: Memory, rule: int, source: int, other: int, move: int) -> None
 
 
 @helper
-def _derive(problem: Problem, memory: Memory, rule: int, given: int, symbol: int, out: int) -> int:
+def _derive(
+    problem: Problem, memory: SearchMemory, rule: int, given: int, symbol: int, out: int
+) -> int:
     """The right machine's set after a symbol. A JOIN reads a call, and then the exit set `out`."""
     right, sets, members, counts = problem.right, memory.sets, memory.members, memory.counts
     cache, size = memory.cache, len(right.first)
@@ -126,7 +128,7 @@ def _derive(problem: Problem, memory: Memory, rule: int, given: int, symbol: int
 
 
 @helper
-def _admit(memory: Memory, item: int, antichain: int) -> bool:
+def _admit(memory: SearchMemory, item: int, antichain: int) -> bool:
     """Put an item in its antichain, unless one there has no larger set and no longer word."""
     items, table, length, own = memory.items, memory.table, memory.length, memory.items[item, SET]
     begin, end = memory.sets[own, BEGIN], memory.sets[own, END]
@@ -161,7 +163,7 @@ def _admit(memory: Memory, item: int, antichain: int) -> bool:
 
 
 @helper
-def _context(memory: Memory, caller: int) -> int:
+def _context(memory: SearchMemory, caller: int) -> int:
     """The context that a caller enters. One that enters more right states serves as well, since a
     join reads only the summaries that it needs. A context is named by the caller that opened it."""
     items, table = memory.items, memory.table
@@ -182,7 +184,7 @@ def _context(memory: Memory, caller: int) -> int:
 
 
 @helper
-def _call(problem: Problem, memory: Memory, caller: int) -> None:
+def _call(problem: Problem, memory: SearchMemory, caller: int) -> None:
     """Put a caller at its gate, where it meets the exits. A new gate has yet to find them."""
     items, table, left = memory.items, memory.table, problem.left
     context, top = _context(memory, caller), left.top[items[caller, MOVE]]
@@ -207,7 +209,7 @@ def _call(problem: Problem, memory: Memory, caller: int) -> None:
 
 
 @helper
-def _settle(problem: Problem, memory: Memory, item: int) -> None:
+def _settle(problem: Problem, memory: SearchMemory, item: int) -> None:
     """List the derivations that an item allows, alone or with those settled before it."""
     items, table, left, home = memory.items, memory.table, problem.left, memory.items[item, HOME]
     if items[item, RULE] == EXIT:
@@ -233,7 +235,7 @@ def _settle(problem: Problem, memory: Memory, item: int) -> None:
 
 
 @helper
-def _try(problem: Problem, memory: Memory, step: int, ahead: Array) -> None:
+def _try(problem: Problem, memory: SearchMemory, step: int, ahead: IntegerArray) -> None:
     """Make the item that a waiting derivation gives, and queue it if it adds something."""
     items, steps, left = memory.items, memory.steps, problem.left
     length, rank, item = memory.length, memory.rank, memory.counts[ITEMS] + 1
@@ -276,7 +278,7 @@ def _try(problem: Problem, memory: Memory, step: int, ahead: Array) -> None:
 
 
 @helper
-def _is_witness(problem: Problem, memory: Memory, item: int) -> bool:
+def _is_witness(problem: Problem, memory: SearchMemory, item: int) -> bool:
     items, own = memory.items, memory.items[item, SET]
     if items[item, HOME] or not problem.left.is_final[items[item, STATE]]:
         return False
@@ -287,7 +289,9 @@ def _is_witness(problem: Problem, memory: Memory, item: int) -> bool:
 
 
 @Kernel
-def search(problem: Problem, memory: Memory, ahead: Array, most_work: int, longest: int) -> int:
+def search(
+    problem: Problem, memory: SearchMemory, ahead: IntegerArray, most_work: int, longest: int
+) -> int:
     """The item of a witness, or why there is none. No prefix is tried that is `longest` or longer.
 
     If `ahead` is empty, lengths are ignored and small sets go first, which closes the antichains
@@ -321,7 +325,13 @@ def search(problem: Problem, memory: Memory, ahead: Array, most_work: int, longe
 
 
 @Kernel
-def measure(first: Array, sources: Array, is_final: Array, distances: Array, queue: Array) -> None:
+def measure(
+    first: IntegerArray,
+    sources: IntegerArray,
+    is_final: IntegerArray,
+    distances: IntegerArray,
+    queue: IntegerArray,
+) -> None:
     """Each state's distance to a final one, or −1. `sources` lists the moves by their target."""
     done = size = 0
     for state in range(len(is_final)):

@@ -4,7 +4,7 @@ A set is a sorted run of `members`, with a bit set of their hashes that refutes 
 once. Everything here runs both in the interpreter and inside the kernel.
 """
 
-from onps.automata.antichains.tables import SET_WORDS, Array, Memory
+from onps.automata.antichains.tables import SET_WORDS, IntegerArray, SearchMemory
 from onps.automata.runtime.jit import helper
 
 # The entries of `counts`. FULL is set when something did not fit, which ends the search.
@@ -24,7 +24,7 @@ def mix(first: int, second: int) -> int:
 
 
 @helper
-def row_of(memory: Memory, purpose: int, first: int, second: int, create: bool) -> int:
+def row_of(memory: SearchMemory, purpose: int, first: int, second: int, create: bool) -> int:
     """The row of the table with these keys, or 0 if there is none and none is to be made."""
     table, key = memory.table, 8 * first + purpose
     mask = len(table) - 1
@@ -43,7 +43,7 @@ def row_of(memory: Memory, purpose: int, first: int, second: int, create: bool) 
 
 
 @helper
-def lower_bound(values: Array, low: int, high: int, value: int) -> int:
+def lower_bound(values: IntegerArray, low: int, high: int, value: int) -> int:
     while low < high:
         middle = (low + high) >> 1
         if values[middle] < value:
@@ -54,7 +54,7 @@ def lower_bound(values: Array, low: int, high: int, value: int) -> int:
 
 
 @helper
-def append(memory: Memory, end: int, member: int) -> int:
+def append(memory: SearchMemory, end: int, member: int) -> int:
     """Add to the set that is being made after the stored ones, and give its new end."""
     if end == len(memory.members):
         memory.counts[FULL] = 1
@@ -64,7 +64,7 @@ def append(memory: Memory, end: int, member: int) -> int:
 
 
 @helper
-def _sort(values: Array, begin: int, end: int) -> None:
+def _sort(values: IntegerArray, begin: int, end: int) -> None:
     """Shell's sort, which needs no memory and is quick on runs that are short or nearly sorted."""
     ordered = begin + 1
     while ordered < end and values[ordered - 1] <= values[ordered]:
@@ -81,7 +81,7 @@ def _sort(values: Array, begin: int, end: int) -> None:
 
 
 @helper
-def is_subset(memory: Memory, small: int, large: int) -> bool:
+def is_subset(memory: SearchMemory, small: int, large: int) -> bool:
     sets, members = memory.sets, memory.members
     if small == large:
         return True
@@ -100,7 +100,7 @@ def is_subset(memory: Memory, small: int, large: int) -> bool:
 
 
 @helper
-def store(memory: Memory, end: int) -> int:
+def store(memory: SearchMemory, end: int) -> int:
     """The number of the set that was being made. It is kept only if it is new."""
     sets, members, counts = memory.sets, memory.members, memory.counts
     begin = last = sets[counts[SETS], END]
@@ -132,13 +132,13 @@ def store(memory: Memory, end: int) -> int:
 
 
 @helper
-def _before(memory: Memory, one: int, other: int) -> bool:
+def _before(memory: SearchMemory, one: int, other: int) -> bool:
     rank = memory.rank
     return bool(rank[one] < rank[other] or (rank[one] == rank[other] and one < other))
 
 
 @helper
-def push(memory: Memory, item: int) -> None:
+def push(memory: SearchMemory, item: int) -> None:
     queue, hole = memory.queue, memory.counts[QUEUED]
     memory.counts[QUEUED] += 1
     while hole and _before(memory, item, queue[(hole - 1) >> 1]):
@@ -148,7 +148,7 @@ def push(memory: Memory, item: int) -> None:
 
 
 @helper
-def pop(memory: Memory) -> int:
+def pop(memory: SearchMemory) -> int:
     memory.counts[QUEUED] -= 1
     queue, size = memory.queue, memory.counts[QUEUED]
     first, last, hole = queue[0], queue[size], 0

@@ -7,7 +7,7 @@ import numpy as np
 from onps.automata.core.machine import Machine
 from onps.automata.words import Alphabet
 
-Array = Any
+IntegerArray = Any
 """A NumPy array of integers. In the interpreter it is a memoryview or a list."""
 
 MEMBERS_PER_UNIT = 16
@@ -17,17 +17,17 @@ _CACHE_ROWS = 1 << 17
 _ITEM_COLUMNS = 10
 
 
-class Moves(NamedTuple):
+class SortedMoves(NamedTuple):
     """A machine's transitions, sorted by source and then by `key`."""
 
-    first: Array
+    first: IntegerArray
     """For each state, the position of its first move. One more entry ends the last state's."""
-    key: Array
-    symbol: Array
-    target: Array
-    top: Array
-    initial: Array
-    is_final: Array
+    key: IntegerArray
+    symbol: IntegerArray
+    target: IntegerArray
+    top: IntegerArray
+    initial: IntegerArray
+    is_final: IntegerArray
 
 
 class Problem(NamedTuple):
@@ -37,9 +37,9 @@ class Problem(NamedTuple):
     the `top` of a right call is the position of its target and stack symbol among the `frames`.
     """
 
-    left: Moves
-    right: Moves
-    frames: Array
+    left: SortedMoves
+    right: SortedMoves
+    frames: IntegerArray
     """Each state that a right call enters, times `tops`, plus the symbol it pushes; sorted."""
     tops: int
 
@@ -52,7 +52,7 @@ def problem_of(left: Machine, right: Machine, alphabet: Alphabet) -> Problem:
     return Problem(_moves(left, alphabet, by_symbol=False), moves, frames, tops)
 
 
-def _moves(machine: Machine, alphabet: Alphabet, by_symbol: bool) -> Moves:
+def _moves(machine: Machine, alphabet: Alphabet, by_symbol: bool) -> SortedMoves:
     source, symbol, target, _, top = (np.array(c, np.int32) for c in machine.transitions.columns)
     symbol = np.array([alphabet.index[s] for s in machine.alphabet.symbols], np.int32)[symbol]
     key = symbol if by_symbol else top * (symbol >= len(alphabet.calls))
@@ -62,37 +62,39 @@ def _moves(machine: Machine, alphabet: Alphabet, by_symbol: bool) -> Moves:
     np.cumsum(np.bincount(source, minlength=size), out=first[1:])
     is_final[[index[state] for state in machine.final]] = 1
     initial = np.array([index[state] for state in machine.initial], np.int64)
-    return Moves(first, key[order], symbol[order], target[order], top[order], initial, is_final)
+    return SortedMoves(
+        first, key[order], symbol[order], target[order], top[order], initial, is_final
+    )
 
 
-class Memory(NamedTuple):
+class SearchMemory(NamedTuple):
     """What one search stores. Row 0 of `items`, `sets` and `table` is unused, so 0 means none."""
 
-    items: Array
-    length: Array
+    items: IntegerArray
+    length: IntegerArray
     """For each item, the length of its word."""
-    rank: Array
+    rank: IntegerArray
     """For each item, its place in the queue: the lowest is settled first."""
-    queue: Array
+    queue: IntegerArray
     """A binary heap of items."""
-    steps: Array
+    steps: IntegerArray
     """The derivations that wait to be tried."""
-    sets: Array
-    members: Array
-    table: Array
+    sets: IntegerArray
+    members: IntegerArray
+    table: IntegerArray
     """A hash table whose rows hold two keys and two values."""
-    cache: Array
+    cache: IntegerArray
     """The sets that recent derivations gave. A new row replaces an old one."""
-    seen: Array
+    seen: IntegerArray
     """For each right state, when it was last put into a set."""
-    counts: Array
+    counts: IntegerArray
 
 
-def memory_for(problem: Problem, units: int, long_words: bool) -> Memory:
+def memory_for(problem: Problem, units: int, long_words: bool) -> SearchMemory:
     """Room for so many items. With `long_words`, lengths are Python's unbounded integers."""
     rows = 1 << (2 * units + 8).bit_length()
     length, rank = ([0] * units if long_words else np.empty(units, np.int64) for _ in range(2))
-    return Memory(
+    return SearchMemory(
         items=np.zeros((units, _ITEM_COLUMNS), np.int32),
         length=length,
         rank=rank,

@@ -5,7 +5,7 @@ Every function builds only what is reachable, and stops with a `LimitError` at i
 
 from collections.abc import Callable, Iterable
 
-from onps.automata.antichains.driver import Comparison, settle
+from onps.automata.antichains.driver import InclusionSearch, settle
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.constructions.alignment import (
     IllMatched,
@@ -112,7 +112,7 @@ def shortest_word(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Program 
     ('(', 'x', ')')
     """
     machine = machine.expand(budget)
-    runs = Comparison(machine, nothing_like(machine))
+    runs = InclusionSearch(machine, nothing_like(machine))
     settle([runs], budget, "the search for a word", shortest=True)
     found = runs.witness
     if found is not None and not weighs_something(machine, found):
@@ -175,12 +175,12 @@ def language_difference(
 
 def compare_languages(
     left: Machine, right: Machine, budget: int, *, both_ways: bool, shortest: bool = True
-) -> tuple[Program | None, list[Comparison]]:
+) -> tuple[Program | None, list[InclusionSearch]]:
     """A word that refutes an inclusion, a `shortest` one or any, and each way's search."""
     left, right = widened(_runs(left, budget), _runs(right, budget), budget)
     parts = well_matched_part(left, right), well_matched_part(right, left)
     ways = (1, -1) if both_ways else (1,)
-    searches = [Comparison(*parts[::way]) for way in ways]
+    searches = [InclusionSearch(*parts[::way]) for way in ways]
     settle(searches, budget, "comparing the languages", shortest)
     pairs = [(left, right), (right, left)][: len(ways)]
     strays = (ill_matched_word(*pair, budget, shortest_word) for pair in pairs)

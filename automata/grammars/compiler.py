@@ -14,10 +14,10 @@ from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
 from onps.automata.errors import InputError
-from onps.automata.grammars.network import Edge, Network, productive, reachable
+from onps.automata.grammars.network import Edge, RuleNetwork, productive, reachable
 from onps.automata.grammars.notation import Rules, parse
 from onps.automata.grammars.recursion import left_recursions
-from onps.automata.grammars.silent import END, Arc, Draft
+from onps.automata.grammars.silent import END, Draft, DraftArc
 from onps.automata.weights import Semiring, semiring
 
 
@@ -51,7 +51,7 @@ def grammar(
 
 
 def machine_of(rules: Rules, ring: Semiring, budget: int) -> Machine:
-    network = Network(rules, ring)
+    network = RuleNetwork(rules, ring)
     edges = reachable(network.edges, network.start)
     groups = left_recursions(network, edges)
     # Useless rules go, or a loop among them could make a sum diverge that no word is part of.
@@ -73,7 +73,7 @@ class _Place(NamedTuple):
 
 class _Expansion:
     def __init__(
-        self, network: Network, edges: list[Edge], groups: list[list[Edge]], budget: Budget
+        self, network: RuleNetwork, edges: list[Edge], groups: list[list[Edge]], budget: Budget
     ) -> None:
         self.network, self.budget = network, budget
         self.places: Numbering[_Place] = Numbering([_Place(None, END)])
@@ -109,18 +109,20 @@ class _Expansion:
             elif node is None:
                 assert goal is not None
                 firsts = [self._arrive(first, after, goal) for first in self.members[goal]]
-                draft.add(network.name(goal), [Arc(None, first, one) for first in firsts])
+                draft.add(network.name(goal), [DraftArc(None, first, one) for first in firsts])
             else:
                 arcs = [self._arc(edge, after, goal) for edge in self.leaving[node]]
                 if goal is not None and node == goal + 1:
-                    arcs.append(Arc(None, after, one))
+                    arcs.append(DraftArc(None, after, one))
                 draft.add(network.name(node), arcs)
         return draft.machine(start)
 
-    def _arc(self, edge: Edge, after: int, goal: int | None) -> Arc:
+    def _arc(self, edge: Edge, after: int, goal: int | None) -> DraftArc:
         target = self._arrive(edge.target, after, goal)
         if edge.inner is None:
-            return Arc(edge.symbol, target, edge.weight)
+            return DraftArc(edge.symbol, target, edge.weight)
         if edge.closer is None:
-            return Arc(None, self._enter(edge.inner, target), edge.weight)
-        return Arc(edge.symbol, self._enter(edge.inner, END), edge.weight, (edge.closer, target))
+            return DraftArc(None, self._enter(edge.inner, target), edge.weight)
+        return DraftArc(
+            edge.symbol, self._enter(edge.inner, END), edge.weight, (edge.closer, target)
+        )

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from onps.automata.errors import InputError
-from onps.automata.grammars.notation import Alternative, Item, Repetition, Rules, Token
+from onps.automata.grammars.notation import Alternative, Item, Lexeme, Repetition, Rules
 from onps.automata.weights import Semiring, Weight
 from onps.automata.words import Alphabet, Kind, spell
 
@@ -26,7 +26,7 @@ class Edge(NamedTuple):
     inner: int | None = None
     """The start of the nonterminal."""
     closer: str | None = None
-    token: Token | None = None
+    token: Lexeme | None = None
 
 
 class _Nest(NamedTuple):
@@ -35,7 +35,7 @@ class _Nest(NamedTuple):
     closer: str
 
 
-class Network:
+class RuleNetwork:
     """The edges of a grammar, its alphabet, and the node at which it starts."""
 
     def __init__(self, rules: Rules, ring: Semiring) -> None:
@@ -80,7 +80,7 @@ class Network:
     def name(self, node: int) -> str:
         return self.names[self.owners[node]]
 
-    def _start_of(self, token: Token) -> int:
+    def _start_of(self, token: Lexeme) -> int:
         if token.text not in self._starts:
             raise self.rules.error(token, f"{token.text} has no rule; a terminal goes in quotes")
         return self._starts[token.text]
@@ -113,7 +113,7 @@ class Network:
         else:
             edges.append(Edge(source, target, weight, self._terminal(item)))
 
-    def _terminal(self, token: Token) -> str | None:
+    def _terminal(self, token: Lexeme) -> str | None:
         if not token.text:
             return None
         symbol = spell(Kind.INTERNAL, token.text) if self.rules.trees else token.text
@@ -134,7 +134,7 @@ class Network:
             yield item, source, after, weight
             source, weight = after, self.ring.one
 
-    def _weight(self, token: Token) -> Weight:
+    def _weight(self, token: Lexeme) -> Weight:
         if token.text not in self._weights:
             try:
                 self._weights[token.text] = self.ring(token.text.strip())
@@ -145,9 +145,9 @@ class Network:
     def _nested(self, items: list[Item]) -> list[Item | _Nest]:
         """The items, where each call has become one item with all up to its return."""
         frames: list[list[Item | _Nest]] = [[]]
-        calls: list[Token] = []
+        calls: list[Lexeme] = []
         for item in items:
-            if self.rules.trees or not (isinstance(item, Token) and item.kind == "terminal"):
+            if self.rules.trees or not (isinstance(item, Lexeme) and item.kind == "terminal"):
                 frames[-1].append(item)
             elif item.text in self._calls:
                 calls.append(item)
@@ -163,7 +163,7 @@ class Network:
             raise self._unmatched(calls[-1])
         return frames[0]
 
-    def _unmatched(self, token: Token) -> InputError:
+    def _unmatched(self, token: Lexeme) -> InputError:
         partner = "return" if token.text in self._calls else "call"
         cause = f"the bracket {token.text!r} needs its {partner} in the same alternative and group"
         return self.rules.error(token, cause)

@@ -24,7 +24,7 @@ _TOKEN = re.compile(
 _UNCLOSED = {"'": "this quote", '"': "this quote", "[": "this weight"}
 
 
-class Token(NamedTuple):
+class Lexeme(NamedTuple):
     """The `kind` of a mark, such as `->`, is the mark. `text` is without quotes or brackets."""
 
     kind: str
@@ -35,7 +35,7 @@ class Token(NamedTuple):
 @dataclass
 class Alternative:
     items: "list[Item]" = field(default_factory=list)
-    weight: Token | None = None
+    weight: Lexeme | None = None
 
 
 class Repetition(NamedTuple):
@@ -43,7 +43,7 @@ class Repetition(NamedTuple):
     operator: str
 
 
-Item = Token | Repetition | list[Alternative]
+Item = Lexeme | Repetition | list[Alternative]
 """A terminal or a nonterminal, a repeated item, or a choice."""
 
 
@@ -53,12 +53,12 @@ class Rules:
 
     text: str
     alternatives: dict[str, list[Alternative]] = field(default_factory=dict)
-    start: Token | None = None
+    start: Lexeme | None = None
     brackets: dict[tuple[str, str], None] = field(default_factory=dict)
     semiring: Semiring | None = None
     trees: bool = False
 
-    def error(self, token: Token, cause: str) -> InputError:
+    def error(self, token: Lexeme, cause: str) -> InputError:
         return at_offset(self.text, token.offset, cause)
 
 
@@ -86,15 +86,15 @@ def parse(text: str) -> Rules:
     return rules
 
 
-def _statements(rules: Rules) -> Iterator[list[Token]]:
+def _statements(rules: Rules) -> Iterator[list[Lexeme]]:
     """The tokens of each line. One that has an open group goes on to the next."""
-    tokens: list[Token] = []
-    opened: list[Token] = []
+    tokens: list[Lexeme] = []
+    opened: list[Lexeme] = []
     for match in _TOKEN.finditer(rules.text + "\n"):
         if (kind := match.lastgroup or "") == "skip":
             continue
         text = match[0][1:-1] if kind in ("terminal", "weight") else match[0]
-        token = Token(text if kind == "mark" else kind, text, match.start())
+        token = Lexeme(text if kind == "mark" else kind, text, match.start())
         if kind == "other":
             if text in _UNCLOSED:
                 raise rules.error(token, f"{_UNCLOSED[text]} is not closed on its line")
@@ -118,7 +118,7 @@ def _statements(rules: Rules) -> Iterator[list[Token]]:
         yield tokens
 
 
-def _choice(rules: Rules, tokens: list[Token]) -> list[Alternative]:
+def _choice(rules: Rules, tokens: list[Lexeme]) -> list[Alternative]:
     groups = [[Alternative()]]
     previous = "|"
     for token in tokens:
@@ -146,7 +146,7 @@ def _choice(rules: Rules, tokens: list[Token]) -> list[Alternative]:
     return groups[0]
 
 
-def _direct(rules: Rules, directive: Token, arguments: list[Token]) -> None:
+def _direct(rules: Rules, directive: Lexeme, arguments: list[Lexeme]) -> None:
     name, *words = directive.text[1:].split() or [""]
     kinds = [token.kind for token in arguments]
     if name == "weights" and words:

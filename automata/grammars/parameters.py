@@ -8,7 +8,7 @@ from onps.automata.budget import Budget
 from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
 from onps.automata.grammars.compiler import machine_of
-from onps.automata.grammars.notation import Alternative, Item, Repetition, Token, parse
+from onps.automata.grammars.notation import Alternative, Item, Lexeme, Repetition, parse
 from onps.automata.weights import POLYNOMIAL, RationalFunctions, Semiring
 
 
@@ -44,7 +44,7 @@ class RuleParameters:
         if sign < 0 or log > 700:
             raise InputError(f"the weight of {label} is {'negative' if sign < 0 else 'too large'}")
         self.start[name] = math.exp(log)
-        alternative.weight = Token("weight", name, 0)
+        alternative.weight = Lexeme("weight", name, 0)
         return name
 
     def _add_inner(self, rule: Alternative, label: str) -> None:
@@ -89,7 +89,7 @@ def _written(
             if item in ("*", "+", "?", ")") or parts[-1:] == ["("]:
                 item = parts.pop() + item
             parts.append(item)
-        elif isinstance(item, Token):
+        elif isinstance(item, Lexeme):
             pending.append(_quoted(item.text) if item.kind == "terminal" else item.text)
         elif isinstance(item, Repetition):
             pending += item.operator, item.item

@@ -3,12 +3,12 @@
 from collections import defaultdict, deque
 
 from onps.automata.errors import InputError
-from onps.automata.grammars.network import Edge, Network
+from onps.automata.grammars.network import Edge, RuleNetwork
 
 _LONGEST_SHOWN = 12
 
 
-def left_recursions(network: Network, edges: list[Edge]) -> list[list[Edge]]:
+def left_recursions(network: RuleNetwork, edges: list[Edge]) -> list[list[Edge]]:
     """For each set of nonterminals that use one another at the left, the edges by which they do.
 
     A set that does so at the right needs no special care. Any other is refused.
@@ -24,7 +24,7 @@ def left_recursions(network: Network, edges: list[Edge]) -> list[list[Edge]]:
     return found
 
 
-def _cycles(network: Network, uses: list[Edge]) -> list[list[Edge]]:
+def _cycles(network: RuleNetwork, uses: list[Edge]) -> list[list[Edge]]:
     """The uses that lie on a cycle, by strongly connected component."""
     if not uses:
         return []
@@ -42,7 +42,7 @@ def _cycles(network: Network, uses: list[Edge]) -> list[list[Edge]]:
 
 
 def _refusal(
-    network: Network, uses: list[Edge], not_left: list[Edge], not_right: list[Edge]
+    network: RuleNetwork, uses: list[Edge], not_left: list[Edge], not_right: list[Edge]
 ) -> InputError:
     central = {*map(id, not_left)} & {*map(id, not_right)}
     culprits = [edge for edge in uses if id(edge) in central][:1] or [not_right[0], not_left[0]]
@@ -59,7 +59,7 @@ def _refusal(
     )
 
 
-def _cycle_through(network: Network, uses: list[Edge], edge: Edge) -> str:
+def _cycle_through(network: RuleNetwork, uses: list[Edge], edge: Edge) -> str:
     users = defaultdict(list)
     for use in uses:
         users[use.inner].append(network.owners[use.source])

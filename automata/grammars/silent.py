@@ -28,7 +28,7 @@ _State = tuple[int, bool]
 """A state of the draft, and whether it has the copies or only its own arcs."""
 
 
-class Arc(NamedTuple):
+class DraftArc(NamedTuple):
     """A silent arc has no symbol. A call pushes its return, and the state that follows that."""
 
     symbol: str | None
@@ -43,10 +43,10 @@ class Draft:
     def __init__(self, alphabet: Alphabet, ring: Semiring, budget: Budget) -> None:
         self.alphabet, self.ring, self.budget = alphabet, ring, budget
         self.names: list[str] = []
-        self.arcs: list[list[Arc]] = []
+        self.arcs: list[list[DraftArc]] = []
         self._shortcuts: dict[int, tuple[int, Weight]] = {}
 
-    def add(self, name: str, arcs: list[Arc]) -> None:
+    def add(self, name: str, arcs: list[DraftArc]) -> None:
         """Adds the next state."""
         self.budget.spend(1 + len(arcs))
         self.names.append(name)
@@ -58,7 +58,7 @@ class Draft:
         arcs = [[*map(self._shortened, own)] for own in self.arcs]
         spoken = [[arc for arc in own if arc.symbol] for own in arcs]
         tops = dict.fromkeys(arc.top for own in spoken for arc in own if arc.top)
-        spoken[END] = [Arc(top[0], top[1], ring.one, top) for top in tops]
+        spoken[END] = [DraftArc(top[0], top[1], ring.one, top) for top in tops]
         arriving = Counter([start, *(arc.target for own in spoken for arc in own)])
         copied: dict[_State, _Sum] = {}
         entries: dict[int, list[tuple[_State, Weight]]] = {}
@@ -110,15 +110,15 @@ class Draft:
             self._shortcuts[link] = state, weight
         return state, weight
 
-    def _shortened(self, arc: Arc) -> Arc:
+    def _shortened(self, arc: DraftArc) -> DraftArc:
         multiply, (target, weight) = self.ring.multiply, self._skip(arc.target)
         if arc.top is None:
-            return Arc(arc.symbol, target, multiply(arc.weight, weight))
+            return DraftArc(arc.symbol, target, multiply(arc.weight, weight))
         after, later = self._skip(arc.top[1])
         weight = multiply(multiply(arc.weight, weight), later)
-        return Arc(arc.symbol, target, weight, (arc.top[0], after))
+        return DraftArc(arc.symbol, target, weight, (arc.top[0], after))
 
-    def _closures(self, arcs: list[list[Arc]], wanted: list[int]) -> dict[int, _Sum]:
+    def _closures(self, arcs: list[list[DraftArc]], wanted: list[int]) -> dict[int, _Sum]:
         """The sum of the silent paths from each wanted state to each that reads or ends.
 
         The constant term ~q stands for stopping at q. The answers are rows of their own, so that
