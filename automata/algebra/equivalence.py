@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 from onps.automata.algebra import certificates
-from onps.automata.algebra.inclusion import TWO_KINDS, Decision, Proof, decide_languages
+from onps.automata.algebra.inclusion import TWO_KINDS, Proof, WitnessedAnswer, decide_languages
 from onps.automata.algebra.matrices import exact_field
 from onps.automata.algebra.scalars import Unlucky, scalars_of
 from onps.automata.algebra.spans import Summaries, first_seen, prune, wants_whole
@@ -27,7 +27,7 @@ from onps.automata.programs import Program
 from onps.automata.weights import RATIONAL, RationalFunctions
 
 
-class Equivalence(Decision):
+class Equivalence(WitnessedAnswer):
     """Whether two machines compute one function. The witness is a word on which they differ."""
 
     @property

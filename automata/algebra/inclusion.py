@@ -24,7 +24,7 @@ TWO_KINDS = (
 
 
 @dataclass(frozen=True, repr=False)
-class Decision:
+class WitnessedAnswer:
     """A proved answer. It is true, or false with a word that shows why."""
 
     program: Program | None
@@ -54,7 +54,7 @@ class Decision:
         return self._certificate()
 
 
-class Inclusion(Decision):
+class Inclusion(WitnessedAnswer):
     """Whether one machine accepts only words that another does."""
 
     def __repr__(self) -> str:

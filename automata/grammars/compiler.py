@@ -15,7 +15,7 @@ from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
 from onps.automata.errors import InputError
 from onps.automata.grammars.network import Edge, RuleNetwork, productive, reachable
-from onps.automata.grammars.notation import Rules, parse
+from onps.automata.grammars.notation import Productions, parse
 from onps.automata.grammars.recursion import left_recursions
 from onps.automata.grammars.silent import END, Draft, DraftArc
 from onps.automata.weights import Semiring, semiring
@@ -50,7 +50,7 @@ def grammar(
     return machine_of(rules, ring, budget).written_as(text + "\n\n%trees" * trees)
 
 
-def machine_of(rules: Rules, ring: Semiring, budget: int) -> Machine:
+def machine_of(rules: Productions, ring: Semiring, budget: int) -> Machine:
     network = RuleNetwork(rules, ring)
     edges = reachable(network.edges, network.start)
     groups = left_recursions(network, edges)

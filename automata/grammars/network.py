@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from onps.automata.errors import InputError
-from onps.automata.grammars.notation import Alternative, Item, Lexeme, Repetition, Rules
+from onps.automata.grammars.notation import Alternative, Item, Lexeme, Productions, Repetition
 from onps.automata.weights import Semiring, Weight
 from onps.automata.words import Alphabet, Kind, spell
 
@@ -38,7 +38,7 @@ class _Nest(NamedTuple):
 class RuleNetwork:
     """The edges of a grammar, its alphabet, and the node at which it starts."""
 
-    def __init__(self, rules: Rules, ring: Semiring) -> None:
+    def __init__(self, rules: Productions, ring: Semiring) -> None:
         self.rules, self.ring = rules, ring
         self.edges: list[Edge] = []
         self.owners: dict[int, int] = {}

@@ -48,7 +48,7 @@ Item = Lexeme | Repetition | list[Alternative]
 
 
 @dataclass
-class Rules:
+class Productions:
     """A grammar as it is written."""
 
     text: str
@@ -62,10 +62,10 @@ class Rules:
         return at_offset(self.text, token.offset, cause)
 
 
-def parse(text: str) -> Rules:
+def parse(text: str) -> Productions:
     if len(text) > MAX_GRAMMAR_LENGTH:
         raise LimitError(f"the grammar is past the limit of {MAX_GRAMMAR_LENGTH:,} characters")
-    rules = Rules(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    rules = Productions(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
     choice: list[Alternative] | None = None
     for first, *rest in _statements(rules):
         if first.kind in ("directive", "declaration"):
@@ -86,7 +86,7 @@ def parse(text: str) -> Rules:
     return rules
 
 
-def _statements(rules: Rules) -> Iterator[list[Lexeme]]:
+def _statements(rules: Productions) -> Iterator[list[Lexeme]]:
     """The tokens of each line. One that has an open group goes on to the next."""
     tokens: list[Lexeme] = []
     opened: list[Lexeme] = []
@@ -118,7 +118,7 @@ def _statements(rules: Rules) -> Iterator[list[Lexeme]]:
         yield tokens
 
 
-def _choice(rules: Rules, tokens: list[Lexeme]) -> list[Alternative]:
+def _choice(rules: Productions, tokens: list[Lexeme]) -> list[Alternative]:
     groups = [[Alternative()]]
     previous = "|"
     for token in tokens:
@@ -146,7 +146,7 @@ def _choice(rules: Rules, tokens: list[Lexeme]) -> list[Alternative]:
     return groups[0]
 
 
-def _direct(rules: Rules, directive: Lexeme, arguments: list[Lexeme]) -> None:
+def _direct(rules: Productions, directive: Lexeme, arguments: list[Lexeme]) -> None:
     name, *words = directive.text[1:].split() or [""]
     kinds = [token.kind for token in arguments]
     if name == "weights" and words:

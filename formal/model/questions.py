@@ -9,7 +9,7 @@ from operator import ne
 from typing import Any, NamedTuple
 
 from onps.automata.algebra.equivalence import Equivalence
-from onps.automata.algebra.inclusion import Decision, Inclusion
+from onps.automata.algebra.inclusion import Inclusion, WitnessedAnswer
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.constructions.ratios import differing_word, ratios_end_in_one
 from onps.automata.core.automaton import Automaton, Label, Move
@@ -150,7 +150,7 @@ def show(history: Iterable[Event]) -> str:
 
 
 @dataclass(frozen=True, repr=False)
-class _OnHistories(Decision):
+class _OnHistories(WitnessedAnswer):
     """`program` spells the witness as `show` does."""
 
     history: History | None = None
