@@ -29,6 +29,7 @@ def heat_map_svg(
     The shade follows the logarithm of the size, where weights have one. A small matrix has its
     values written in the cells, and every cell that is not zero shows its value on hovering.
 
+    >>> from onps.automata.weights import RATIONAL
     >>> heat_map_svg(["ε", "<a"], ["ε"], [[1], [0]], RATIONAL).count("&lt;a")
     1
     """
