@@ -6,7 +6,7 @@ remains is factored if it is small or narrow, and iterated on otherwise.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Solver = Callable[[Floats], Floats]
 
+_BLOCK_SIZE = 100
 _DENSE_SIZE = 400
 _DIRECT_SIZE = 1_000
 _ENVELOPE_PRODUCTS = 2e10
@@ -65,23 +66,71 @@ def resolvent(jacobian: sparse.csr_array) -> Solver:
     return solve
 
 
-def resolvents(size: int, rows: Indices, columns: Indices, values: Floats) -> tuple[Solver, Solver]:
-    """The maps b ↦ (I − J)⁻¹ b and b ↦ (I − Jᵀ)⁻¹ b, where J is the sum of these entries.
+class Resolvents:
+    """For many matrices J with entries in the same places, which are added where they coincide.
 
-    A small J is factored once, as a dense matrix, which takes a fraction of the time.
+    A small J is factored as a dense matrix, which takes a fraction of the time. Variables that do
+    not depend on one another are first eliminated together, by a product of blocks.
     """
-    if size > _DENSE_SIZE:
-        jacobian = sparse.csr_array((values, (rows, columns)), shape=(size, size))
-        transposed = cache(lambda: resolvent(sparse.csr_array(jacobian.T)))
-        return resolvent(jacobian), lambda side: transposed()(side)
-    matrix = np.eye(size) - np.bincount(columns * size + rows, values, size**2).reshape(size, size)
-    factors, pivots, singular = lapack.dgetrf(matrix.T, overwrite_a=True)
-    if singular:
-        raise NotFound
-    return (
-        lambda side: lapack.dgetrs(factors, pivots, side)[0],
-        lambda side: lapack.dgetrs(factors, pivots, side, trans=1)[0],
-    )
+
+    def __init__(self, size: int, rows: Indices, columns: Indices) -> None:
+        self._size, self._rows, self._columns = size, rows, columns
+        self._cuts: list[int] = []
+        self._order = self._places = np.arange(size)
+        if _BLOCK_SIZE < size <= _DENSE_SIZE:
+            linked = np.zeros((size, size), np.bool_)
+            linked[rows, columns] = True
+            self._order, self._cuts = _independent_sets(linked)
+            self._places = np.argsort(self._order)
+        self._cells = self._places[columns] * size + self._places[rows]
+
+    def __call__(self, values: Floats) -> tuple[Solver, Solver]:
+        """The maps b ↦ (I − J)⁻¹ b and b ↦ (I − Jᵀ)⁻¹ b, where J has these entries."""
+        if (size := self._size) > _DENSE_SIZE:
+            jacobian = sparse.csr_array((values, (self._rows, self._columns)), shape=(size, size))
+            transposed = cache(lambda: resolvent(sparse.csr_array(jacobian.T)))
+            return resolvent(jacobian), lambda side: transposed()(side)
+        entries = np.bincount(self._cells, values, size**2).astype(np.float64, copy=False)
+        matrix, blocks = entries.reshape(size, size), []  # Jᵀ, which is J to LAPACK
+        for cut in self._cuts:
+            blocks.append((matrix[:cut, cut:], matrix[cut:, :cut]))
+            matrix = matrix[cut:, cut:] + matrix[cut:, :cut] @ matrix[:cut, cut:]
+        factors, pivots, singular = lapack.dgetrf((np.eye(len(matrix)) - matrix).T, True)
+        if singular:
+            raise NotFound
+
+        def solve(side: Floats, transposed: bool) -> Floats:
+            if not blocks:
+                return lapack.dgetrs(factors, pivots, side, transposed)[0]  # type: ignore[no-any-return]
+            side, steps = side[self._order], []
+            for above, below in blocks:
+                onward, inward = (above, below) if transposed else (below.T, above.T)
+                own, side = side[: len(onward)], side[len(onward) :]
+                side += inward @ own
+                steps.append((own, onward))
+            side = lapack.dgetrs(factors, pivots, side, transposed)[0]
+            for own, onward in reversed(steps):
+                side = np.concatenate([own + onward @ side, side])
+            return side[self._places]
+
+        return partial(solve, transposed=False), partial(solve, transposed=True)
+
+
+def _independent_sets(linked: NDArray[np.bool_]) -> tuple[Indices, list[int]]:
+    """An order of the variables, and the sizes of the sets at its start. Once the earlier sets are
+    eliminated, no variable of a set depends on itself or on another of it."""
+    left, sets = np.arange(len(linked)), []
+    while True:
+        near, chosen = linked | linked.T, np.zeros(len(left), np.bool_)
+        barred = linked.diagonal().copy()
+        for variable in np.argsort(near.sum(1), kind="stable")[:-1]:
+            if not barred[variable]:
+                chosen[variable], barred = True, barred | near[variable]
+        if 4 * chosen.sum() < len(left) or len(left) <= _BLOCK_SIZE:
+            return np.concatenate([*sets, left]), [*map(len, sets)]
+        sets.append(left[chosen])
+        through = linked[~chosen][:, chosen].astype(np.float32) @ linked[chosen][:, ~chosen]
+        left, linked = left[~chosen], linked[~chosen][:, ~chosen] | (through > 0)
 
 
 def _cheap(matrix: sparse.csr_array, generator: np.random.Generator) -> NDArray[np.bool_]:

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from onps.automata.core.machine import Machine
 from onps.automata.inside.rules import START
-from onps.automata.linear.resolvent import Floats, Indices, NotFound, Solver, resolvents
+from onps.automata.linear.resolvent import Floats, Indices, NotFound, Resolvents, Solver
 from onps.automata.prediction.arcs import arc_grammar
 
 _NEWTON_STEPS = 80
@@ -44,12 +44,12 @@ class _Terms(NamedTuple):
     def sums(self, variables: Indices, values: Floats) -> Floats:
         return np.bincount(variables, values, self.size + 1)[:-1].astype(np.float64, copy=False)
 
-    def jacobian_entries(self) -> tuple[Indices, Indices, Indices]:
-        """For each use of a variable: the rule, its head and that variable."""
+    def jacobian(self) -> tuple[Indices, Resolvents]:
+        """The rule of each use of a variable, and what solves with a value for each use."""
         children = np.concatenate([self.lefts, self.rights])
         (real,) = np.nonzero(children < self.size)
         rules = real % max(len(self.heads), 1)
-        return rules, self.heads[rules], children[real]
+        return rules, Resolvents(self.size, self.heads[rules], children[real])
 
     def shifted(self, weights: Floats, logs: Floats) -> Floats:
         """Each rule's log weight, when the variables are measured in units with these logs."""
@@ -64,7 +64,7 @@ class Normaliser:
         heads, arcs, *children = np.array(rows, np.intp).reshape(-1, 4).T.copy()
         self._all = _Terms(len(rules), heads, arcs, *(c % (len(rules) + 1) for c in children))
         self._terms, self._support = self._all, np.zeros(0, np.bool_)
-        self._entries = self._terms.jacobian_entries()
+        self._jacobian = self._terms.jacobian()
         self._last: Floats | None = None
 
     @np.errstate(all="ignore")
@@ -73,7 +73,7 @@ class Normaliser:
         weights = np.append(weights, 0.0)
         if not np.array_equal(support := weights > -np.inf, self._support):
             self._terms, self._support, self._last = _useful(self._all, weights), support, None
-            self._entries = self._terms.jacobian_entries()
+            self._jacobian = self._terms.jacobian()
         if not len(self._terms.heads):
             return None
         if self._last is not None:
@@ -92,7 +92,7 @@ class Normaliser:
         """
         if not np.array_equal(weights > -np.inf, self._support[:-1]):
             return None
-        terms, (rules, rows, columns) = self._terms, self._entries
+        terms, (rules, resolvents) = self._terms, self._jacobian
         own, along = (np.append(x, 0.0)[terms.arcs] for x in (weights, direction))
         logs, multiple = near.inside, 0.0
         if len(logs) != terms.size:
@@ -102,14 +102,14 @@ class Normaliser:
                 shares = np.exp(terms.shifted(own + multiple * along, logs))
                 sums = terms.sums(terms.heads, shares)
                 shares /= sums[terms.heads]
-                solve, _ = resolvents(terms.size, rows, columns, shares[rules])
+                solve, _ = resolvents(shares[rules])
                 plain, moved = solve(np.log(sums)), solve(terms.sums(terms.heads, shares * along))
                 more = float((goal - logs[START] - plain[START]) / moved[START])
                 step = plain + more * moved
                 logs, multiple = logs + step, multiple + more
                 if not (size := max(np.abs(step).max(), abs(more))) < 10:
                     break
-                if size < 1e-8:
+                if size < 1e-6:  # the next step would be about its square
                     self._last = logs
                     return multiple
         return None
@@ -118,10 +118,10 @@ class Normaliser:
         """Newton's method. By convexity any step lands below the least solution, if there is one,
         and there the Jacobian's spectral radius is below 1."""
         terms, ones = self._terms, np.ones(self._terms.size)
-        own, (rules, rows, columns) = weights[terms.arcs], self._entries
+        own, (rules, resolvents) = weights[terms.arcs], self._jacobian
         for _ in range(_NEWTON_STEPS):
             shares = np.exp(terms.shifted(own, logs))
-            solve, transposed = resolvents(terms.size, rows, columns, shares[rules])
+            solve, transposed = resolvents(shares[rules])
             step, gain = solve(terms.sums(terms.heads, shares) - 1), solve(ones)
             if not (gain.min() > 0.5 and step.min() > -1):
                 raise NotFound

@@ -11,6 +11,8 @@ is not negligible is declined.
 
 The outermost frame has a vector, and the others a matrix. Derivatives by matrices are kept
 transposed: if Y = X M and D is that by Y, then M D is that by X and D X is that by M.
+
+Frequent phrases are first made symbols of their own. Their matrices too have a norm of at most 1.
 """
 
 import math
@@ -21,6 +23,7 @@ import numpy as np
 
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Floats, Indices
+from onps.automata.runtime.counting.phrases import Phrases
 from onps.automata.runtime.floating.simd import VECTOR, aligned_zeros, multiply, padded, unrolled
 from onps.automata.runtime.jit import Kernel, helper
 
@@ -32,6 +35,8 @@ _SHORT = 300  # a longer word is seldom that heavy, so it is rescaled from the f
 _LOG_WEIGHT = 300  # within ± this, the ratio of two weights is a float
 _TABLE_FLOATS = 1 << 23
 _WORD_FLOATS = 1 << 27
+_PHRASE_FLOATS = 1 << 16  # so that the phrases' matrices stay in the processor's cache
+_OFTEN = 24
 _IDENTITY = 0  # where that matrix is among the values
 
 
@@ -64,26 +69,29 @@ class _Work(NamedTuple):
 class DenseEngine:
     def __init__(self, arcs: Arcs) -> None:
         width, tops = padded(arcs.states), arcs.tops - 1
-        sizes = np.full(arcs.end + 1, width**2)
-        sizes[: arcs.first_internal] *= tops
-        sizes[arcs.unknown :] = 0, width, width
+        self.phrases = Phrases(arcs, _PHRASE_FLOATS // ((2 * tops + 1) * width**2))
+        first_return, first_internal, unknown = self.phrases.ends.tolist()
+        self.codes, self.count = self.phrases.numbers[arcs.code], unknown + 3
+        sizes = np.full(self.count, width**2)
+        sizes[:first_internal] *= tops
+        sizes[unknown:] = 0, width, width
         places = np.cumsum(sizes) - sizes
         self.size = int(sizes.sum())
-        codes = arcs.first_return, arcs.first_internal, arcs.unknown
+        codes = first_return, first_internal, unknown
         self.shape = _Shape(unrolled(arcs.states), width, tops, *codes, places)
-        matrix = places[arcs.code] + np.maximum(arcs.top - 1, 0) * width**2
+        matrix = places[self.codes] + np.maximum(arcs.top - 1, 0) * width**2
         is_vector, in_vector = arcs.code >= arcs.start, matrix + arcs.source + arcs.target
         self.entries = np.where(is_vector, in_vector, matrix + arcs.source * width + arcs.target)
         self.mirrored = np.where(is_vector, in_vector, matrix + arcs.target * width + arcs.source)
-        self.codes, self.count = arcs.code, arcs.end + 1
         # A row of a call sums over the stack symbols too.
         rows = arcs.labels * arcs.states + arcs.source
         _, first, self.rows = np.unique(rows, return_index=True, return_inverse=True)
-        self.row_codes = arcs.code[first]
+        self.row_codes = self.codes[first]
         self.floats_a_symbol = (tops + 3) * width**2 // 2 if arcs.first_internal else width
         sparsest = 8 if arcs.first_internal else 32
         can_nest = tops > 0 or not arcs.first_internal
-        self.suits = can_nest and self.size <= min(sparsest * len(arcs.code), _TABLE_FLOATS)
+        own_size = sizes[self.phrases.numbers].sum()
+        self.suits = can_nest and own_size <= min(sparsest * len(arcs.code), _TABLE_FLOATS)
         """Whether the machine is dense enough for this to be faster than following its runs."""
 
     def run(self, weights: Floats, batch: Batch, factors: Floats, logs: Floats) -> Floats:
@@ -108,8 +116,10 @@ class DenseEngine:
         )
         work.table[self.entries] = plain / norms[self.codes]
         work.values[: width**2] = np.eye(width).ravel()
+        # A phrase costs products of matrices, and in a WFA it saves only those with a vector.
+        words = self.phrases.shorten(batch, _OFTEN if self.shape.tops else _OFTEN * width)
         # A word may be declined after it has added to the slopes. Then the others go again.
-        while _passes(self.shape, work, batch.codes, batch.offsets, factors, logs):
+        while _passes(self.shape, work, words, batch.lengths, factors, logs):
             work.slopes[:] = 0
         counts: Floats = work.table[self.entries] * work.slopes[self.mirrored]
         return counts
@@ -293,15 +303,35 @@ def _backward(
     return by_floor
 
 
+@helper
+def _phrase(shape: Any, work: Any, phrases: Any, row: int, width: int, backward: bool) -> None:
+    """Makes a phrase's matrices from those of its parts, or passes its derivatives on to them."""
+    table, slopes, places, square = work.table, work.slopes, shape.places, width * width
+    code, left, right = phrases[row, 0], phrases[row, 1], phrases[row, 2]
+    work.log_norms[code] = work.log_norms[left] + work.log_norms[right]
+    for top in range(shape.tops if min(left, right) < shape.first_internal else 1):
+        to = places[code] + top * square * (code < shape.first_internal)
+        a = places[left] + top * square * (left < shape.first_internal)
+        b = places[right] + top * square * (right < shape.first_internal)
+        if backward:
+            _product(slopes, a, table, b, slopes, to, width, width, 1)
+            _product(slopes, b, slopes, to, table, a, width, width, 1)
+        else:
+            _product(table, to, table, a, table, b, width, width, top * (to == places[code]))
+
+
 @partial(Kernel, fastmath={"reassoc", "contract"})
-def _passes(shape: Any, work: Any, codes: Any, offsets: Any, factors: Any, logs: Any) -> bool:
+def _passes(shape: Any, work: Any, words: Any, lengths: Any, factors: Any, logs: Any) -> bool:
     """Does each word whose log is not NaN. True if one has spoilt the slopes."""
     width, spoilt = len(shape.unrolled) or shape.width, False
+    codes, offsets, phrases = words
+    for row in range(len(phrases)):
+        _phrase(shape, work, phrases, row, width, False)
     for word in range(len(logs)):
         begin, length = offsets[word], offsets[word + 1] - offsets[word]
         if math.isnan(logs[word]):
             continue
-        rescales = length > _SHORT
+        rescales = lengths[word] > _SHORT
         while True:
             logs[word] = _forward(shape, work, codes, begin, length, width, rescales)
             if rescales or not math.isnan(logs[word]):
@@ -312,4 +342,6 @@ def _passes(shape: Any, work: Any, codes: Any, offsets: Any, factors: Any, logs:
             by_floor = _backward(shape, work, codes, begin, length, width, rescales, factor)
             if not by_floor / factor * _FLOOR < _NEGLIGIBLE:
                 logs[word], spoilt = math.nan, True
+    for row in range(len(phrases) - 1, -1, -1):
+        _phrase(shape, work, phrases, row, width, True)
     return spoilt

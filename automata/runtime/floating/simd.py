@@ -22,6 +22,7 @@ VECTOR = 4
 NARROW = 4 * VECTOR
 
 _VECTOR = ir.VectorType(ir.DoubleType(), VECTOR)
+_PAIR = ir.VectorType(ir.DoubleType(), 2 * VECTOR)  # one register with AVX-512, and else two
 _INDEX = ir.IntType(64)
 _LANE = ir.IntType(32)
 
@@ -106,12 +107,12 @@ def gather(typing: Any, vector: Any, sources: Any, weights: Any, start: Any, sto
     return result(vector, sources, weights, types.int64, types.int64), generate
 
 
-def _vector(builder: Any, row: Any, column: Any) -> Any:
-    return builder.bitcast(builder.gep(row, [column]), _VECTOR.as_pointer())
+def _vector(builder: Any, row: Any, column: Any, kind: Any = _VECTOR) -> Any:
+    return builder.bitcast(builder.gep(row, [column]), kind.as_pointer())
 
 
 def _add_product(builder: Any, total: Any, left: Any, right: Any) -> None:
-    name, kind = f"llvm.fmuladd.v{VECTOR}f64", ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+    name, kind = f"llvm.fmuladd.v{left.type.count}f64", ir.FunctionType(left.type, [left.type] * 3)
     multiply_add = cgutils.get_or_insert_function(builder.module, kind, name)
     builder.store(builder.call(multiply_add, (left, right, builder.load(total))), total)
 
@@ -134,12 +135,14 @@ class _Product:
         rest = builder.select(is_single, self.width, paired)
         for size, start, stop in (2, _INDEX(0), paired), (1, paired, rest), (3, rest, self.width):
             with cgutils.for_range_slice(builder, start, stop, _INDEX(size * VECTOR)) as (first, _):
-                self._panel([builder.add(first, _INDEX(VECTOR * i)) for i in range(size)])
+                kind = _PAIR if size == 2 and len(self.results) > 1 else _VECTOR
+                offsets = range(0, size * VECTOR, kind.count)
+                self._panel([builder.add(first, _INDEX(i)) for i in offsets], kind)
 
-    def _panel(self, columns: list[Any]) -> None:
+    def _panel(self, columns: list[Any], kind: Any) -> None:
         builder = self.builder
-        places = [[_vector(builder, row, column) for column in columns] for row in self.results]
-        sums = [[cgutils.alloca_once_value(builder, _VECTOR(None)) for _ in row] for row in places]
+        places = [[_vector(builder, row, at, kind) for at in columns] for row in self.results]
+        sums = [[cgutils.alloca_once_value(builder, kind(None)) for _ in row] for row in places]
         pairs = [
             pair for rows in zip(places, sums, strict=True) for pair in zip(*rows, strict=True)
         ]
@@ -148,14 +151,14 @@ class _Product:
                 builder.store(builder.load(place, align=8), total)
         with cgutils.for_range(builder, self.height) as loop:
             line = builder.gep(self.matrix, [builder.mul(loop.index, self.width)])
-            weights = [builder.load(_vector(builder, line, column), align=8) for column in columns]
+            weights = [builder.load(_vector(builder, line, at, kind), align=8) for at in columns]
             for source, totals in zip(self.sources, sums, strict=True):
-                factor = self._broadcast(builder.load(builder.gep(source, [loop.index])))
+                factor = self._broadcast(builder.load(builder.gep(source, [loop.index])), kind)
                 for weight, total in zip(weights, totals, strict=True):
                     _add_product(builder, total, factor, weight)
         for place, total in pairs:
             builder.store(builder.load(total), place, align=8)
 
-    def _broadcast(self, value: Any) -> Any:
-        first = self.builder.insert_element(_VECTOR(ir.Undefined), value, _LANE(0))
-        return self.builder.shuffle_vector(first, first, ir.VectorType(_LANE, VECTOR)(None))
+    def _broadcast(self, value: Any, kind: Any) -> Any:
+        first = self.builder.insert_element(kind(ir.Undefined), value, _LANE(0))
+        return self.builder.shuffle_vector(first, first, ir.VectorType(_LANE, kind.count)(None))
