@@ -3,9 +3,13 @@
 Its hypothesis is deterministic, with one entry: every call moves to the state of ε, and pushes
 itself with the state that it left (Isberner, 2015). A state is a class of well-matched words, and
 a context's left part is empty or ends in a call. Without brackets the hypothesis is a DFA.
+
+A step is sifted only when its target is needed, so that the tree is as complete as it can be. Among
+its last few candidates, the contexts are asked in the order that should take the fewest queries.
 """
 
 from bisect import bisect_left
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -21,13 +25,15 @@ Step = tuple[int, str] | tuple[int, str, int, str]
 Frames = tuple[int, str, "Frames"] | None
 """A stack: the state and the call of the open frame, and the frames below."""
 
+_FEW = 4  # more saves a few queries, and costs as many counterexamples
+
 
 @dataclass(eq=False)
 class _Node:
-    """A leaf holds a state and the steps into it, until a context splits it in two."""
+    """A leaf holds a state, until a context splits it in two."""
 
     state: int
-    steps: list[Step] = field(default_factory=list)
+    leaves: int = 1
     context: Context = (), ()
     children: dict[bool, "_Node"] = field(default_factory=dict)
 
@@ -38,6 +44,9 @@ class DiscriminationTree:
         self.words: list[Word] = [()]
         self.root = _Node(0)
         self.targets: dict[Step, _Node] = {}
+        """How far each step has been sifted."""
+        self._arrivals = Counter[int]()
+        """How many steps have been sifted to each state."""
         self.dead: _Node | None = None
         """A leaf whose word no known context accepts. Most languages have such a state, so its
         steps are taken to stay in it, with no query, until a counterexample shows otherwise."""
@@ -58,15 +67,45 @@ class DiscriminationTree:
         self.budget.work(len(whole))
         return self._told[whole] if whole in self._told else bool(self.ask(whole))
 
-    def _sift(self, step: Step, node: _Node) -> None:
-        word = self._word(step)
-        while node.children:
-            node = node.children[self._accepts(word, node.context)]
-        node.steps.append(step)
-        self.targets[step] = node
+    def _known(self, word: Word, context: Context) -> bool | None:
+        whole = context[0] + word + context[1]
+        return self._told.get(whole, self.ask.known.get(whole))
+
+    def _target(self, step: Step) -> int:
+        if (node := self.targets.get(step)) is None:
+            return (self.dead or self.root).state
+        if node.children:
+            word = self._word(step)
+            while node.leaves > _FEW:
+                node = node.children[self._accepts(word, node.context)]
+            node = self.targets[step] = self._choose(word, node)
+            self._arrivals[node.state] += 1
+        return node.state
+
+    def _choose(self, word: Word, top: _Node) -> _Node:
+        """The one leaf below that no query tells from the word. A context can be asked out of
+        turn if its answer is known for each candidate. Answers in hand come first, and then the
+        context that divides the arrivals so far most evenly."""
+        nodes = [top]
+        for node in nodes:
+            nodes += node.children.values()
+        leaves = [node for node in nodes if not node.children]
+        contexts = [((), ()), *(node.context for node in nodes if node.children)]
+        while len(leaves) > 1:
+            options = []
+            for i, context in enumerate(contexts):
+                answers = [self._known(self.words[leaf.state], context) for leaf in leaves]
+                if set(answers) == {False, True}:
+                    shares = (self._arrivals[leaf.state] + 1 for leaf in leaves)
+                    tilt = sum(n if yes else -n for n, yes in zip(shares, answers, strict=True))
+                    options.append((self._known(word, context) is None, abs(tilt), i, answers))
+            *_, i, answers = min(options)
+            answer = self._accepts(word, contexts[i])
+            leaves = [leaf for leaf, own in zip(leaves, answers, strict=True) if own == answer]
+        return leaves[0]
 
     def _add_steps(self, state: int) -> None:
-        """Find the targets of the steps that involve this state, and not the dead one."""
+        """Add the steps that involve this state, and not the dead one."""
         alphabet = self.alphabet
         others = [p for p in range(len(self)) if not (self.dead and p == self.dead.state)]
         pairs = [(p, state) for p in others] + [(state, q) for q in others]
@@ -77,8 +116,7 @@ class DiscriminationTree:
         ]
         self.budget.spend(len(steps))
         for step in steps:
-            if step not in self.targets:
-                self._sift(step, self.root)
+            self.targets.setdefault(step, self.root)
 
     def _revive(self) -> None:
         if dead := self.dead:
@@ -96,7 +134,7 @@ class DiscriminationTree:
             step: Step = state, symbol
             if kind is Kind.RETURN and frames:
                 step, frames = (frames[0], frames[1], state, symbol), frames[2]
-            run.append((self.targets.get(step, self.dead or self.root).state, frames, step))
+            run.append((self._target(step), frames, step))
         return run
 
     def _guess(self, word: Word) -> bool:
@@ -147,13 +185,20 @@ class DiscriminationTree:
 
     def _split(self, step: Step, context: Context, accepted: bool) -> None:
         """Make a state of the step's word, which the context tells from its present target."""
-        node = self.targets[step]
+        word, path = self._word(step), [self.root]
+        while (node := path[-1]).children:  # it may have passed some of these contexts by
+            path.append(node.children[self._accepts(word, node.context)])
+        if node is not self.targets[step]:
+            self.targets[step] = node
+            return
+        for above in path:
+            above.leaves += 1
+        self._arrivals[node.state] = 0
         old, new = _Node(node.state), _Node(len(self))
-        self.words.append(self._word(step))
+        self.words.append(word)
         node.context, node.children = context, {accepted: new, not accepted: old}
-        steps, node.steps = node.steps, []
-        for other in steps:
-            self._sift(other, node)
+        self.targets[step] = new
+        self._accepts(self.words[old.state], context)
         if node is self._rejecting:
             was_dead, rejecting = self.dead is node, node.children[False]
             self._rejecting = rejecting
@@ -171,12 +216,13 @@ class DiscriminationTree:
         moves: list[tuple[object, ...]] = [
             (p, call, 0, None, (call, p)) for p, call in product(states, alphabet.calls)
         ]
-        for step, target in self.targets.items():
+        final = {p for p in states if self._accepts(self.words[p])}
+        for step in self.targets:
+            target = self._target(step)
             if len(step) == 2:
-                moves.append((*step, target.state))
+                moves.append((*step, target))
             else:
                 p, call, q, close = step
-                moves.append((q, close, target.state, None, (call, p)))
-        final = {p for p in states if self._accepts(self.words[p])}
+                moves.append((q, close, target, None, (call, p)))
         self.budget.spend(len(moves))
         return Machine(alphabet, {0}, final, moves, weights=self.ask.ring, states=states)

@@ -1,6 +1,7 @@
 """Learning from queries, against the machines that answer them."""
 
 import math
+import random
 from collections import Counter
 from fractions import Fraction
 from itertools import count
@@ -140,3 +141,17 @@ def test_a_function_with_no_machine_meets_a_limit():
         learn(factorial, BRACKETS, max_queries=200)
     with pytest.raises(LimitError, match="budget"):
         learn(lambda word: math.factorial(len(word)), Alphabet(internals="a"), budget=20_000)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_sparse_languages_whose_steps_pass_contexts_by(seed):
+    draw, states = random.Random(seed), range(3 + seed % 4)
+    moves = [
+        (p, symbol, draw.choice(states), True, top)
+        for p in states
+        for symbol, top in [("x", None), ("(", p % 2), (")", 0), (")", 1)]
+        if draw.random() < 0.9
+    ]
+    target = Machine(Alphabet("(", ")", "x"), {0}, {1, 2}, moves, weights="boolean")
+    found = learn(target.weight, target.alphabet, teacher=target).machine
+    assert all(found.weight(w) == target.weight(w) for w in target.alphabet.well_matched_words(7))
