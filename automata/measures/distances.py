@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import partial
 
 from onps.automata.algebra import equivalent
-from onps.automata.budget import DEFAULT_BUDGET
+from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.constructions.alignment import widened
 from onps.automata.constructions.languages import inclusion_witness
 from onps.automata.constructions.numbering import arc_weights, arcs_in, numbered, with_arc_weights
@@ -20,8 +20,10 @@ from onps.automata.errors import InputError, LimitError, UndecidedError
 from onps.automata.inside.rules import START
 from onps.automata.inside.solver import inside_weights
 from onps.automata.measures.uses import Uses
+from onps.automata.prediction.admission import is_signed
 from onps.automata.prediction.arcs import arc_grammar
 from onps.automata.prediction.grammar import rule_weight
+from onps.automata.prediction.signed.approximate import float_total
 from onps.automata.prediction.stochastic import frame_endings
 from onps.automata.prediction.total import mass
 from onps.automata.prediction.wide import wide, wide_arithmetic
@@ -30,6 +32,8 @@ from onps.automata.weights.conversion import require_sums
 from onps.automata.words import show
 
 _SHOWN = 40
+_ONE_DIVERGES = "it is infinite: the sum of the {} machine's squares diverges"
+_BOTH_DIVERGE = "the sums of both machines' squared weights diverge"
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,10 +46,12 @@ class Distance:
     """Σ p(w) log(p(w) / q(w)) in nats, where p and q are f and g over their masses."""
     l2_reason: str | None = None
     kl_reason: str | None = None
+    approximate: bool = False
+    """True if a machine has signed floats. Then floats find L2, and whether it is finite."""
 
     def __repr__(self) -> str:
         l2, kl = ("not computed" if x is None else f"{x:.6g}" for x in (self.l2, self.kl))
-        return f"<Distance: L2 {l2}, KL {kl}>"
+        return f"<Distance: L2 {l2}, KL {kl}{', approximate' * self.approximate}>"
 
 
 _Answer = tuple[float | None, str | None]
@@ -65,10 +71,16 @@ def distance(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> 
     >>> distance(geometric(0.5), geometric(0.25))
     <Distance: L2 0.276026, KL 0.287682>
     """
-    left, right = widened(_exact(left, budget), _exact(right, budget), budget)
+    rounded = [m for m in (left, right) if is_signed(m) and not m.semiring.is_field]
+    which = "first" if is_signed(left) else "second"
+    given = _exact(left, budget), _exact(right, budget)
+    left, right = widened(*given, budget)
+    if rounded:
+        l2, l2_reason = _float_l2(left, right, budget)
+        return Distance(l2, None, l2_reason, f"the {which} machine has negative weights", True)
     l2, l2_reason = _l2(left, right, budget)
     try:
-        kl, kl_reason = _kl(left, right, budget)
+        kl, kl_reason = _kl(left, right, (left is not given[0], right is not given[1]), budget)
     except (LimitError, UndecidedError) as error:
         kl, kl_reason = None, str(error)
     return Distance(l2, kl, l2_reason, kl_reason)
@@ -92,17 +104,16 @@ def _total(machine: Machine, budget: int) -> Decimal:
 
 
 def _l2(left: Machine, right: Machine, budget: int) -> _Answer:
-    is_signed = not (left.is_positive and right.is_positive)
-    if left == right or (is_signed and equivalent(left, right, budget=budget)):
+    can_cancel = is_signed(left) or is_signed(right)
+    if left == right or (can_cancel and equivalent(left, right, budget=budget)):
         return 0.0, None
     first, second = (_total(product(m, m, budget=budget), budget) for m in (left, right))
     if first.is_finite() != second.is_finite():
-        which = "second" if first.is_finite() else "first"
-        return math.inf, f"it is infinite: the sum of the {which} machine's squares diverges"
+        return math.inf, _ONE_DIVERGES.format("second" if first.is_finite() else "first")
     if first.is_infinite():
         if equivalent(left, right, budget=budget):
             return 0.0, None
-        return None, "the sums of both machines' squared weights diverge"
+        return None, _BOTH_DIVERGE
     try:
         both = _total(product(left, right, budget=budget), budget)
     except InputError:  # some product is negative, which `mass` refuses, but no square is
@@ -116,14 +127,39 @@ def _l2(left: Machine, right: Machine, budget: int) -> _Answer:
         return float(abs(square).sqrt()), None
 
 
-def _kl(left: Machine, right: Machine, budget: int) -> _Answer:
+def _float_l2(left: Machine, right: Machine, budget: int) -> _Answer:
+    """In exact arithmetic rounding makes every rank full, and the products' masses intractable."""
+    spent = Budget(budget, "finding the L2 distance", "steps")
+
+    def total(one: Machine, other: Machine) -> float | None:
+        both = trim(product(one, other, budget=budget), budget=budget)
+        if not both.states:
+            return 0.0
+        if (matrix := float_total(both, spent)) is None:
+            return None
+        ends = both.to_matrices(float)
+        return float(ends.initial @ matrix @ ends.final)
+
+    if left == right:
+        return 0.0, None
+    first, second = total(left, left), total(right, right)
+    if (first is None) != (second is None):
+        return math.inf, _ONE_DIVERGES.format("first" if first is None else "second")
+    if first is None or second is None or (both := total(left, right)) is None:
+        return None, _BOTH_DIVERGE
+    return math.sqrt(max(0.0, first + second - 2 * both)), None
+
+
+def _kl(left: Machine, right: Machine, are_widened: tuple[bool, bool], budget: int) -> _Answer:
     named = {"first": left, "second": right}
     logs = []
-    for which, machine in named.items():
+    for (which, machine), is_widened in zip(named.items(), are_widened, strict=True):
         if not machine.is_positive:
             return _unless_equal(left, right, budget, f"the {which} machine has negative weights")
         if (total := mass(machine, budget=budget)).diverges or not total.value:
             cause = "diverges" if total.diverges else "is 0"
+            if is_widened and total.diverges:
+                cause += " when it reads each of the other's own symbols at its unknown's weight"
             return None, f"the {which} machine is no distribution: its mass {cause}"
         logs.append(total.log)
     if left == right:

@@ -126,7 +126,8 @@ def distance(
     found = onps.distance(first, second, budget=budget)
     if json:
         l2, kl = (None if value == math.inf else value for value in (found.l2, found.kl))
-        emit({"l2": l2, "kl": kl, "l2_reason": found.l2_reason, "kl_reason": found.kl_reason})
+        reasons = {"l2_reason": found.l2_reason, "kl_reason": found.kl_reason}
+        emit({"l2": l2, "kl": kl, **reasons, "approximate": found.approximate})
         return
-    say(f"L2: {found.l2_reason or format(found.l2, '.12g')}")
+    say(f"L2: {found.l2_reason or format(found.l2, '.12g')}{' (approximate)' * found.approximate}")
     say(f"KL: {found.kl_reason or format(found.kl, '.12g') + ' nats'}")

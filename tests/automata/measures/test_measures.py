@@ -208,3 +208,23 @@ def test_l2_takes_signed_weights():
     assert onps.distance(signed, brackets("1/8")).l2 == 0
     expected = onps.distance(brackets("1/8"), brackets("1/9")).l2
     assert onps.distance(signed, brackets("1/9")).l2 == pytest.approx(expected)
+
+
+def test_the_distance_of_a_spectral_vpa_is_found_in_floats():
+    target, other = (dense_machine(NESTED, 2, seed=seed) for seed in (1, 2))
+    fit = onps.learn_spectral(lambda w: float(target.weight(w)), NESTED, tolerance=1e-11, length=2)
+    assert not fit.machine.is_positive
+    found, exact = onps.distance(fit.machine, other), onps.distance(target, other)
+    assert found.approximate and not exact.approximate and "approximate" in repr(found)
+    assert found.l2 == pytest.approx(exact.l2, rel=1e-6) and "negative" in found.kl_reason
+    assert onps.distance(target, fit.machine).l2 < 1e-6
+    signed = geometric(-0.5).over("float")
+    assert onps.distance(signed, geometric(2)).l2 == math.inf
+    assert onps.distance(signed, geometric(0.5)).l2 == pytest.approx(math.sqrt(16 / 15))
+
+
+def test_a_mass_that_diverges_only_with_the_others_labels_says_so():
+    documents = [{"id": 1, "a": [1, 2]}, {"id": 2}]
+    one, other = onps.fit([*documents, {"id": 3, "a": []}]), onps.fit([*documents, {"b": 1}])
+    assert onps.mass(one).exact == 1
+    assert "at its unknown's weight" in onps.distance(one, other).kl_reason
