@@ -83,6 +83,7 @@ class Resolvents:
             self._order, self._cuts = _independent_sets(linked)
             self._places = np.argsort(self._order)
         self._cells = self._places[columns] * size + self._places[rows]
+        self._identity = np.eye(size - sum(self._cuts) if size <= _DENSE_SIZE else 0)
 
     def __call__(self, values: Floats) -> tuple[Solver, Solver]:
         """The maps b ↦ (I − J)⁻¹ b and b ↦ (I − Jᵀ)⁻¹ b, where J has these entries."""
@@ -95,7 +96,7 @@ class Resolvents:
         for cut in self._cuts:
             blocks.append((matrix[:cut, cut:], matrix[cut:, :cut]))
             matrix = matrix[cut:, cut:] + matrix[cut:, :cut] @ matrix[:cut, cut:]
-        factors, pivots, singular = lapack.dgetrf((np.eye(len(matrix)) - matrix).T, True)
+        factors, pivots, singular = lapack.dgetrf((self._identity - matrix).T, True)
         if singular:
             raise NotFound
 

@@ -18,6 +18,7 @@ from onps.automata.inside.rules import START
 from onps.automata.linear.resolvent import Floats, Indices, NotFound, Resolvents, Solver
 from onps.automata.prediction.arcs import arc_grammar
 
+_ZERO = np.zeros(1)
 _NEWTON_STEPS = 80
 _LEVELLING_STEPS = 12
 _CRITICAL = 5e6  # floats cannot tell a critical system from one that amplifies errors this much
@@ -30,6 +31,11 @@ class LogMass(NamedTuple):
     """Multiplies a vector by the Hessian."""
     inside: Floats
     """The log of each variable."""
+
+
+def _padded(logs: Floats) -> Floats:
+    """With the log of a factor 1 at the end."""
+    return np.concatenate((logs, _ZERO))
 
 
 class _Terms(NamedTuple):
@@ -53,7 +59,7 @@ class _Terms(NamedTuple):
 
     def shifted(self, weights: Floats, logs: Floats) -> Floats:
         """Each rule's log weight, when the variables are measured in units with these logs."""
-        logs = np.append(logs, 0.0)
+        logs = _padded(logs)
         return weights + logs[self.lefts] + logs[self.rights] - logs[self.heads]
 
 
@@ -65,20 +71,21 @@ class Normaliser:
         self._all = _Terms(len(rules), heads, arcs, *(c % (len(rules) + 1) for c in children))
         self._terms, self._support = self._all, np.zeros(0, np.bool_)
         self._jacobian = self._terms.jacobian()
-        self._last: Floats | None = None
+        self._starts: list[Floats] = []
+        """Solutions for nearby weights, from which Newton's method takes few steps."""
 
     @np.errstate(all="ignore")
     def at(self, weights: Floats) -> LogMass | None:
         """None if the mass is 0 or diverges, or is too near to diverging for floats to tell."""
-        weights = np.append(weights, 0.0)
+        weights = _padded(weights)
         if not np.array_equal(support := weights > -np.inf, self._support):
-            self._terms, self._support, self._last = _useful(self._all, weights), support, None
+            self._terms, self._support, self._starts = _useful(self._all, weights), support, []
             self._jacobian = self._terms.jacobian()
         if not len(self._terms.heads):
             return None
-        if self._last is not None:
+        for logs in self._starts:
             with suppress(NotFound):
-                return self._solve(weights, self._last)
+                return self._solve(weights, logs)
         with suppress(NotFound):
             return self._solve(weights, _lower_bounds(self._terms, weights))
         return None
@@ -93,7 +100,7 @@ class Normaliser:
         if not np.array_equal(weights > -np.inf, self._support[:-1]):
             return None
         terms, (rules, resolvents) = self._terms, self._jacobian
-        own, along = (np.append(x, 0.0)[terms.arcs] for x in (weights, direction))
+        own, along = (_padded(x)[terms.arcs] for x in (weights, direction))
         logs, multiple = near.inside, 0.0
         if len(logs) != terms.size:
             return None
@@ -110,7 +117,8 @@ class Normaliser:
                 if not (size := max(np.abs(step).max(), abs(more))) < 10:
                     break
                 if size < 1e-6:  # the next step would be about its square
-                    self._last = logs
+                    # This may be a greater solution than the least, which then lies back that way.
+                    self._starts = [logs, 2 * near.inside - logs]
                     return multiple
         return None
 
@@ -127,11 +135,12 @@ class Normaliser:
                 raise NotFound
             logs = logs + np.log1p(step)
             # The next step would be about gain · step², unless rounding alone is more than that.
-            rounding = min(1e-15 * gain.max() * (8 + np.abs(logs).max()), 1e-8)
-            if np.abs(step).max() < max(rounding, 1e-9 / gain.max()):
+            if (size := np.abs(step).max()) > 1e-8:
+                continue
+            if size < max(1e-15 * gain.max() * (8 + np.abs(logs).max()), 1e-9 / gain.max()):
                 if gain.max() > _CRITICAL:
                     raise NotFound
-                self._last = logs
+                self._starts = [logs]
                 moments = _moments(terms, len(weights), shares, solve, transposed)
                 return LogMass(float(logs[START]), *moments, logs)
         raise NotFound
@@ -147,7 +156,7 @@ def _moments(
         return np.bincount(terms.arcs, values, arcs)[:-1].astype(np.float64, copy=False)
 
     def covariance(direction: Floats) -> Floats:
-        own = np.append(direction, 0.0)[terms.arcs]
+        own = _padded(direction)[terms.arcs]
         more = uses * terms.shifted(own, solve(terms.sums(terms.heads, shares * own)))
         more_visits = transposed(terms.sums(terms.lefts, more) + terms.sums(terms.rights, more))
         return by_arc(more + more_visits[terms.heads] * shares)

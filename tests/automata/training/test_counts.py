@@ -137,3 +137,18 @@ def test_torch_differentiates_the_passes():
     assert log_weights(weights.float(), ["("]).tolist() == [-math.inf]
     with pytest.raises(InputError, match="one for each arc"):
         log_weights(weights[1:], words)
+
+
+@pytest.mark.parametrize(("alphabet", "states"), [(FLAT, 3), (NESTED, 3), (NESTED, 7)])
+def test_frequent_phrases_change_no_count(alphabet, states):
+    machine, draw = dense_machine(alphabet, states), random.Random(2)
+    parts = [*alphabet.well_matched_words(4)]
+    words = [sum(draw.choices(parts, k=k), ()) for k in [0, 300, *range(40)] * 3]
+    words += [alphabet.internals[:1] * 2_000, alphabet.symbols[::-1]]
+    batch = machine.compile().encode(words)
+    short = DenseEngine(Passes(machine).arcs).phrases.shorten(batch, 24)
+    assert short.offsets[-1] < 0.7 * len(batch.codes)
+    factors = np.random.default_rng(0).normal(size=len(words))
+    (logs, counts), (dense_logs, dense_counts) = both_engines(machine, words, factors)
+    assert np.nan_to_num(dense_logs, nan=-math.inf) == pytest.approx(logs, rel=1e-11)
+    assert dense_counts == pytest.approx(counts, rel=1e-8, abs=1e-8)

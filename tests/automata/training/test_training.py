@@ -12,6 +12,7 @@ import pytest
 import onps
 from onps import Alphabet, InputError, Machine, dyck
 from onps.automata.constructions.numbering import with_arc_weights
+from onps.automata.linear.resolvent import Resolvents
 from onps.automata.training import Trainer
 from onps.automata.training.counts import log_arc_weights
 from onps.automata.training.normaliser import Normaliser
@@ -245,3 +246,14 @@ def test_no_words_and_words_of_another_alphabet():
         onps.train(dyck(1), iter([]))
     with pytest.raises(InputError, match="another alphabet"):
         Trainer(dyck(1)).count(dyck(2).compile().encode([]))
+
+
+@pytest.mark.parametrize("size", [5, 300, 500])
+def test_resolvents_solve_whichever_way_they_eliminate(size):
+    random = np.random.default_rng(0)
+    rows, columns = random.integers(size, size=(2, 3 * size))
+    values, side, matrix = random.random(3 * size) / 12, random.random(size), np.eye(size)
+    np.subtract.at(matrix, (rows, columns), values)
+    solve, transposed = Resolvents(size, rows, columns)(values)
+    assert matrix @ solve(side) == pytest.approx(side)
+    assert matrix.T @ transposed(side) == pytest.approx(side)
