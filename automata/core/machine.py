@@ -1,12 +1,13 @@
 """The one machine type: a weighted visibly pushdown automaton, stored sparsely."""
 
 import inspect
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, wraps
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, cast, overload
 
 from onps import automata
 from onps.automata.budget import DEFAULT_BUDGET
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from onps.automata.runtime import Runner
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Given = ParamSpec("_Given")
+_Result_co = TypeVar("_Result_co", covariant=True)
 
 
 class Machine(Automaton):
@@ -372,14 +375,30 @@ def _vector(part: str, given: Any, ring: Semiring, states: States) -> dict[int, 
     return {state: weight for state, weight in weights.items() if not ring.is_zero(weight)}
 
 
+class Declaration(ABC):
+    """What compiles to a machine and means more than it, as an ONPS does on raw names."""
+
+    @abstractmethod
+    def answer(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+        """What a public function on machines gives for it, or `NotImplemented`."""
+
+
 def takes_machines(function: _Function) -> _Function:
-    """Makes a public function say what to pass, when a machine argument is something else."""
-    parameters = inspect.signature(function).parameters
+    """Makes a public function say what to pass, when a machine argument is something else.
+
+    A `Declaration` is first asked to answer for itself.
+    """
+    signature = inspect.signature(function)
+    parameters = signature.parameters
 
     @wraps(function)
     def checked(*arguments: Any, **options: Any) -> Any:
         for name, given in (*zip(parameters, arguments, strict=False), *options.items()):
             if name in ("machine", "left", "right") and not isinstance(given, Machine):
+                if isinstance(given, Declaration):
+                    named = signature.bind(*arguments, **options).arguments
+                    if (result := given.answer(function, named)) is not NotImplemented:
+                        return result
                 raise InputError(
                     f"{function.__name__} takes a Machine as `{name}`, not {type(given).__name__}; "
                     "`load` reads one from a file, a result holds its own as `.machine`, and an "
@@ -388,3 +407,15 @@ def takes_machines(function: _Function) -> _Function:
         return function(*arguments, **options)
 
     return cast(_Function, checked)
+
+
+class _OnEither(Protocol[_Given, _Result_co]):
+    @overload
+    def __call__(self, *arguments: _Given.args, **options: _Given.kwargs) -> _Result_co: ...
+    @overload
+    def __call__(self, declaration: Declaration, /, *others: Any, **options: Any) -> Any: ...
+
+
+def takes_declarations(function: Callable[_Given, _Result_co]) -> _OnEither[_Given, _Result_co]:
+    """`takes_machines`, for a function that declarations answer. It tells type checkers so."""
+    return cast("_OnEither[_Given, _Result_co]", takes_machines(function))
