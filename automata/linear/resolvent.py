@@ -120,7 +120,8 @@ class Resolvents:
 def _independent_sets(linked: NDArray[np.bool_]) -> tuple[Indices, list[int]]:
     """An order of the variables, and the sizes of the sets at its start. Once the earlier sets are
     eliminated, no variable of a set depends on itself or on another of it."""
-    left, sets = np.arange(len(linked)), []
+    left = np.arange(len(linked))
+    sets: list[Indices] = []
     while True:
         near, chosen = linked | linked.T, np.zeros(len(left), np.bool_)
         barred = linked.diagonal().copy()

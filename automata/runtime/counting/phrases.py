@@ -70,7 +70,7 @@ class Phrases:
 
 
 @helper
-def _coin(book: Any, left: int, right: int) -> int:
+def _coin(book: Any, left: Any, right: Any) -> Any:
     """The code of a new phrase, or 0 if these cannot be one."""
     first, second = book.kinds[left], book.kinds[right]
     if first == _CALL and second == _RETURN:
@@ -85,7 +85,7 @@ def _coin(book: Any, left: int, right: int) -> int:
     row = book.free[_OTHER]
     book.phrases[row, 0], book.phrases[row, 1], book.phrases[row, 2] = code, left, right
     book.free[kind], book.free[_OTHER], book.lengths[code] = code + 1, row + 1, length
-    return int(code)
+    return code
 
 
 @Kernel
@@ -94,7 +94,7 @@ def _sweep(book: Any, codes: Any, offsets: Any, often: int) -> None:
 
     Whether they join cannot be predicted, so that is done by arithmetic and not by a branch.
     """
-    pairs, count, begin, to = book.pairs, len(book.kinds), 0, 0
+    pairs, count, begin, to = book.pairs, len(book.kinds), 0, np.int64(0)
     for word in range(1, len(offsets)):
         end = offsets[word]
         if begin < end:
