@@ -9,9 +9,9 @@ from operator import ne
 from typing import Any, NamedTuple
 
 from onps.automata.algebra.equivalence import Equivalence
-from onps.automata.algebra.inclusion import Decision, Inclusion
+from onps.automata.algebra.inclusion import Inclusion, WitnessedAnswer
 from onps.automata.budget import DEFAULT_BUDGET, Budget
-from onps.automata.constructions.ratios import differing_word
+from onps.automata.constructions.ratios import differing_word, ratios_end_in_one
 from onps.automata.core.automaton import Automaton, Label, Move
 from onps.automata.core.reach import Reach
 from onps.automata.core.search import Search
@@ -23,6 +23,7 @@ from onps.formal.events import Event, EventKind, name
 from onps.formal.model.declaration import ONPS
 from onps.formal.model.joint import Joint, needs_ghosts, numbered
 from onps.formal.model.symmetry import symmetric_if_equal
+from onps.formal.model.training import train_declared
 from onps.formal.registers import CanonicalSymbol, Code, Mention, Registers, discipline
 
 History = tuple[Event, ...]
@@ -100,11 +101,15 @@ def _witness(question: _Question, *models: ONPS, budget: int) -> History | None:
 
 
 def _is_clear(question: _Question, joint: Joint) -> bool:
-    """Whether there is no witness, for the reason that no final weight and no move differs."""
+    """Whether there is no witness, by the reach. Ratios are kept only if some move needs them."""
     for state in Reach(joint, joint.budget):
-        if joint.ending(state) is not None or (question.weighs and not joint.is_even):
+        if question.weighs and not joint.is_even:
+            break
+        if joint.ending(state) is not None:
             return False
-    return joint.is_even or not question.weighs
+    if joint.is_even or not question.weighs:
+        return True
+    return ratios_end_in_one(_Part(joint, 0), _Part(joint, 1), joint.budget)
 
 
 def _shortest(question: _Question, joint: Joint) -> History | None:
@@ -145,7 +150,7 @@ def show(history: Iterable[Event]) -> str:
 
 
 @dataclass(frozen=True, repr=False)
-class _OnHistories(Decision):
+class _OnHistories(WitnessedAnswer):
     """`program` spells the witness as `show` does."""
 
     history: History | None = None
@@ -198,6 +203,8 @@ def answer(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
                 "machine by canonical symbols, pass its `.compile().machine`"
             )
         return _ON_HISTORIES[title](*models, budget=budget)
+    if title == "train":
+        return train_declared(function, arguments)
     if title not in _ON_THE_MACHINE:
         return NotImplemented
     model = arguments["machine"]

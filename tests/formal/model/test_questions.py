@@ -180,6 +180,20 @@ def test_weights_may_be_paid_at_different_times(glance, monkeypatch):
     )
 
 
+def test_a_long_witness_among_weights_paid_at_different_times(monkeypatch):
+    monkeypatch.setattr(questions, "_GLANCE", 0)
+
+    def late(view, event):
+        is_full = len(view.slots) == 2 and len(view.frame.pointers) == 2
+        return Step((2 + is_full) if event.code == "return" else 1)
+
+    parts = {"slots": 2, "frames": ["f"], "pins": True}
+    early = declare(lambda view, event: Step(2 if event.code == "call" else 1), **parts)
+    pinned = name("n1", "t", pin=True), name("n2", "t", pin=True)
+    witness = onps.equivalent(early, declare(late, **parts)).witness
+    assert witness == (call("f"), *pinned, return_("f"))
+
+
 def test_emptiness():
     def rule(view, event):
         return Step(control=view.control or (event.code == "eq" and event.slot == 1))
@@ -230,7 +244,7 @@ def test_mass_samples_scores_and_files(tmp_path):
     first, second = name("n1", "t"), name("n2", "t")
     assert drawn.keys() == {(first, first), (first, second)}
     assert 550 < drawn[first, first] < 650
-    (score,) = onps.score(model, [onps.Document.from_events([first, first])], exact=True)
+    (score,) = onps.score(model, [[first, first]], exact=True)
     assert score.weight == "1/64"
     onps.save(model, tmp_path / "model.onps")
     assert onps.load(tmp_path / "model.onps") == model.compile().machine
