@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -31,6 +32,14 @@ def pytest_collection_modifyitems(config, items):
 def pytest_terminal_summary(terminalreporter, config):
     if hasattr(config, "cache") and not hasattr(config, "workerinput"):
         config.cache.set("onps/passed", [r.nodeid for r in terminalreporter.getreports("passed")])
+
+
+@pytest.fixture(autouse=True)
+def usual_garbage_collection():
+    """The command collects rarely. Run in this process, it must not leave that to other tests."""
+    thresholds = gc.get_threshold()
+    yield
+    gc.set_threshold(*thresholds)
 
 
 @pytest.fixture(scope="session")

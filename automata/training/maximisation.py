@@ -15,7 +15,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from onps.automata.linear.resolvent import Floats, NotFound
 from onps.automata.training.families import Family
-from onps.automata.training.normaliser import LogMass, Normaliser
+from onps.automata.training.normaliser import LogMass, PartitionFunction
 
 _STEPS = 40
 _HALVINGS = 30
@@ -25,7 +25,7 @@ _LONG = 4  # about the length of the words from which steps are bent
 _ENOUGH = 1e-2  # a step that gains this share of what the round has gained is the last
 
 
-class Estimate(NamedTuple):
+class Reestimate(NamedTuple):
     point: Floats
     weights: Floats
     log_mass: float
@@ -39,15 +39,17 @@ class Estimate(NamedTuple):
         return float(counts[used] @ self.weights[used]) - self.log_mass
 
 
-def estimate_at(family: Family, normaliser: Normaliser, point: Floats) -> Estimate | None:
+def estimate_at(family: Family, normaliser: PartitionFunction, point: Floats) -> Reestimate | None:
     """None unless the weights at this point are a distribution, once normalised."""
     weights = family.weights(point)
     if weights is None or (moments := normaliser.at(weights)) is None:
         return None
-    return Estimate(point, weights, moments.value, moments)
+    return Reestimate(point, weights, moments.value, moments)
 
 
-def maximise(family: Family, normaliser: Normaliser, start: Estimate, counts: Floats) -> Estimate:
+def maximise(
+    family: Family, normaliser: PartitionFunction, start: Reestimate, counts: Floats
+) -> Reestimate:
     """An estimate whose Q is at least that of `start`, to within rounding."""
     rounding = 1e-15 * (1 + counts.sum())
     least = start.fit(counts) - 10 * rounding
@@ -70,8 +72,8 @@ def maximise(family: Family, normaliser: Normaliser, start: Estimate, counts: Fl
 
 
 def _step(
-    family: Family, normaliser: Normaliser, here: Estimate, counts: Floats, rounding: float
-) -> Estimate:
+    family: Family, normaliser: PartitionFunction, here: Reestimate, counts: Floats, rounding: float
+) -> Reestimate:
     if (moments := here.moments) is None:
         return here
     slopes = family.slopes(here.point)

@@ -63,7 +63,7 @@ class _Terms(NamedTuple):
         return weights + logs[self.lefts] + logs[self.rights] - logs[self.heads]
 
 
-class Normaliser:
+class PartitionFunction:
     def __init__(self, machine: Machine, budget: int) -> None:
         rules = arc_grammar(machine, budget).rules
         rows = [(head, *rule[:3]) for head, own in enumerate(rules) for rule in own]

@@ -16,8 +16,8 @@ from onps.automata.runtime.batch import Batch, Floats
 from onps.automata.runtime.counting.passes import Passes
 from onps.automata.training.counts import ExpectedCounts, count_batch
 from onps.automata.training.families import Family, FreeWeights, NamedParameters
-from onps.automata.training.maximisation import Estimate, estimate_at, maximise
-from onps.automata.training.normaliser import Normaliser
+from onps.automata.training.maximisation import Reestimate, estimate_at, maximise
+from onps.automata.training.normaliser import PartitionFunction
 from onps.automata.weights import FLOAT, LOG, RationalFunctions
 from onps.automata.weights.conversion import require_sums
 from onps.automata.weights.polynomial import Polynomials
@@ -95,14 +95,14 @@ class Trainer:
             self.family = NamedParameters(self.machine, start or {}, distributions)
         else:
             self.family = FreeWeights(self.machine, self.passes.arcs)
-        self._normaliser = Normaliser(self.machine, budget)
+        self._normaliser = PartitionFunction(self.machine, budget)
         point = self.family.start
         if seed is not None:
             noise = np.random.default_rng(abs(seed)).uniform(-1, 0, len(point))
             point = self.family.normalised(point + noise)
         self.estimate = self._first(point, is_given=bool(start) and seed is None)
 
-    def _first(self, point: Floats, is_given: bool) -> Estimate:
+    def _first(self, point: Floats, is_given: bool) -> Reestimate:
         if found := estimate_at(self.family, self._normaliser, point):
             return found
         cause = "a weight is negative or undefined"
@@ -113,7 +113,7 @@ class Trainer:
                 cause = "the mass diverges or nearly does"
             else:
                 if total.value and not total.diverges:
-                    return Estimate(point, weights, total.log)
+                    return Reestimate(point, weights, total.log)
                 cause = "the mass diverges" if total.diverges else "every word weighs 0"
         if is_given:
             raise InputError(f"{cause} at the given start")
@@ -157,7 +157,7 @@ class Trainer:
         means = np.where(counts.arcs > _UNUSED, counts.arcs / counts.words, 0)
         if self.family.guess_is_best:
             point = self.family.guess(self.estimate.point, means)
-            self.estimate = Estimate(point, point, 0.0)
+            self.estimate = Reestimate(point, point, 0.0)
         else:
             self.estimate = maximise(self.family, self._normaliser, self.estimate, means)
 

@@ -66,7 +66,7 @@ class _Work(NamedTuple):
     scales: Floats
 
 
-class DenseEngine:
+class DenseCounter:
     def __init__(self, arcs: Arcs) -> None:
         width, tops = padded(arcs.states), arcs.tops - 1
         self.phrases = Phrases(arcs, _PHRASE_FLOATS // ((2 * tops + 1) * width**2))

@@ -12,10 +12,10 @@ from onps.automata.runtime.jit import is_small
 from onps.automata.weights import BOOLEAN
 
 if TYPE_CHECKING:
-    from onps.automata.runtime.counting.dense import DenseEngine
+    from onps.automata.runtime.counting.dense import DenseCounter
 
 
-class Outcome(NamedTuple):
+class PassResult(NamedTuple):
     logs: Floats
     """The log weight of each word."""
     counts: Floats
@@ -30,17 +30,17 @@ class Passes:
     def __init__(self, machine: Machine) -> None:
         self.arcs = Arcs(machine.over(BOOLEAN))
         self.tape = TapeEngine(self.arcs)
-        self._dense: DenseEngine | None = None
+        self._dense: DenseCounter | None = None
         self._is_chosen = self.arcs.deterministic
 
-    def run(self, weights: Floats, batch: Batch, factors: Floats | None = None) -> Outcome:
+    def run(self, weights: Floats, batch: Batch, factors: Floats | None = None) -> PassResult:
         """`weights` has the logarithm of each arc's, and `factors` a number for each word."""
         factors = np.ones(len(batch)) if factors is None else factors
         logs, counts = np.full(len(batch), np.nan), np.zeros(len(weights))
         if not (self._is_chosen or is_small(len(batch.codes) * self.tape.steps_a_symbol)):
-            from onps.automata.runtime.counting.dense import DenseEngine  # loads Numba
+            from onps.automata.runtime.counting.dense import DenseCounter  # loads Numba
 
-            engine = DenseEngine(self.arcs)
+            engine = DenseCounter(self.arcs)
             self._dense, self._is_chosen = engine if engine.suits else None, True
         if self._dense:
             counts = self._dense.run(weights, batch, factors, logs)
@@ -48,4 +48,4 @@ class Passes:
         if len(left := np.flatnonzero(np.isnan(logs))):
             more, read = self.tape.run(weights, batch, left, factors, logs)
             counts += more
-        return Outcome(logs, counts, read)
+        return PassResult(logs, counts, read)

@@ -11,7 +11,7 @@ import pytest
 from onps import Alphabet, InputError, Machine, dyck
 from onps.automata.constructions.numbering import with_arc_weights
 from onps.automata.runtime import Batch
-from onps.automata.runtime.counting.dense import DenseEngine
+from onps.automata.runtime.counting.dense import DenseCounter
 from onps.automata.runtime.counting.passes import Passes
 from onps.automata.training import expected_counts, torch_log_weights
 from onps.automata.training.counts import log_arc_weights
@@ -26,7 +26,7 @@ def both_engines(machine, words, factors=None):
     tape, _ = passes.tape.run(weights, batch, np.arange(len(words)), factors, logs[0])
     return (logs[0], tape), (
         logs[1],
-        DenseEngine(passes.arcs).run(weights, batch, factors, logs[1]),
+        DenseCounter(passes.arcs).run(weights, batch, factors, logs[1]),
     )
 
 
@@ -146,7 +146,7 @@ def test_frequent_phrases_change_no_count(alphabet, states):
     words = [sum(draw.choices(parts, k=k), ()) for k in [0, 300, *range(40)] * 3]
     words += [alphabet.internals[:1] * 2_000, alphabet.symbols[::-1]]
     batch = machine.compile().encode(words)
-    short = DenseEngine(Passes(machine).arcs).phrases.shorten(batch, 24)
+    short = DenseCounter(Passes(machine).arcs).phrases.shorten(batch, 24)
     assert short.offsets[-1] < 0.7 * len(batch.codes)
     factors = np.random.default_rng(0).normal(size=len(words))
     (logs, counts), (dense_logs, dense_counts) = both_engines(machine, words, factors)

@@ -15,7 +15,7 @@ from onps.automata.constructions.numbering import with_arc_weights
 from onps.automata.linear.resolvent import Resolvents
 from onps.automata.training import Trainer
 from onps.automata.training.counts import log_arc_weights
-from onps.automata.training.normaliser import Normaliser
+from onps.automata.training.normaliser import PartitionFunction
 from onps.automata.weights import POLYNOMIAL
 from onps.empirical.parallel import workers
 from support.training import FLAT, NESTED, dense_machine, log_likelihood
@@ -36,7 +36,7 @@ def drawn(machine, count):
 
 def test_the_mass_and_its_derivatives_are_those_of_the_exact_solver():
     machine = dense_machine(NESTED, 2, scale=0.8)
-    weights, normaliser = log_arc_weights(machine), Normaliser(machine, 10**6)
+    weights, normaliser = log_arc_weights(machine), PartitionFunction(machine, 10**6)
     weights[::7] = -np.inf
     direction = np.random.default_rng(0).normal(size=len(weights))
 
