@@ -59,6 +59,8 @@ def as_inputs(
             )
         if kind == "event":
             return [Document.from_events(list(run))]
+        if kind == "history":
+            return map(Document.from_events, run)
         if kind == "other":
             raise _refusal(next(run))
         if kind == "word":
@@ -83,8 +85,12 @@ def _kind(item: object) -> str:
         return "event"
     if hasattr(item, "attrib") or hasattr(item, "getroot"):
         return "element"
-    if isinstance(item, list | tuple) and all(isinstance(symbol, str) for symbol in item):
-        return "word"
+    if isinstance(item, list | tuple):
+        kinds = set(map(type, item))
+        if all(issubclass(kind, str) for kind in kinds):
+            return "word"
+        if all(issubclass(kind, Event) for kind in kinds):
+            return "history"
     return "value" if isinstance(item, Mapping) else "other"
 
 

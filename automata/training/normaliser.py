@@ -15,9 +15,10 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from onps.automata.core.machine import Machine
 from onps.automata.inside.rules import START
-from onps.automata.linear.resolvent import Floats, Indices, NotFound, Solver, resolvents
+from onps.automata.linear.resolvent import Floats, Indices, NotFound, Resolvents, Solver
 from onps.automata.prediction.arcs import arc_grammar
 
+_ZERO = np.zeros(1)
 _NEWTON_STEPS = 80
 _LEVELLING_STEPS = 12
 _CRITICAL = 5e6  # floats cannot tell a critical system from one that amplifies errors this much
@@ -32,6 +33,11 @@ class LogMass(NamedTuple):
     """The log of each variable."""
 
 
+def _padded(logs: Floats) -> Floats:
+    """With the log of a factor 1 at the end."""
+    return np.concatenate((logs, _ZERO))
+
+
 class _Terms(NamedTuple):
     """Rules as columns. The variable `size` stands for a factor 1, and the last arc too."""
 
@@ -44,41 +50,42 @@ class _Terms(NamedTuple):
     def sums(self, variables: Indices, values: Floats) -> Floats:
         return np.bincount(variables, values, self.size + 1)[:-1].astype(np.float64, copy=False)
 
-    def jacobian_entries(self) -> tuple[Indices, Indices, Indices]:
-        """For each use of a variable: the rule, its head and that variable."""
+    def jacobian(self) -> tuple[Indices, Resolvents]:
+        """The rule of each use of a variable, and what solves with a value for each use."""
         children = np.concatenate([self.lefts, self.rights])
         (real,) = np.nonzero(children < self.size)
         rules = real % max(len(self.heads), 1)
-        return rules, self.heads[rules], children[real]
+        return rules, Resolvents(self.size, self.heads[rules], children[real])
 
     def shifted(self, weights: Floats, logs: Floats) -> Floats:
         """Each rule's log weight, when the variables are measured in units with these logs."""
-        logs = np.append(logs, 0.0)
+        logs = _padded(logs)
         return weights + logs[self.lefts] + logs[self.rights] - logs[self.heads]
 
 
-class Normaliser:
+class PartitionFunction:
     def __init__(self, machine: Machine, budget: int) -> None:
         rules = arc_grammar(machine, budget).rules
         rows = [(head, *rule[:3]) for head, own in enumerate(rules) for rule in own]
         heads, arcs, *children = np.array(rows, np.intp).reshape(-1, 4).T.copy()
         self._all = _Terms(len(rules), heads, arcs, *(c % (len(rules) + 1) for c in children))
         self._terms, self._support = self._all, np.zeros(0, np.bool_)
-        self._entries = self._terms.jacobian_entries()
-        self._last: Floats | None = None
+        self._jacobian = self._terms.jacobian()
+        self._starts: list[Floats] = []
+        """Solutions for nearby weights, from which Newton's method takes few steps."""
 
     @np.errstate(all="ignore")
     def at(self, weights: Floats) -> LogMass | None:
         """None if the mass is 0 or diverges, or is too near to diverging for floats to tell."""
-        weights = np.append(weights, 0.0)
+        weights = _padded(weights)
         if not np.array_equal(support := weights > -np.inf, self._support):
-            self._terms, self._support, self._last = _useful(self._all, weights), support, None
-            self._entries = self._terms.jacobian_entries()
+            self._terms, self._support, self._starts = _useful(self._all, weights), support, []
+            self._jacobian = self._terms.jacobian()
         if not len(self._terms.heads):
             return None
-        if self._last is not None:
+        for logs in self._starts:
             with suppress(NotFound):
-                return self._solve(weights, self._last)
+                return self._solve(weights, logs)
         with suppress(NotFound):
             return self._solve(weights, _lower_bounds(self._terms, weights))
         return None
@@ -92,8 +99,8 @@ class Normaliser:
         """
         if not np.array_equal(weights > -np.inf, self._support[:-1]):
             return None
-        terms, (rules, rows, columns) = self._terms, self._entries
-        own, along = (np.append(x, 0.0)[terms.arcs] for x in (weights, direction))
+        terms, (rules, resolvents) = self._terms, self._jacobian
+        own, along = (_padded(x)[terms.arcs] for x in (weights, direction))
         logs, multiple = near.inside, 0.0
         if len(logs) != terms.size:
             return None
@@ -102,15 +109,16 @@ class Normaliser:
                 shares = np.exp(terms.shifted(own + multiple * along, logs))
                 sums = terms.sums(terms.heads, shares)
                 shares /= sums[terms.heads]
-                solve, _ = resolvents(terms.size, rows, columns, shares[rules])
+                solve, _ = resolvents(shares[rules])
                 plain, moved = solve(np.log(sums)), solve(terms.sums(terms.heads, shares * along))
                 more = float((goal - logs[START] - plain[START]) / moved[START])
                 step = plain + more * moved
                 logs, multiple = logs + step, multiple + more
                 if not (size := max(np.abs(step).max(), abs(more))) < 10:
                     break
-                if size < 1e-8:
-                    self._last = logs
+                if size < 1e-6:  # the next step would be about its square
+                    # This may be a greater solution than the least, which then lies back that way.
+                    self._starts = [logs, 2 * near.inside - logs]
                     return multiple
         return None
 
@@ -118,20 +126,21 @@ class Normaliser:
         """Newton's method. By convexity any step lands below the least solution, if there is one,
         and there the Jacobian's spectral radius is below 1."""
         terms, ones = self._terms, np.ones(self._terms.size)
-        own, (rules, rows, columns) = weights[terms.arcs], self._entries
+        own, (rules, resolvents) = weights[terms.arcs], self._jacobian
         for _ in range(_NEWTON_STEPS):
             shares = np.exp(terms.shifted(own, logs))
-            solve, transposed = resolvents(terms.size, rows, columns, shares[rules])
+            solve, transposed = resolvents(shares[rules])
             step, gain = solve(terms.sums(terms.heads, shares) - 1), solve(ones)
             if not (gain.min() > 0.5 and step.min() > -1):
                 raise NotFound
             logs = logs + np.log1p(step)
             # The next step would be about gain · step², unless rounding alone is more than that.
-            rounding = min(1e-15 * gain.max() * (8 + np.abs(logs).max()), 1e-8)
-            if np.abs(step).max() < max(rounding, 1e-9 / gain.max()):
+            if (size := np.abs(step).max()) > 1e-8:
+                continue
+            if size < max(1e-15 * gain.max() * (8 + np.abs(logs).max()), 1e-9 / gain.max()):
                 if gain.max() > _CRITICAL:
                     raise NotFound
-                self._last = logs
+                self._starts = [logs]
                 moments = _moments(terms, len(weights), shares, solve, transposed)
                 return LogMass(float(logs[START]), *moments, logs)
         raise NotFound
@@ -147,7 +156,7 @@ def _moments(
         return np.bincount(terms.arcs, values, arcs)[:-1].astype(np.float64, copy=False)
 
     def covariance(direction: Floats) -> Floats:
-        own = np.append(direction, 0.0)[terms.arcs]
+        own = _padded(direction)[terms.arcs]
         more = uses * terms.shifted(own, solve(terms.sums(terms.heads, shares * own)))
         more_visits = transposed(terms.sums(terms.lefts, more) + terms.sums(terms.rights, more))
         return by_arc(more + more_visits[terms.heads] * shares)

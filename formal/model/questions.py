@@ -9,9 +9,9 @@ from operator import ne
 from typing import Any, NamedTuple
 
 from onps.automata.algebra.equivalence import Equivalence
-from onps.automata.algebra.inclusion import Decision, Inclusion
+from onps.automata.algebra.inclusion import Inclusion, WitnessedAnswer
 from onps.automata.budget import DEFAULT_BUDGET, Budget
-from onps.automata.constructions.ratios import differing_word
+from onps.automata.constructions.ratios import differing_word, ratios_end_in_one
 from onps.automata.core.automaton import Automaton, Label, Move
 from onps.automata.core.reach import Reach
 from onps.automata.core.search import Search
@@ -20,15 +20,20 @@ from onps.automata.programs import Program
 from onps.automata.weights import RATIONAL, Field, RationalFunctions, Weight
 from onps.automata.words import Alphabet
 from onps.formal.events import Event, EventKind, name
+from onps.formal.model.compiler import state_bounds
 from onps.formal.model.declaration import ONPS
 from onps.formal.model.joint import Joint, needs_ghosts, numbered
 from onps.formal.model.symmetry import symmetric_if_equal
-from onps.formal.registers import CanonicalSymbol, Code, Mention, Registers, discipline
+from onps.formal.model.training import traces, train_declared
+from onps.formal.registers import POLICIES, CanonicalSymbol, Code, Mention, Registers, discipline
 
 History = tuple[Event, ...]
 
 _GLANCE = 20_000
 """The budget of a first search, which finds a short witness among however many states."""
+
+_FOR_THE_VAST = DEFAULT_BUDGET // 40
+"""The default budget of a compilation that fits only if the rule forbids most of its states."""
 
 _NO_CERTIFICATE = "the checker takes machines, and these are declarations"
 
@@ -100,11 +105,15 @@ def _witness(question: _Question, *models: ONPS, budget: int) -> History | None:
 
 
 def _is_clear(question: _Question, joint: Joint) -> bool:
-    """Whether there is no witness, for the reason that no final weight and no move differs."""
+    """Whether there is no witness, by the reach. Ratios are kept only if some move needs them."""
     for state in Reach(joint, joint.budget):
-        if joint.ending(state) is not None or (question.weighs and not joint.is_even):
+        if question.weighs and not joint.is_even:
+            break
+        if joint.ending(state) is not None:
             return False
-    return joint.is_even or not question.weighs
+    if joint.is_even or not question.weighs:
+        return True
+    return ratios_end_in_one(_Part(joint, 0), _Part(joint, 1), joint.budget)
 
 
 def _shortest(question: _Question, joint: Joint) -> History | None:
@@ -145,7 +154,7 @@ def show(history: Iterable[Event]) -> str:
 
 
 @dataclass(frozen=True, repr=False)
-class _OnHistories(Decision):
+class _OnHistories(WitnessedAnswer):
     """`program` spells the witness as `show` does."""
 
     history: History | None = None
@@ -198,10 +207,32 @@ def answer(function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
                 "machine by canonical symbols, pass its `.compile().machine`"
             )
         return _ON_HISTORIES[title](*models, budget=budget)
+    if title == "train":
+        return train_declared(function, arguments)
     if title not in _ON_THE_MACHINE:
         return NotImplemented
     model = arguments["machine"]
-    result = function(**{**arguments, "machine": model.compile(budget).machine})
+    if title == "score" and discipline(model.policy) in POLICIES.values():
+        # A rule need not pickle, so states that are built on demand are built in this process.
+        small = model.lazy.compiled
+        options = {"machine": small} if small else {"machine": model.lazy, "executor": None}
+        return function(**{**arguments, **options})
+    is_vast = state_bounds(model).corrected > DEFAULT_BUDGET
+    has_budget = title in ("mass", "sample")
+    if is_vast and has_budget and "budget" not in arguments:
+        budget = _FOR_THE_VAST
+    try:
+        machine = model.compile(budget).machine
+    except LimitError as error:
+        more = "pass a larger `budget`" if has_budget else "use `.compile(budget).machine`"
+        raise LimitError(
+            f"{title} needs every state, and {error}; declare fewer slots, or {more}. "
+            "`weight` and `start` run at any size, and `score` under a built-in policy"
+        ) from None
+    if title == "score":
+        machine = machine.with_reading(policy=None)
+        arguments = {**arguments, "inputs": traces(model, arguments["inputs"])}
+    result = function(**{**arguments, "machine": machine})
     return map(partial(history_of, model), result) if title == "sample" else result
 
 

@@ -12,9 +12,10 @@ import pytest
 import onps
 from onps import Alphabet, InputError, Machine, dyck
 from onps.automata.constructions.numbering import with_arc_weights
+from onps.automata.linear.resolvent import Resolvents
 from onps.automata.training import Trainer
 from onps.automata.training.counts import log_arc_weights
-from onps.automata.training.normaliser import Normaliser
+from onps.automata.training.normaliser import PartitionFunction
 from onps.automata.weights import POLYNOMIAL
 from onps.empirical.parallel import workers
 from support.training import FLAT, NESTED, dense_machine, log_likelihood
@@ -35,7 +36,7 @@ def drawn(machine, count):
 
 def test_the_mass_and_its_derivatives_are_those_of_the_exact_solver():
     machine = dense_machine(NESTED, 2, scale=0.8)
-    weights, normaliser = log_arc_weights(machine), Normaliser(machine, 10**6)
+    weights, normaliser = log_arc_weights(machine), PartitionFunction(machine, 10**6)
     weights[::7] = -np.inf
     direction = np.random.default_rng(0).normal(size=len(weights))
 
@@ -245,3 +246,14 @@ def test_no_words_and_words_of_another_alphabet():
         onps.train(dyck(1), iter([]))
     with pytest.raises(InputError, match="another alphabet"):
         Trainer(dyck(1)).count(dyck(2).compile().encode([]))
+
+
+@pytest.mark.parametrize("size", [5, 300, 500])
+def test_resolvents_solve_whichever_way_they_eliminate(size):
+    random = np.random.default_rng(0)
+    rows, columns = random.integers(size, size=(2, 3 * size))
+    values, side, matrix = random.random(3 * size) / 12, random.random(size), np.eye(size)
+    np.subtract.at(matrix, (rows, columns), values)
+    solve, transposed = Resolvents(size, rows, columns)(values)
+    assert matrix @ solve(side) == pytest.approx(side)
+    assert matrix.T @ transposed(side) == pytest.approx(side)
