@@ -118,9 +118,17 @@ class DenseCounter:
         work.values[: width**2] = np.eye(width).ravel()
         # A phrase costs products of matrices, and in a WFA it saves only those with a vector.
         words = self.phrases.shorten(batch, _OFTEN if self.shape.tops else _OFTEN * width)
+        # A word's log is checked by its derivatives. So the words of factor 0 go first, with a
+        # factor of 1, and what they add to the slopes is dropped.
+        idle = factors == 0
+        idle_logs = np.where(idle, logs, math.nan)
+        if idle.any():
+            _passes(self.shape, work, words, batch.lengths, np.ones(len(batch)), idle_logs)
+            work.slopes[:], logs[idle] = 0, math.nan
         # A word may be declined after it has added to the slopes. Then the others go again.
         while _passes(self.shape, work, words, batch.lengths, factors, logs):
             work.slopes[:] = 0
+        logs[idle] = idle_logs[idle]
         counts: Floats = work.table[self.entries] * work.slopes[self.mirrored]
         return counts
 
@@ -338,7 +346,7 @@ def _passes(shape: Any, work: Any, words: Any, lengths: Any, factors: Any, logs:
                 break
             rescales = True
         if not math.isnan(logs[word]):
-            factor = factors[word] or 1e-100  # the check needs a derivative all the same
+            factor = factors[word]
             by_floor = _backward(shape, work, codes, begin, length, width, rescales, factor)
             if not by_floor / factor * _FLOOR < _NEGLIGIBLE:
                 logs[word], spoilt = math.nan, True

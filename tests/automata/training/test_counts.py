@@ -125,6 +125,15 @@ def test_an_alphabet_whose_brackets_are_never_read():
     assert logs.tolist() == [pytest.approx(math.log(2)), -math.inf]
 
 
+@pytest.mark.parametrize("factors", [(0.0, 0.0, 0.0), (0.0, 2.0, 0.0)])
+def test_a_word_of_factor_zero_is_weighed_and_adds_nothing(factors):
+    machine, words = dense_machine(NESTED, 2), ["(x)", "xx", "[()x]x"]
+    (_, expected), _ = both_engines(machine, ["xx"], np.array(factors[1:2]))
+    for logs, counts in both_engines(machine, words, np.array(factors)):
+        assert logs == pytest.approx([math.log(machine.weight(word)) for word in words])
+        assert counts == pytest.approx(expected, rel=1e-12, abs=0)
+
+
 def test_torch_differentiates_the_passes():
     torch = pytest.importorskip("torch")
     machine, words = dense_machine(NESTED, 2), ["(x)", "", "[()x]x"]
