@@ -144,7 +144,7 @@ def needs_ghosts(models: Iterable[ONPS]) -> bool:
     return any(each.saves_names for each in rules) and not all(restores)
 
 
-class Joint(Construction):
+class JointAutomaton(Construction):
     """A deterministic automaton whose weights are tuples: each declaration's, or None for zero.
 
     A symbol is the position of a step among those from its state, so no alphabet is listed.

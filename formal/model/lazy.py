@@ -29,7 +29,7 @@ _Name = tuple[dict[str, int], str]
 """The slots of the held names of its type, by spelling, and its own spelling."""
 
 
-class State:
+class CachedState:
     """A view or a caller, with the moves that are known from it. It is equal to its copies."""
 
     __slots__ = "_hash", "edges", "value"
@@ -42,7 +42,7 @@ class State:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, State) and self.value == other.value
+        return isinstance(other, CachedState) and self.value == other.value
 
     def __repr__(self) -> str:
         return repr(self.value)
@@ -58,14 +58,14 @@ class State:
         return self.value
 
 
-_Edge = tuple[State, Reading, State | None, int | None]
+_Edge = tuple[CachedState, Reading, CachedState | None, int | None]
 """The target, what was read, what is pushed or popped, and the slot that a new name takes.
 
 A plain tuple unpacks faster than a named one. It keeps a popped state alive, so its `id` is a key.
 """
 
 
-def _move(state: State, symbol: str, edge: _Edge) -> Move:
+def _move(state: CachedState, symbol: str, edge: _Edge) -> Move:
     target, reading, top, _ = edge
     return state, symbol, target, reading.weight, top
 
@@ -82,8 +82,8 @@ class LazyONPS(Automaton):
         self.room = max(capacity // (model.slots + 16), 1)
         """How many moves the cache holds."""
         self.cached = 0
-        self._states: dict[View | Caller, State] = {}
-        self._sources: list[State] = []
+        self._states: dict[View | Caller, CachedState] = {}
+        self._sources: list[CachedState] = []
         self._readings: dict[Reading, Reading] = {}
         """Equal ones are one object, since a warm step mostly waits for memory."""
 
@@ -108,16 +108,16 @@ class LazyONPS(Automaton):
             for type in self.model.types
         }
 
-    def state(self, value: View | Caller) -> State:
-        return self._states.get(value) or self._states.setdefault(value, State(value))
+    def state(self, value: View | Caller) -> CachedState:
+        return self._states.get(value) or self._states.setdefault(value, CachedState(value))
 
-    def starts(self) -> list[tuple[State, Weight]]:
+    def starts(self) -> list[tuple[CachedState, Weight]]:
         return [(self.state(self.model.initial), self.semiring.one)]
 
-    def ending(self, state: State) -> Weight | None:
+    def ending(self, state: CachedState) -> Weight | None:
         return self.model.exact(self.model.final(state.view)) or None
 
-    def leaving(self, state: State, top: State | None = None) -> Sequence[Move]:
+    def leaving(self, state: CachedState, top: CachedState | None = None) -> Sequence[Move]:
         if top is None:
             made = list(self.model.onward_moves(state.view))
         else:
@@ -128,14 +128,16 @@ class LazyONPS(Automaton):
             for symbol, move in zip(symbols, made, strict=True)
         ]
 
-    def moves(self, state: State, symbol: str, top: State | None = None) -> Sequence[Move]:
+    def moves(
+        self, state: CachedState, symbol: str, top: CachedState | None = None
+    ) -> Sequence[Move]:
         if (edge := state.edges.get((symbol, top))) is None:
             if (move := self._on_symbol(state.view, symbol, top)) is None:
                 return []
             edge = self._keep(state, (symbol, top), move, top)
         return [_move(state, symbol, edge)]
 
-    def _on_symbol(self, view: View, text: str, top: State | None) -> RuleMove | None:
+    def _on_symbol(self, view: View, text: str, top: CachedState | None) -> RuleMove | None:
         if text not in self.alphabet.index:
             return None
         symbol = CanonicalSymbol.read(text)
@@ -159,7 +161,7 @@ class LazyONPS(Automaton):
         return model.move(view, symbol, after)
 
     def learn(
-        self, state: State, key: Hashable, event: Event, slot: int, top: State | None
+        self, state: CachedState, key: Hashable, event: Event, slot: int, top: CachedState | None
     ) -> _Edge:
         """The move on a raw event, whose name this slot holds. It is kept under `key`."""
         if event.kind == _NAME:
@@ -172,7 +174,9 @@ class LazyONPS(Automaton):
             raise ForbiddenEventError.at(event)
         return self._keep(state, key, move, top)
 
-    def _keep(self, state: State, key: Hashable, move: RuleMove, top: State | None) -> _Edge:
+    def _keep(
+        self, state: CachedState, key: Hashable, move: RuleMove, top: CachedState | None
+    ) -> _Edge:
         if self.cached >= self.room:
             for source in self._sources:
                 source.edges.clear()
@@ -197,7 +201,7 @@ class CachedRun(Run):
     def __init__(self, lazy: LazyONPS) -> None:
         self.model, self._lazy = lazy.model, lazy
         self._state = lazy.state(self.model.initial)
-        self._tops: list[State] = []
+        self._tops: list[CachedState] = []
         self._types = {type: (dict[str, int](), ways) for type, ways in lazy.offsets.items()}
         """For each type: the slot of each spelling that is held, and its `offsets`."""
         self._held: list[_Name | None] = [None] * self.model.slots

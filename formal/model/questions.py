@@ -22,7 +22,7 @@ from onps.automata.words import Alphabet
 from onps.formal.events import Event, EventKind, name
 from onps.formal.model.compiler import state_bounds
 from onps.formal.model.declaration import ONPS
-from onps.formal.model.joint import Joint, needs_ghosts, numbered
+from onps.formal.model.joint import JointAutomaton, needs_ghosts, numbered
 from onps.formal.model.symmetry import symmetric_if_equal
 from onps.formal.model.training import traces, train_declared
 from onps.formal.registers import POLICIES, CanonicalSymbol, Code, Mention, Registers, discipline
@@ -60,7 +60,7 @@ _ANY = _Question("the search for a history", any, lambda ends: ends[0] is not No
 class _Part(Automaton):
     """The joint automaton with one declaration's weights."""
 
-    def __init__(self, joint: Joint, side: int) -> None:
+    def __init__(self, joint: JointAutomaton, side: int) -> None:
         self.joint, self.side = joint, side
         self.alphabet, self.semiring = joint.alphabet, joint.semiring
 
@@ -84,8 +84,10 @@ def _witness(question: _Question, *models: ONPS, budget: int) -> History | None:
     names = dict.fromkeys(p for m in models if m.values is None for p in m.parameters)
     ring: Field = RationalFunctions(names) if names else RATIONAL
 
-    def together(models: Sequence[ONPS], limit: int, loose: bool = False) -> Joint:
-        return Joint(models, ring, Budget(limit, question.task), *question[1:3], loose=loose)
+    def together(models: Sequence[ONPS], limit: int, loose: bool = False) -> JointAutomaton:
+        return JointAutomaton(
+            models, ring, Budget(limit, question.task), *question[1:3], loose=loose
+        )
 
     with suppress(LimitError):
         return _shortest(question, together(models, min(budget, _GLANCE)))
@@ -104,7 +106,7 @@ def _witness(question: _Question, *models: ONPS, budget: int) -> History | None:
     return _shortest(question, together(models, budget))
 
 
-def _is_clear(question: _Question, joint: Joint) -> bool:
+def _is_clear(question: _Question, joint: JointAutomaton) -> bool:
     """Whether there is no witness, by the reach. Ratios are kept only if some move needs them."""
     for state in Reach(joint, joint.budget):
         if question.weighs and not joint.is_even:
@@ -116,7 +118,7 @@ def _is_clear(question: _Question, joint: Joint) -> bool:
     return ratios_end_in_one(_Part(joint, 0), _Part(joint, 1), joint.budget)
 
 
-def _shortest(question: _Question, joint: Joint) -> History | None:
+def _shortest(question: _Question, joint: JointAutomaton) -> History | None:
     if question.weighs:
         word = differing_word(_Part(joint, 0), _Part(joint, 1), joint.budget)
     else:

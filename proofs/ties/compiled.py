@@ -9,7 +9,7 @@ from itertools import pairwise, product
 from onps.formal.events import Event, call, name, return_, symbol
 from onps.formal.registers import POLICIES
 from onps.proofs.ties import agree, refuses
-from onps.proofs.ties.rules import Rules, stress
+from onps.proofs.ties.rules import PlainRegisters, stress
 
 _SIZES = 0, 1, 2, 15, 16, 40
 """The eviction order is packed up to 15 slots, and is a list beyond."""
@@ -46,7 +46,7 @@ def _feed(slots: int, policy: str, events: list[Event]) -> None:
     things = dict.fromkeys((event.type, event.label) for event in events)
     spacing = 512 if slots % 2 else 1  # so that the table of names must grow, or need not
     numbers = {thing: spacing * number for number, thing in enumerate(things)}
-    machine, rules = compiled.CompiledCanonicalizer(slots, policy), Rules(slots, policy)
+    machine, rules = compiled.CompiledCanonicalizer(slots, policy), PlainRegisters(slots, policy)
     for start, end in pairwise([0, 0, 1, 2, *range(5, len(events), 23), len(events)]):
         piece, where = events[start:end], f"at B = {slots} under {policy}, up to event {end}, the"
         codes, places = machine.feed(
@@ -70,7 +70,7 @@ def streams() -> str:
     from onps.formal.registers.chunks import pack
 
     for slots, policy in product((2, 17), POLICIES):
-        events, rules = stress(slots, 100), Rules(slots, policy)
+        events, rules = stress(slots, 100), PlainRegisters(slots, policy)
         expected, where = list(map(rules.read, events)), f"at B = {slots} under {policy}, the trace"
         agree(list(compiled.canonicalize(events, slots, policy)), expected, where)
         # It joins inside a frame, and each piece has a vocabulary of its own.
@@ -82,7 +82,10 @@ def streams() -> str:
                 found += zip(map(compiled.CODES.__getitem__, codes), places, strict=True)
         agree(found[:-1], [each[:2] for each in expected], f"{where} by chunks")
     for slots in (1, 3):  # a name that only the stack holds outlives its vocabulary
-        driver, rules = compiled.ChunkCanonicalizer(slots, "scoped"), Rules(slots, "scoped")
+        driver, rules = (
+            compiled.ChunkCanonicalizer(slots, "scoped"),
+            PlainRegisters(slots, "scoped"),
+        )
         for event in _hidden(slots):
             (chunk,) = pack(iter([event]))
             (code,), (slot,) = driver.feed(chunk)

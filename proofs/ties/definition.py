@@ -15,7 +15,7 @@ from typing import Any
 from onps.formal.events import Event, EventKind, name
 from onps.formal.model import ONPS, FrameType, Step, View
 from onps.formal.registers import CanonicalSymbol
-from onps.proofs.ties.rules import Rules, history
+from onps.proofs.ties.rules import PlainRegisters, history
 
 _ONTOLOGY = {"act": None, "speech": "act", "f": "speech"}
 _FRAMES: dict[str, tuple[FrameType | str, tuple[Any, ...]]] = {
@@ -67,7 +67,7 @@ class Definition:
     """The state of an ONPS, with the weight and the trace of the events so far."""
 
     def __init__(self, model: ONPS) -> None:
-        self.rules = Rules(model.slots, str(model.policy))
+        self.rules = PlainRegisters(model.slots, str(model.policy))
         self.control, self.coordinate = model.controls[0], model.coordinates[0]
         self.frames: list[tuple[Any, ...]] = [_ROOT]
         self.callers: list[tuple[Any, ...]] = []

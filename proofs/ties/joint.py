@@ -12,7 +12,7 @@ from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.weights import RATIONAL
 from onps.formal.events import Event, call, name, return_, symbol
 from onps.formal.model import ONPS, Step, View, questions
-from onps.formal.model.joint import Joint
+from onps.formal.model.joint import JointAutomaton
 from onps.formal.model.online import ForbiddenEventError
 from onps.formal.model.symmetry import is_symmetric, symmetric_if_equal
 from onps.formal.registers import CanonicalSymbol
@@ -57,8 +57,10 @@ def _pairs() -> Iterator[tuple[ONPS, ONPS]]:
     yield _model(3, "lru").symmetric(), _model(3, "scoped").symmetric()
 
 
-def _joint(models: Sequence[ONPS], *, loose: bool = False) -> Joint:
-    return Joint(models, RATIONAL, Budget(DEFAULT_BUDGET, "a check"), any, any, loose=loose)
+def _joint(models: Sequence[ONPS], *, loose: bool = False) -> JointAutomaton:
+    return JointAutomaton(
+        models, RATIONAL, Budget(DEFAULT_BUDGET, "a check"), any, any, loose=loose
+    )
 
 
 def _weights(model: ONPS, events: Sequence[Event]) -> list[Any]:

@@ -7,7 +7,7 @@ from typing import Any
 from onps.automata.words import Kind, spell
 from onps.formal.events import Event, call, name
 from onps.formal.model import ONPS, Step
-from onps.formal.model.lazy import CachedRun, LazyONPS, State
+from onps.formal.model.lazy import CachedRun, CachedState, LazyONPS
 from onps.formal.model.online import Run
 from onps.formal.registers import POLICIES, canonicalize
 from onps.proofs.names.mutants import EvictsSmallestName
@@ -34,7 +34,7 @@ def steps() -> str:
 
 def _follow(model: ONPS, lazy: LazyONPS, events: list[Event]) -> None:
     expected, runs = Definition(model), (Run(model), CachedRun(lazy))
-    ((state, _),), stack, seen = lazy.starts(), list[Any](), list[State]()
+    ((state, _),), stack, seen = lazy.starts(), list[Any](), list[CachedState]()
     for event in events:
         expected.read(model, event)
         symbol, weight = expected.trace[-1], expected.weights[-1]

@@ -18,7 +18,7 @@ from onps.formal.registers import (
     name_moves,
 )
 from onps.proofs.ties import agree, refuses
-from onps.proofs.ties.rules import LOOKALIKES, Rules, history, stress
+from onps.proofs.ties.rules import LOOKALIKES, PlainRegisters, history, stress
 
 _SIZES = 0, 1, 2, 3, 9, 17, 40
 
@@ -62,7 +62,7 @@ def spellings() -> str:
     return f"{len(symbols):,} symbols are read back from their spellings"
 
 
-def _same_state(registers: Registers, rules: Rules, where: str) -> None:
+def _same_state(registers: Registers, rules: PlainRegisters, where: str) -> None:
     slots = range(len(rules.names))
     held = zip(registers.occupied, registers.types, registers.spellings, strict=True)
     names = [(type, spelling) if full else None for full, type, spelling in held]
@@ -75,7 +75,7 @@ def traces() -> str:
     total = 0
     for slots, policy in product(_SIZES, POLICIES):
         events, where = stress(slots, 150), f"at B = {slots} under {policy}, the"
-        machine, rules = Canonicalizer(slots, policy), Rules(slots, policy)
+        machine, rules = Canonicalizer(slots, policy), PlainRegisters(slots, policy)
         expected = []
         for time, event in enumerate(events):
             if time % 7 == 0:  # go on from a snapshot
@@ -99,7 +99,7 @@ def moves() -> str:
     """Up to renaming, `name_moves` lists each way to read a name once."""
     types, attributes = ("t", "T"), ((), ("a",))
     for slots, policy in product((0, 1, 3, 10), POLICIES):
-        machine, rules = Canonicalizer(slots, policy), Rules(slots, policy)
+        machine, rules = Canonicalizer(slots, policy), PlainRegisters(slots, policy)
         for event in history(Random(slots), slots, 40)[: 3 * slots]:
             machine.step(event)
             rules.read(event)

@@ -15,7 +15,7 @@ LOOKALIKES = (
 """Different names, some of which any folding, trimming or cutting of spellings would merge."""
 
 
-class Rules:
+class PlainRegisters:
     """B slots, kept in plain lists."""
 
     def __init__(self, size: int, policy: str) -> None:

@@ -14,7 +14,7 @@ from onps import ONPS, InputError, LimitError, Step, operations
 from onps.automata.budget import Budget
 from onps.formal.events import call, name, return_, symbol
 from onps.formal.model import Run, questions
-from onps.formal.model.joint import Joint
+from onps.formal.model.joint import JointAutomaton
 from onps.formal.model.symmetry import is_symmetric, symmetric_if_equal
 from onps.formal.registers import POLICIES, canonicalize
 
@@ -123,7 +123,7 @@ def test_the_joint_automaton_has_just_the_pairs_of_traces_that_histories_have(
     def traces(history):
         return tuple(tuple(canonicalize(history, *side)) for side in sides)
 
-    joint = Joint(models, models[0].semiring, Budget(10**7, "the test"), any, any)
+    joint = JointAutomaton(models, models[0].semiring, Budget(10**7, "the test"), any, any)
     level, found = [((), 0, (), (1, 1))], {traces(())}
     for room in range(length - 1, -1, -1):
         ahead = []
