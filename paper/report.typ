@@ -204,11 +204,11 @@ Transformers, and the manuscript claims none of these.
 The run trusts Python, the certificate checker, the exact arithmetic of python-flint
 #data.versions.python-flint, and that Z3 #data.versions.z3-solver and cvc5 #data.versions.cvc5 are
 not both wrong. It trusts that each lemma says what its claim's argument needs. Beyond that, the
-solvers' proofs lean on the following steps. #if has-kernel [The kernel's proofs need none of them,
-  except that for 6.5a they give the reduction to finitely many spellings, and not that the finite
-  question is decidable. Under `scoped`, only the solvers prove 6.3. The kernel's proofs trust the kernel, the statements in Lean with their definitions, and the printer that writes
+solvers' proofs lean on the following steps. #if has-kernel [The kernel's proofs need none of them.
+  They trust the kernel, the statements in Lean with their definitions, and the printer that writes
   the register step as Lean. The definitions that are written by hand are only tested against the
-  Python.]
+  Python. The learner of 5.e and the decision procedure of 6.5a are proved as programs in Lean; the
+  shipped ones take quicker ways, and are only checked.]
 
 #ruled(
   (1.15fr, 3.2fr, 1.1fr),

@@ -69,7 +69,6 @@ class Verdict:
     """Every reason for which the claim failed."""
     kernel: KernelProof | None = None
     """What Lean's kernel accepted, if it ran. That raises a checked claim to proved."""
-    raised_scope: str = "all sizes, by the kernel"
 
     def __repr__(self) -> str:
         cause = "".join(f"; {failure:.100}" for failure in self.failures[:1])
@@ -82,7 +81,7 @@ class Verdict:
 
     @property
     def scope(self) -> str:
-        return self.raised_scope if self._raised else self.claim.scope
+        return "all sizes, by the kernel" if self._raised else self.claim.scope
 
     @property
     def _raised(self) -> bool:

@@ -147,7 +147,11 @@ CLAIMS = [
         "outside x and y so that it also covers z and the name that is read. A name's step "
         "commutes with g, by 6.2. For a frame, change g once more, outside x and z, to cover the "
         "registers just before the return; z is an equivariant function of those and of x. Both "
-        "halves are then shorter cases. The whole history starts with no names.",
+        "halves are then shorter cases. The whole history starts with no names. To compare two "
+        "finite deterministic machines, run them together. A well-matched word leads from one "
+        "pair of states to another with a pair of weights. For given ends those span at most a "
+        "plane, and each way of joining words is linear in each part. So keep a word only if it "
+        "enlarges a span: that stops, and the machines agree if they do on the words kept.",
         dependencies=["6.2"],
         trusted=steps("finite equivalence"),
         checks=[

@@ -7,24 +7,29 @@ the evidence that those define what the package computes. `Replay.lean` gives Le
 import json
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import reduce
 from itertools import product
 from typing import Any, NamedTuple
 
 from onps.automata import Alphabet, InputError, Machine, dyck
+from onps.automata.algebra import equivalent
 from onps.formal.events import Event, call, name, return_, symbol
 from onps.formal.model import ONPS, Step, View
+from onps.formal.model.views import Caller
 from onps.formal.orbits import count_orbits, orbit_bound
 from onps.formal.registers import (
     POLICIES,
     Canonicalizer,
     CanonicalSymbol,
+    Code,
     Discipline,
     canonicalize,
     compiled,
 )
 from onps.proofs.claim import CheckFailedError, require
 from onps.proofs.kernel.project import Project
+from onps.proofs.names.respelling import Reader
 
 
 class Case(NamedTuple):
@@ -38,12 +43,15 @@ class Case(NamedTuple):
 def replay(project: Project, policies: Mapping[str, Discipline] = POLICIES) -> None:
     """Raises `CheckFailedError` at the first question that the two answer differently."""
     draw = random.Random(0)
-    subjects = _machines(draw), _dyck(draw), _traces(draw, policies), _orbits(), _models(draw)
+    subjects = (
+        *(_machines(draw), _dyck(draw), _traces(draw, policies), _orbits()),
+        *(_models(draw), _comparisons(draw)),
+    )
     try:
         cases = [case for subject in subjects for case in subject]
     except Exception as error:  # code that raises where Lean has an answer differs from it
         raise CheckFailedError(f"the replay raised {type(error).__name__}: {error}") from error
-    project.build("Onps.Definitions.Model")
+    project.build("Onps.Definitions.Comparison")
     questions = "".join(json.dumps(case.question) + "\n" for case in cases)
     lines = project.run("env", "lean", "--run", "Replay.lean", given=questions).splitlines()
     require(len(lines) == len(cases), f"Lean answered {len(lines)} of {len(cases)} questions")
@@ -218,6 +226,8 @@ _SHAPES: Sequence[Mapping[str, Any]] = [
     {"slots": 2, "policy": "first", **_ONE, "types": ["t", "uu"], "reads_frame": False},
     {"slots": 3, "policy": "fifo", **_ONE, "pins": False},
     {"slots": 4, "policy": "lru", **_ONE, "frames": [], "pins": False},
+    {"slots": 1, "policy": "scoped", **_ONE, "types": ["t", "uu"]},
+    {"slots": 2, "policy": "scoped", **_ONE, "reads_frame": False},
 ]
 
 
@@ -238,8 +248,14 @@ def _view_numbers(view: View) -> list[int]:
     return numbers
 
 
+def _caller_numbers(caller: Caller) -> list[int]:
+    if caller.registers is None:
+        return [*_state_numbers(caller), *caller.pins]
+    return _view_numbers(View(caller.control, caller.coordinate, caller.registers, caller.frame))
+
+
 def _rule(view: View, read: CanonicalSymbol) -> Step:
-    caller = _state_numbers(view.caller) if view.caller else []
+    caller = _caller_numbers(view.caller) if view.caller else []
     own = len(read.code), len(read.label), read.slot + 1, len(read.type), len(read.attributes)
     digest = _digest([*_view_numbers(view), *caller, *own, read.pin])
     return Step(digest % 61, digest // 61 % 2, digest // 122 % 2)
@@ -269,3 +285,75 @@ def _models(draw: random.Random) -> Iterator[Case]:
             "bound": compilation.bounds.corrected,
         }
         yield Case(f"an ONPS under {policy} at B = {slots}", question, answer)
+
+
+# Two ONPSs. A rule is a table, with a row for each control and a column for each kind of event.
+
+_Table = list[list[tuple[Fraction, int]]]
+_CALL, _RETURN, _NOT_HELD, _HELD, _ECHO = range(5)
+
+_PAIRS: Sequence[tuple[Reader, Reader, list[str], int]] = [
+    ((0, "lru"), (1, "scoped"), ["f"], 4),
+    ((1, "lru"), (1, "fifo"), [], 7),
+    ((1, "scoped"), (1, "lru"), ["f"], 2),
+    ((2, "lru"), (2, "fifo"), [], 3),
+    ((1, "first"), (2, "lru"), [], 3),
+]
+"""Two readers, their frames, and how many spellings Lean gets. Its interpreter is too slow to give
+the last three as many as claim 6.5a asks for, and these are enough to tell them apart."""
+
+
+def _tabled(parts: Mapping[str, Any], table: _Table, final: Sequence[int]) -> tuple[ONPS, Any]:
+    """The declaration, and its JSON. Its coordinate is 1 + the slot that was just used."""
+
+    def rule(view: View, read: CanonicalSymbol) -> Step:
+        held = _ECHO if read.slot + 1 == view.coordinate else _HELD
+        column = {Code.CALL: _CALL, Code.RETURN: _RETURN, Code.EQ: held}.get(read.code, _NOT_HELD)
+        return Step(*table[view.control][column], read.slot + 1)
+
+    model = ONPS(
+        controls=range(len(table)),
+        coordinates=range(parts["slots"] + 1),
+        rule=rule,
+        final=lambda view: final[view.control],
+        **parts,
+    )
+    cells = [[(x.numerator, (x.denominator, to)) for x, to in row] for row in table]
+    return model, {**parts, "table": cells, "final": final}
+
+
+def _disguised(table: _Table, scales: Sequence[int]) -> _Table:
+    """Other steps with the same products, once each final weight is multiplied by its scale.
+    A factor moves along each step between controls, and another from each return to its call."""
+    moved = {_CALL: Fraction(2), _RETURN: Fraction(1, 2)}
+    return [
+        [(x * moved.get(kind, 1) * scale / scales[to], to) for kind, (x, to) in enumerate(row)]
+        for row, scale in zip(table, scales, strict=True)
+    ]
+
+
+def _comparisons(draw: random.Random) -> Iterator[Case]:
+    """Each rule against its disguise: one that every policy runs alike, the same with one weight
+    changed, and one that shows which names are held."""
+    for (*readers, frames, spellings), variant in product(_PAIRS, ("blind", "changed", "seeing")):
+        table = [
+            [(Fraction(draw.choice((-1, 2, 3))), draw.randrange(2)) for _ in range(5)]
+            for _ in range(2)
+        ]
+        table[0][_NOT_HELD] = table[0][_NOT_HELD][0], 1  # so that both controls are reached
+        for row in table:
+            row[_HELD] = row[_NOT_HELD] if variant != "seeing" else (Fraction(5), row[_HELD][1])
+            row[_ECHO] = row[_ECHO] if readers[0][0] else row[_HELD]
+        disguise = _disguised(table, (1, 3))
+        if variant == "changed":
+            kind = _RETURN if frames else _ECHO
+            disguise[1][kind] = 7 * disguise[1][kind][0], disguise[1][kind][1]
+        shared = {**_ONE, "frames": frames, "symbols": [], "pins": False, "reads_frame": False}
+        parts = [{**shared, "slots": slots, "policy": policy} for slots, policy in readers]
+        models, written = zip(
+            *map(_tabled, parts, (table, disguise), ((1, 2), (1, 6))), strict=True
+        )
+        question = {"subject": "comparison", "models": written}
+        question |= {"spellings": _LOOKALIKES[:spellings]}
+        title = f"the equivalence of {readers[0]} and {readers[1]} by a {variant} rule"
+        yield Case(title, question, bool(equivalent(*models)))

@@ -7,9 +7,6 @@ from onps.proofs.claim import Status
 from onps.proofs.kernel.audit import stated_claims
 from onps.proofs.runner import KernelProof, Verdict
 
-_IN_PART = {"6.5a": "few spellings suffice: all sizes, by the kernel; the decision is checked"}
-"""The scope of each claim whose theorems leave out a part of its statement."""
-
 
 def with_kernel(verdicts: Iterable[Verdict], proofs: Mapping[str, KernelProof]) -> list[Verdict]:
     """The verdicts with their proofs. A claim that is not open and has none has failed."""
@@ -18,8 +15,7 @@ def with_kernel(verdicts: Iterable[Verdict], proofs: Mapping[str, KernelProof]) 
         if verdict.claim.status is Status.OPEN:
             return verdict
         if proof := proofs.get(verdict.claim.id):
-            scope = _IN_PART.get(verdict.claim.id, verdict.raised_scope)
-            return replace(verdict, kernel=proof, raised_scope=scope)
+            return replace(verdict, kernel=proof)
         return replace(verdict, failures=(*verdict.failures, "the kernel has accepted no proof"))
 
     return list(map(judged, verdicts))

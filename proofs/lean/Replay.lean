@@ -1,5 +1,5 @@
 import Lean.Data.Json
-import Onps.Definitions.Model
+import Onps.Definitions.Comparison
 
 /-!
 Runs the definitions that the statements use, so that `onps.proofs.kernel.replay` can compare them
@@ -18,6 +18,10 @@ instance : FromJson Policy := ⟨fun
   | "fifo" => pure .fifo
   | "first" => pure .first
   | other => throw s!"no policy {other}"⟩
+
+instance : FromJson AnyPolicy := ⟨fun
+  | "scoped" => pure .scoped
+  | order => .shared <$> fromJson? order⟩
 
 /-! ## Machines -/
 
@@ -94,9 +98,9 @@ def canonicalTrace (question : Json) : Except String Json := do
   let history ← field (List Record) question "history"
   let run {S} (d : Discipline B S) :=
     (d.run d.start (history.map (·.event))).map fun (s, trace) => (s.registers, trace)
-  let result ← match ← field String question "policy" with
-    | "scoped" => pure (run (shipped.scoped B))
-    | _ => (field Policy question "policy").map fun policy => run (shipped B policy)
+  let result := match ← field AnyPolicy question "policy" with
+    | .scoped => run (shipped.scoped B)
+    | .shared order => run (shipped B order)
   let some (x, trace) := result | return .null
   return json% { trace: $(trace.map Record.of), registers:
     [$(x.occupied), $(x.spellings), $(x.types), $(x.attributes), $(x.pinned), $(x.ranks)] }
@@ -113,25 +117,29 @@ def digest (numbers : List Nat) : Nat := numbers.foldl (fun h n => (h * 31 + n +
 def topNumbers {B} (top : Top B) : List Nat :=
   (top.label.getD "").length :: ((slots B).filter top.pointers.get).map Int.toNat
 
-def viewNumbers {B} (v : View B Nat Nat) : List Nat :=
-  let x := v.registers
+def slotNumbers {B} (x : Registers B) : List Nat :=
   let order := ((slots B).filter x.occupied.get).mergeSort (x.ranks.get · ≤ x.ranks.get ·)
-  [v.control, v.coordinate] ++ topNumbers v.top ++ order.flatMap fun i =>
+  order.flatMap fun i =>
     [i.toNat, (x.types.get i).length, (x.attributes.get i).length, (x.pinned.get i).toNat]
+
+def viewNumbers {B} (v : View B Nat Nat) : List Nat :=
+  [v.control, v.coordinate] ++ topNumbers v.top ++ slotNumbers v.registers
+
+def callerNumbers {B} (c : Caller B Nat Nat) : List Nat :=
+  [c.control, c.coordinate] ++ topNumbers c.top ++ match c.saved with
+    | .pins pins => pins.entries.toList.map Bool.toNat
+    | .registers x => slotNumbers x
 
 def rule {B} (v : View B Nat Nat) (popped : Option (Caller B Nat Nat)) (a : Canonical) :
     Rat × Nat × Nat :=
   let r := Record.of a
-  let h := digest <| viewNumbers v ++
-    popped.toList.flatMap (fun c => [c.control, c.coordinate] ++ topNumbers c.top) ++
+  let h := digest <| viewNumbers v ++ popped.toList.flatMap callerNumbers ++
     [r.kind.length, r.label.length, (r.slot + 1).toNat, r.type.length,
       r.attributes.length, r.pin.toNat]
   ((h % 61 : Nat), h / 61 % 2, h / 122 % 2)
 
-/-- The raw weights of some histories, the compiled weights of some words, and the bound of 6.3. -/
-def modelWeights (question : Json) : Except String Json := do
-  let B ← field Nat question "slots"
-  let M : ONPS Rat B Nat Nat := {
+def readModel (B : Nat) (question : Json) : Except String (ONPS Rat B Nat Nat) := do
+  return {
     control := 0
     coordinate := 0
     frames := ← field _ question "frames"
@@ -143,12 +151,42 @@ def modelWeights (question : Json) : Except String Json := do
     readsFrame := ← field _ question "reads_frame"
     rule
     final := fun v => (digest (viewNumbers v) + 1 : Nat) }
+
+/-- The raw weights of some histories, the compiled weights of some words, and the bound of 6.3. -/
+def modelWeights (question : Json) : Except String Json := do
+  let M ← readModel (← field Nat question "slots") question
   let histories ← field (List (List Record)) question "histories"
   let words ← field (List (List Record)) question "words"
   return json% {
     raw: $(histories.map fun h => M.weight (h.map (·.event))),
     compiled: $(words.map fun w => M.compiled (w.map (·.canonical))),
     bound: $(2 * M.extraControl * 2 * M.orbits) }
+
+/-! ## Two ONPSs, each with a table for a rule -/
+
+/-- A row of the table is a control. Its columns are for a call, a return, a name that is not held,
+one that is, and one that follows itself at once. The coordinate is 1 + the slot just used. -/
+def readTabled (B : Nat) (question : Json) : Except String (ONPS Rat B Nat Nat) := do
+  let table ← field (Array (Array (Int × Nat × Nat))) question "table"
+  let final ← field (Array Int) question "final"
+  return { ← readModel B question with
+    final := fun v => final[v.control]!
+    rule := fun v _ a =>
+      let (column, slot) : Nat × Nat := match (a : Canonical) with
+        | .call _ => (0, 0)
+        | .internal (.inr a) =>
+          let slot := (a.slot + 1).toNat
+          (if a.code ≠ .eq then 2 else if slot ≠ v.coordinate then 3 else 4, slot)
+        | _ => (1, 0)
+      let (numerator, denominator, control) := table[v.control]![column]!
+      (mkRat numerator denominator, control, slot) }
+
+/-- The answer of the program of claim 6.5a. -/
+def sameWeights (question : Json) : Except String Json := do
+  let (one, other) ← field (Json × Json) question "models"
+  let M ← readTabled (← field Nat one "slots") one
+  let M' ← readTabled (← field Nat other "slots") other
+  return toJson (M.compare M' (← field _ question "spellings") (10 ^ 6))
 
 def answer (question : Json) : Except String Json := do
   match ← field String question "subject" with
@@ -157,6 +195,7 @@ def answer (question : Json) : Except String Json := do
   | "canonicalizer" => canonicalTrace question
   | "orbits" => orbitCounts question
   | "onps" => modelWeights question
+  | "comparison" => sameWeights question
   | other => throw s!"no subject {other}"
 
 def main : IO Unit := do

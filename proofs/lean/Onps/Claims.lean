@@ -4,8 +4,8 @@ import Onps.Automata.Dyck
 import Onps.Automata.Learning
 import Onps.Automata.Realisation
 import Onps.Automata.Witnesses
+import Onps.Names.Decision
 import Onps.Names.EvictionOrder
-import Onps.Names.FewNames
 import Onps.Names.Orbits
 import Onps.Names.TopFrame
 
@@ -123,6 +123,19 @@ theorem «6.3a».evictionOrder : Statement.«6.3a».evictionOrder := fun K _ _ _
 theorem «6.3a».topFrame : Statement.«6.3a».topFrame := fun K _ labels distinct =>
   have rank := TopFrame.context_rank K labels distinct
   ⟨rank, fun _ machine => rank.2 _ machine.context_rank⟩
+
+theorem «6.5a».decidable : Statement.«6.5a».decidable :=
+  fun _ _ _ _ _ _ _ _ _ _ _ _ _ M M' _ _ _ _ _ hQ hZ hQ' hZ' =>
+  M.compare_decides M' (M.onNames_finite hQ hZ) (M'.onNames_finite hQ' hZ')
+
+theorem «6.5a».sameWeights : Statement.«6.5a».sameWeights := fun _ _ _ _ _ _ _ _ M M' _ =>
+  M.same_weights M'
+
+theorem «6.5a».finiteMachine : Statement.«6.5a».finiteMachine := fun _ _ _ _ _ M _ _ events hQ hZ =>
+  ⟨M.onNames_weight, M.onNames_finite hQ hZ events⟩
+
+theorem «6.5a».finiteQuestion : Statement.«6.5a».finiteQuestion :=
+  fun _ _ _ _ _ _ _ _ _ _ A A' L => Comparison.decides (P := ⟨A, A', L⟩)
 
 theorem «6.5a».fewNames : Statement.«6.5a».fewNames := fun _ _ _ _ _ _ _ _ => few_names
 

@@ -1,6 +1,6 @@
 import Onps.Definitions.Analysis
+import Onps.Definitions.Comparison
 import Onps.Definitions.Learning
-import Onps.Definitions.Model
 
 /-!
 # The statements
@@ -198,7 +198,8 @@ def «A.1a».tighterBound : Prop :=
 
 /-! ## Compiling an ONPS -/
 
-/-- The compiled machine gives a history's trace the weight of the history, for any rule. -/
+/-- The compiled machine gives a history's trace the weight of the history, for any rule and
+each of the four policies. -/
 def «6.3».sameWeights : Prop :=
   ∀ (K Q Z : Type) [Field K] (B : Nat) (M : ONPS K B Q Z) h s w,
     M.discipline.run M.discipline.start h = some (s, w) → M.compiled w = M.weight h
@@ -222,9 +223,37 @@ def «6.3a».topFrame : Prop :=
     HasRank (contextHankel (frameReader K labels).compiled) (labels.length + 1) ∧
     ∀ n, HasVPA (frameReader K labels).compiled n → labels.length + 1 ≤ n ^ 2
 
+/-! ## Deciding equivalence on raw names -/
+
+/-- The program `compare` decides whether two ONPSs weigh every history alike, over all spellings.
+Each has any rule, any number of slots and any of the four policies, `scoped` included. -/
+def «6.5a».decidable : Prop :=
+  ∀ (K Q Z Q' Z' : Type) [Field K] [DecidableEq K] [DecidableEq Q] [DecidableEq Z] [DecidableEq Q']
+    [DecidableEq Z'] (B B' : Nat) (M : ONPS K B Q Z) (M' : ONPS K B' Q' Z')
+    (qs : List Q) (zs : List Z) (qs' : List Q') (zs' : List Z') (spellings : List String),
+    Enumerates qs → Enumerates zs → Enumerates qs' → Enumerates zs' →
+    spellings.Nodup → 3 * (B + B') < spellings.length →
+    Decides (M.compare M' spellings) (∀ h, M.weight h = M'.weight h)
+
+/-- For they agree on all histories if they do on those over `3 (B + B') + 1` spellings. -/
+def «6.5a».sameWeights : Prop :=
+  ∀ (K Q Z Q' Z' : Type) [Field K] (B B' : Nat) (M : ONPS K B Q Z) (M' : ONPS K B' Q' Z') spellings,
+    spellings.Nodup → 3 * (B + B') < spellings.length →
+    (∀ h, SpelledFrom spellings h → M.weight h = M'.weight h) → M.weight = M'.weight
+
+/-- On finitely many events an ONPS is a finite deterministic weighted VPA. -/
+def «6.5a».finiteMachine : Prop :=
+  ∀ (K Q Z : Type) [Field K] (B : Nat) (M : ONPS K B Q Z) (qs : List Q) (zs : List Z) events,
+    Enumerates qs → Enumerates zs → M.onNames.weight = M.weight ∧ M.onNames.FiniteOver events
+
+/-- And the program `answer` decides whether any two such machines agree. -/
+def «6.5a».finiteQuestion : Prop :=
+  ∀ (K C R I Q Q' : Type) [Field K] [DecidableEq K] [DecidableEq Q] [DecidableEq Q']
+    (A : DVPA K C R I Q) (A' : DVPA K C R I Q') L, A.FiniteOver L → A'.FiniteOver L →
+    Decides (Comparison.answer ⟨A, A', L⟩) (∀ w, (∀ a ∈ w, L.Has a) → A.weight w = A'.weight w)
+
 /-- Whatever two sets of registers make of a history with all its frames closed, they make of one
-over any `3 (B + B') + 1` spellings. An ONPS's weight is a function of its trace, so two that agree
-on the histories over those spellings agree on all. -/
+over any `3 (B + B') + 1` spellings. That holds for any steps that commute with renaming. -/
 def «6.5a».fewNames : Prop :=
   ∀ (B B' : Nat) (S S' : Type) (d : Discipline B S) (d' : Discipline B' S') spellings h,
     d.Nominal → d'.Nominal → spellings.Nodup → 3 * (B + B') < spellings.length → Balanced Eq h →

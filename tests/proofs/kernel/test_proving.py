@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 
 from onps.automata import InputError
-from onps.formal.model import ONPS
+from onps.formal.model import ONPS, questions
 from onps.formal.registers import POLICIES, Discipline, Values
 from onps.proofs import kernel
 from onps.proofs.claim import CheckFailedError, Status
@@ -52,11 +52,10 @@ def test_every_claim_that_is_not_open_is_stated():
     assert stated_claims() == SETTLED
 
 
-def test_the_scope_says_when_the_kernel_proves_only_a_part():
-    ids = "5.b", "6.5a"
-    verdicts = [Verdict(all_claims()[id], (), (), ()) for id in ids]
-    whole, part = kernel.with_kernel(verdicts, dict.fromkeys(ids, KernelProof(("t",), ())))
-    assert whole.scope == "all sizes, by the kernel" and "the decision is checked" in part.scope
+def test_a_theorem_widens_the_scope_of_a_checked_claim():
+    checked = Verdict(all_claims()["6.5a"], (), (), ())
+    (raised,) = kernel.with_kernel([checked], {"6.5a": KernelProof(("t",), ())})
+    assert "≤" in checked.scope and raised.scope == "all sizes, by the kernel"
 
 
 def test_every_such_claim_is_proved(proofs):
@@ -180,3 +179,35 @@ def test_a_compiler_may_ignore_nothing(folder, monkeypatch, fault):
     monkeypatch.setattr(ONPS, "compile", lambda model: compile(replace(model, **fault(model))))
     with pytest.raises(CheckFailedError, match=r"differ on an ONPS .* at compiled"):
         prove(folder=folder)
+
+
+def test_a_decision_must_compare_the_weights(folder, monkeypatch):
+    monkeypatch.setattr(questions, "_witness", lambda *_, **__: None)
+    with pytest.raises(CheckFailedError, match=r"differ on the equivalence .* changed rule"):
+        prove(folder=folder)
+
+
+def test_a_scoped_compiler_must_restore_the_callers_names(folder, monkeypatch):
+    back = ONPS.return_move
+
+    def keeps_names(model, view, caller):
+        kept = caller._replace(registers=caller.registers and view.registers)
+        return back(model, view, kept)
+
+    monkeypatch.setattr(ONPS, "return_move", keeps_names)
+    with pytest.raises(CheckFailedError, match="differ on an ONPS under scoped"):
+        prove(folder=folder)
+
+
+@pytest.mark.parametrize(
+    ("file", "right", "wrong"),
+    [
+        ("Definitions/Comparison.lean", "[u], v => u.1 * v.2 = u.2 * v.1", "[_], _ => true"),
+        ("Definitions/Comparison.lean", "[false, M.pins].map", "[false].map"),
+        ("Statements.lean", "3 * (B + B') < spellings.length", "B + B' ≤ spellings.length"),
+    ],
+    ids=["one word for each pair of ends", "no pins", "too few spellings"],
+)
+def test_a_faulty_comparison_is_rejected(folder, tmp_path, file, right, wrong):
+    with pytest.raises(CheckFailedError, match=r"differ on the equivalence|error: Onps/"):
+        prove(sources=edited(tmp_path, file, (right, wrong)), folder=folder)

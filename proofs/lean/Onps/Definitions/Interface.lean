@@ -47,6 +47,7 @@ structure Mention where
   type : String
   attributes : List String
   pin : Bool
+  deriving DecidableEq
 
 @[ext] structure Registers (B : Nat) where
   occupied : Table B Bool

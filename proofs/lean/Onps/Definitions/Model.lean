@@ -10,6 +10,18 @@ A model of `onps.formal.model`, on top of the shipped register step.
 namespace Onps
 open Lean.Grind
 
+/-- The four shipped policies. Under three of them, all frames share one set of names. -/
+inductive AnyPolicy | shared (order : Policy) | «scoped»
+  deriving DecidableEq
+
+def AnyPolicy.order : AnyPolicy → Policy
+  | .shared order => order
+  | .scoped => .lru
+
+/-- What a call saves: the pins or, under `scoped`, the whole registers. -/
+inductive Saved (B : Nat) | pins (pins : Table B Bool) | registers (x : Registers B)
+  deriving DecidableEq
+
 /-- The frame on top of the stack: its label, which the root lacks, and the slots that it pinned. -/
 structure Top (B : Nat) where
   label : Option String
@@ -30,7 +42,7 @@ structure Caller (B : Nat) (Q Z : Type) where
   control : Q
   coordinate : Z
   top : Top B
-  pins : Table B Bool
+  saved : Saved B
   deriving DecidableEq
 
 /-- An ONPS with `B` slots, controls `Q` and coordinates `Z`. The `rule` is any function at all.
@@ -44,7 +56,7 @@ structure ONPS (K : Type) (B : Nat) (Q Z : Type) where
   types : List String
   attributes : List (List String)
   pins : Bool
-  policy : Policy
+  policy : AnyPolicy
   readsFrame : Bool
   rule : View B Q Z → Option (Caller B Q Z) → Canonical → K × Q × Z
   final : View B Q Z → K
@@ -62,7 +74,16 @@ def Top.opened (label : Option String) : Top B := ⟨label, table B fun _ => fal
 namespace ONPS
 variable (M : ONPS K B Q Z)
 
-def discipline : Discipline B := shipped B M.policy
+/-- The printed step of its policy. -/
+def discipline : Discipline B (Saved B) :=
+  let shared := shipped B M.policy.order
+  let saving := shipped.scoped B
+  { empty := if M.policy = .scoped then saving.empty else shared.empty
+    mention := if M.policy = .scoped then saving.mention else shared.mention
+    enter x :=
+      if M.policy = .scoped then (saving.enter x).map id .registers
+      else (shared.enter x).map id .pins
+    leave x := fun | .registers y => saving.leave x y | .pins pins => shared.leave x pins }
 
 def initial : View B Q Z := ⟨M.control, M.coordinate, M.discipline.empty.anonymous, .opened none⟩
 
@@ -80,6 +101,9 @@ def nextTop (top : Top B) : Canonical → Top B
         top.pointers.get i || (M.readsFrame && a.pin && i == a.slot) }
   | _ => top
 
+def caller (label : String) (v : View B Q Z) : Caller B Q Z :=
+  ⟨label, v.control, v.coordinate, v.top, (M.discipline.enter v.registers).2⟩
+
 /-- The weight of a symbol, and the view and the stack after it, given the registers after it. -/
 def move (v : View B Q Z) (stack : List (Caller B Q Z)) (a : Canonical) (after : Registers B) :
     K × View B Q Z × List (Caller B Q Z) :=
@@ -88,12 +112,12 @@ def move (v : View B Q Z) (stack : List (Caller B Q Z)) (a : Canonical) (after :
   (if M.declares a then weight else 0,
    ⟨control, coordinate, after.anonymous, (popped.map (·.top)).getD (M.nextTop v.top a)⟩,
    match a with
-   | .call c => ⟨c, v.control, v.coordinate, v.top, (M.discipline.enter v.registers).2⟩ :: stack
+   | .call c => M.caller c v :: stack
    | .ret _ => stack.tail
    | .internal _ => stack)
 
 /-- The run on raw names: the canonicalizer keeps them, and the rule sees a view. -/
-def rawRun : List Event → Snapshot B → View B Q Z → List (Caller B Q Z) → K
+def rawRun : List Event → Snapshot B (Saved B) → View B Q Z → List (Caller B Q Z) → K
   | [], _, v, stack => if stack.isEmpty then M.final v else 0
   | e :: h, s, v, stack =>
     match M.discipline.step s e with
@@ -110,7 +134,7 @@ renaming, a name is a fresh one or one that a slot holds, so the compiler tries 
 def follow (x : Registers B) (stack : List (Caller B Q Z)) : Canonical → Option (Registers B)
   | .call _ => some (M.discipline.enter x).1
   | .ret r => stack.head?.bind fun top =>
-    if top.label = r then some (M.discipline.leave x top.pins) else none
+    if top.label = r then some (M.discipline.leave x top.saved) else none
   | .internal (.inl _) => some x
   | .internal (.inr a) =>
     let tries := ("" :: (slots B).map numeral).map fun spelling =>
@@ -132,7 +156,7 @@ def compiled (w : List Canonical) : K := M.compiledRun w M.initial []
 
 /-- What the control must hold besides Q: the eviction order, and the top frame if it is read. -/
 def extraControl : Nat :=
-  (if M.policy = .first then 1 else factorial B) *
+  (if M.policy.order = .first then 1 else factorial B) *
   (if M.readsFrame then (M.frames.length + 1) * (if M.pins then 2 ^ B else 1) else 1)
 
 /-- The orbits of the registers when no name sits in two slots (claim A.1a). -/
@@ -149,7 +173,7 @@ def everyTrace (K : Type) [Field K] (B : Nat) : ONPS K B Unit Unit where
   types := ["t"]
   attributes := [[]]
   pins := false
-  policy := .lru
+  policy := .shared .lru
   readsFrame := false
   rule _ _ _ := (1, (), ())
   final _ := 1

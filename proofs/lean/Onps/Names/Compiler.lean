@@ -66,26 +66,55 @@ theorem encode_anonymous (n : Mention) : ∃ spelling ∈ "" :: (slots B).map nu
 
 end Registers
 
+def AnyPolicy.save (policy : AnyPolicy) (x : Registers B) : Saved B :=
+  if policy = .scoped then .registers x else .pins x.pinned
+
+def Saved.restore (x : Registers B) : Saved B → Registers B
+  | .pins pinned => { x with pinned }
+  | .registers y => y
+
+def Saved.anonymous : Saved B → Saved B
+  | .pins pinned => .pins pinned
+  | .registers y => .registers y.anonymous
+
+theorem AnyPolicy.save_anonymous (policy : AnyPolicy) (x : Registers B) :
+    policy.save x.anonymous = (policy.save x).anonymous := by
+  unfold save; split <;> rfl
+
+theorem Saved.restore_anonymous (saved : Saved B) (x : Registers B) :
+    saved.anonymous.restore x.anonymous = (saved.restore x).anonymous := by
+  cases saved <;> rfl
+
+/-- The rules of all four policies at once. -/
+def anyRules (B : Nat) (policy : AnyPolicy) : Discipline B (Saved B) where
+  empty := .blank
+  mention x n := (x.write policy.order (x.encode n) n.spelling, x.encode n)
+  enter x := (x, policy.save x)
+  leave := Saved.restore
+
 namespace ONPS
 variable (M : ONPS K B Q Z)
 
 omit [Field K] in
-theorem discipline_eq : M.discipline = rules B M.policy := shipped_eq ..
+theorem discipline_eq : M.discipline = anyRules B M.policy := by
+  simp only [discipline, shipped_eq, scoped_eq]
+  cases M.policy <;>
+    exact Discipline.same (fun _ _ => rfl) ⟨rfl, fun _ => rfl, fun _ s => by cases s <;> rfl⟩
 
 omit [Field K] in
 theorem follow_name {x stack a after} (h : M.follow x stack (.internal (.inr a)) = some after) :
-    ∃ n, x.encode n = a ∧ after = x.write M.policy a n.spelling := by
+    ∃ n, x.encode n = a ∧ after = x.write M.policy.order a n.spelling := by
   simp only [follow, discipline_eq, Option.map_eq_some_iff] at h
   obtain ⟨result, found, rfl⟩ := h
   obtain ⟨spelling, _, rfl⟩ := mem_map.1 (mem_of_find?_eq_some found)
   have same := find?_some found
   replace same : x.encode ⟨spelling, a.type, a.attributes, a.pin⟩ = a := of_decide_eq_true same
-  exact ⟨_, same, by simp only [rules, same]⟩
+  exact ⟨_, same, by simp only [anyRules, same]⟩
 
 omit [Field K] in
 theorem follow_encode (x : Registers B) (stack) (n : Mention) : ∃ spelling,
     M.follow x.anonymous stack (.internal (.inr (x.encode n))) =
-      some (x.anonymous.write M.policy (x.encode n) spelling) := by
+      some (x.anonymous.write M.policy.order (x.encode n) spelling) := by
   cases h : M.follow x.anonymous stack (.internal (.inr (x.encode n))) with
   | some after => obtain ⟨n, _, rfl⟩ := M.follow_name h; exact ⟨_, rfl⟩
   | none =>
@@ -97,7 +126,8 @@ theorem follow_encode (x : Registers B) (stack) (n : Mention) : ∃ spelling,
 machine's stack holds the canonicalizer's. -/
 theorem compiledRun_eq {h s t w v stack} (run : M.discipline.run s h = some (t, w))
     (registers : v.registers = s.registers.anonymous)
-    (frames : s.frames = stack.map fun top => (top.label, top.pins)) :
+    (frames : s.frames.map (fun f => (f.1, f.2.anonymous)) =
+      stack.map fun top => (top.label, top.saved)) :
     M.compiledRun w v stack = M.rawRun h s v stack := by
   induction h generalizing s w v stack with
   | nil => cases run; rfl
@@ -105,30 +135,37 @@ theorem compiledRun_eq {h s t w v stack} (run : M.discipline.run s h = some (t, 
     obtain ⟨s', a, w, step, rest, rfl⟩ := Discipline.run_cons run
     suffices ∃ after, M.follow v.registers stack a = some after ∧
         after.anonymous = s'.registers.anonymous ∧
-        s'.frames = (M.move v stack a s'.registers).2.2.map fun top => (top.label, top.pins) by
+        s'.frames.map (fun f => (f.1, f.2.anonymous)) =
+          (M.move v stack a s'.registers).2.2.map fun top => (top.label, top.saved) by
       obtain ⟨after, follow, same, frames⟩ := this
       have move : M.move v stack a after = M.move v stack a s'.registers := by
         simp only [move, same]
       simp only [compiledRun, rawRun, step, follow, move]
       rw [ih rest rfl frames]
-    obtain ⟨x, _⟩ := s
-    cases frames
+    obtain ⟨x, saved⟩ := s
     rw [discipline_eq] at step
-    simp only [move, registers]
+    simp only [move, caller, registers]
     match e with
-    | .internal (.inl _) => cases step; exact ⟨_, rfl, rfl, rfl⟩
-    | .call _ => cases step; simp only [follow, discipline_eq]; exact ⟨_, rfl, rfl, rfl⟩
+    | .internal (.inl _) => cases step; exact ⟨_, rfl, rfl, frames⟩
+    | .call _ =>
+      cases step
+      simp only [follow, discipline_eq]
+      exact ⟨_, rfl, rfl, by simpa [anyRules, AnyPolicy.save_anonymous] using frames⟩
     | .internal (.inr n) =>
       cases step
       obtain ⟨spelling, e⟩ := M.follow_encode x stack n
-      exact ⟨_, e, rfl, rfl⟩
+      exact ⟨_, e, rfl, frames⟩
     | .ret r =>
-      obtain _ | ⟨top, stack⟩ := stack
+      obtain _ | ⟨⟨c, saved⟩, below⟩ := saved
       · cases step
-      simp only [Discipline.step, map_cons] at step
+      obtain _ | ⟨top, stack⟩ := stack
+      · cases frames
+      simp only [map_cons, cons.injEq, Prod.mk.injEq] at frames
+      obtain ⟨⟨rfl, same⟩, frames⟩ := frames
+      simp only [Discipline.step] at step
       split at step <;> cases step
       simp only [follow, discipline_eq, head?_cons, Option.bind_some]
-      exact ⟨_, if_pos ‹_›, rfl, rfl⟩
+      exact ⟨_, if_pos ‹_›, by simp [anyRules, ← same, Saved.restore_anonymous], frames⟩
 
 end ONPS
 

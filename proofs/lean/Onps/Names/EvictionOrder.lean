@@ -177,6 +177,6 @@ theorem needs_factorial {n} (machine : HasVPA (everyTrace K B).compiled n) : fac
   rw [← evict K σ (done := []) filled (by simpa using sorted) (by simp [π_perm.mem_iff])
     (σ_perm.trans π_perm.symm).length_eq, ← second, ← first]
   simp [nestedHankel, nested, Nested.internals, ONPS.compiled, weight, word, ONPS.initial,
-    ONPS.discipline_eq, rules, Function.comp_def]
+    ONPS.discipline_eq, anyRules, Function.comp_def]
 
 end Onps.EvictionOrder

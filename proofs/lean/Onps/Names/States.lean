@@ -29,6 +29,9 @@ theorem mem_tables [Inhabited V] {values : List V} {t : Table B V}
     mem_tuples.2 ⟨by simp, by simpa using fun _ i a b e => e ▸ h i ⟨a, b⟩⟩,
     Table.ext fun _ => Table.get_ofList _⟩
 
+theorem mem_bool_tables (t : Table B Bool) : t ∈ tables B [false, true] :=
+  mem_tables fun i _ => by cases t.get i <;> simp
+
 /-- The ranks are a permutation of the slots. -/
 def IsOrder (ranks : Table B Int) : Prop :=
   ∀ i, IsSlot B i → IsSlot B (ranks.get i) ∧ ∀ j, IsSlot B j → ranks.get i = ranks.get j → i = j
@@ -60,7 +63,7 @@ def contents : List (Bool × (String × List String) × Bool) :=
   (false, ("", []), false) :: (pairs (pairs M.types M.attributes) [false, true]).map (true, ·)
 
 def orders : List (Table B Int) :=
-  if M.policy = .first then [Registers.blank.ranks] else (arrangements B (slots B)).map .ofList
+  if M.policy.order = .first then [Registers.blank.ranks] else (arrangements B (slots B)).map .ofList
 
 def registerStates : List (Registers B) :=
   (pairs (tables B M.contents) M.orders).map fun (t, ranks) => Registers.anonymous
@@ -75,7 +78,7 @@ def tops : List (Top B) :=
   else [.opened none]
 
 theorem length_states : M.registerStates.length * M.tops.length = M.extraControl * M.orbits := by
-  have orders : M.orders.length = if M.policy = .first then 1 else factorial B := by
+  have orders : M.orders.length = if M.policy.order = .first then 1 else factorial B := by
     simp [orders, apply_ite length, length_arrangements]
   have contents : M.contents.length = 1 + 2 * M.types.length * M.attributes.length := by
     simp [contents]; grind
@@ -88,7 +91,7 @@ structure SoundRegisters (x : Registers B) : Prop where
     if x.occupied.get i then x.types.get i ∈ M.types ∧ x.attributes.get i ∈ M.attributes
     else x.types.get i = "" ∧ x.attributes.get i = [] ∧ x.pinned.get i = false
   order : IsOrder x.ranks
-  fixed : M.policy = .first → x.ranks = Registers.blank.ranks
+  fixed : M.policy.order = .first → x.ranks = Registers.blank.ranks
 
 theorem SoundRegisters.mem {M : ONPS K B Q Z} {x} (h : M.SoundRegisters x) :
     x.anonymous ∈ M.registerStates := by
@@ -112,7 +115,7 @@ theorem mem_tops {top : Top B} : top ∈ M.tops ↔
     (top.label = none ∨ M.readsFrame ∧ ∃ l ∈ M.frames, some l = top.label) ∧
     (¬ (M.readsFrame ∧ M.pins) → top.pointers = table B fun _ => false) := by
   obtain ⟨label, pointers⟩ := top
-  have : pointers ∈ tables B [false, true] := mem_tables fun i _ => by cases pointers.get i <;> simp
+  have := mem_bool_tables pointers
   cases reads : M.readsFrame <;> cases pins : M.pins <;>
     simp [tops, reads, pins, Top.opened] <;> grind
 
@@ -132,18 +135,29 @@ theorem nextTop_mem {top a} (h : top ∈ M.tops) (declared : M.declares a) :
     simp only [declares] at declared
     grind
 
-/-- The invariant of the compiled machine. A saved pin's slot is occupied, so it can be restored. -/
+/-- What a call saved can be restored over the registers `x`: a saved pin's slot is occupied. -/
+def Restorable (x : Registers B) : Saved B → Prop
+  | .pins pins => M.policy ≠ .scoped ∧ ∀ i, IsSlot B i → pins.get i → x.occupied.get i
+  | .registers y => M.policy = .scoped ∧ y.anonymous = y ∧ M.SoundRegisters y
+
+theorem Restorable.mono {M : ONPS K B Q Z} {x y saved} (h : M.Restorable x saved)
+    (more : M.policy ≠ .scoped → ∀ i, IsSlot B i → x.occupied.get i → y.occupied.get i) :
+    M.Restorable y saved := by
+  cases saved with
+  | pins => exact ⟨h.1, fun i hi pin => more h.1 i hi (h.2 i hi pin)⟩
+  | registers => exact h
+
+/-- The invariant of the compiled machine. -/
 structure Sound (v : View B Q Z) (stack : List (Caller B Q Z)) : Prop where
   anonymous : v.registers.anonymous = v.registers
   registers : M.SoundRegisters v.registers
   top : v.top ∈ M.tops
-  callers : ∀ c ∈ stack, c.label ∈ M.frames ∧ c.top ∈ M.tops ∧
-    ∀ i, IsSlot B i → c.pins.get i → v.registers.occupied.get i
+  callers : ∀ c ∈ stack, c.label ∈ M.frames ∧ c.top ∈ M.tops ∧ M.Restorable v.registers c.saved
 
 theorem sound_initial : M.Sound M.initial [] := by
   simp only [initial, discipline_eq]
   refine ⟨rfl, ⟨?_, .blank, fun _ => rfl⟩, by simp [mem_tops, Top.opened], nofun⟩
-  simp +contextual [rules, Registers.anonymous, Registers.blank]
+  simp +contextual [anyRules, Registers.anonymous, Registers.blank]
 
 variable [Field K]
 
@@ -156,22 +170,30 @@ theorem Sound.move {M : ONPS K B Q Z} {v stack a after} (h : M.Sound v stack)
   match a with
   | .internal (.inl _) => cases follow; exact ⟨rfl, ⟨slots, order, fixed⟩, top, h.callers⟩
   | .call c =>
-    simp only [ONPS.follow, ONPS.move, discipline_eq] at follow ⊢
+    simp only [ONPS.follow, ONPS.move, caller, discipline_eq] at follow ⊢
     cases follow
     refine ⟨rfl, ⟨slots, order, fixed⟩, top,
-      forall_mem_cons.2 ⟨⟨of_decide_eq_true declared, h.top, fun i hi => ?_⟩, h.callers⟩⟩
+      forall_mem_cons.2 ⟨⟨of_decide_eq_true declared, h.top, ?_⟩, h.callers⟩⟩
+    simp only [anyRules, AnyPolicy.save]
+    split
+    · exact ⟨‹_›, h.anonymous, h.registers⟩
+    refine ⟨‹_›, fun i hi => ?_⟩
     have := slots i hi
-    simp only [rules, Registers.anonymous]; grind
+    simp only [Registers.anonymous]; grind
   | .ret r =>
     obtain _ | ⟨c, stack⟩ := stack
     · cases follow
     simp only [ONPS.follow, discipline_eq, head?_cons, Option.bind_some] at follow
     split at follow <;> cases follow
-    obtain ⟨⟨_, top, pins⟩, below⟩ := forall_mem_cons.1 h.callers
-    refine ⟨rfl, ⟨fun i hi => ?_, order, fixed⟩, top, below⟩
-    have := slots i hi
-    have := pins i hi
-    simp only [ONPS.move, rules, Registers.anonymous]; grind
+    obtain ⟨⟨_, top, restorable⟩, below⟩ := forall_mem_cons.1 h.callers
+    obtain ⟨_, _, _, _, _ | y⟩ := c
+    · refine ⟨rfl, ⟨fun i hi => ?_, order, fixed⟩, top, below⟩
+      have := slots i hi
+      have := restorable.2 i hi
+      simp only [ONPS.move, anyRules, Saved.restore, Registers.anonymous]; grind
+    · obtain ⟨saves, _, slots, order, fixed⟩ := restorable
+      exact ⟨rfl, ⟨slots, order, fixed⟩, top, fun c hc =>
+        ⟨(below c hc).1, (below c hc).2.1, (below c hc).2.2.mono (absurd saves)⟩⟩
   | .internal (.inr a) =>
     obtain ⟨n, code, rfl⟩ := M.follow_name follow
     refine ⟨rfl, ⟨fun i hi => ?_, order.write _ n.spelling (code ▸ v.registers.encode_slot n),
@@ -182,9 +204,9 @@ theorem Sound.move {M : ONPS K B Q Z} {v stack a after} (h : M.Sound v stack)
     · rw [← fixed first]
       exact Table.ext fun i hi => by
         simp [ONPS.move, Registers.anonymous, Registers.write, get_table hi, first]
-    · obtain ⟨label, top, pins⟩ := h.callers c hc
-      exact ⟨label, top, fun i hi pin => by
-        simp [ONPS.move, Registers.anonymous, Registers.write, get_table hi, pins i hi pin]⟩
+    · obtain ⟨label, top, restorable⟩ := h.callers c hc
+      exact ⟨label, top, restorable.mono fun _ i hi held => by
+        simp [ONPS.move, Registers.anonymous, Registers.write, get_table hi, held]⟩
 
 /-- The weight of a symbol and the configuration after it, where the weight is zero if no event
 has that symbol. -/
@@ -205,8 +227,7 @@ theorem next_spec (v stack a w) (h : M.Sound v stack) :
 
 def deterministic : Deterministic M.compiledRun M.Sound where
   internal a v := ((M.next v [] (.internal a)).1, (M.next v [] (.internal a)).2.1)
-  call c v := ((M.next v [] (.call c)).1, (M.next v [] (.call c)).2.1,
-    ⟨c, v.control, v.coordinate, v.top, (M.discipline.enter v.registers).2⟩)
+  call c v := ((M.next v [] (.call c)).1, (M.next v [] (.call c)).2.1, M.caller c v)
   ret r top v := ((M.next v [top] (.ret r)).1, (M.next v [top] (.ret r)).2.1)
   on_end _ _ _ := rfl
   on_empty _ _ _ := rfl
@@ -239,17 +260,21 @@ theorem compiled_hasVPA {controls : List Q} {coordinates : List Z} (hQ : Enumera
       fun ((q, z), x, top) => (⟨q, z, x, top⟩ : View B Q Z)
   obtain ⟨callers, distinct', _, mem'⟩ := exists_nodup <|
     (pairs (pairs controls coordinates)
-      (pairs M.frames (pairs M.tops (tables B [false, true])))).map
-      fun ((q, z), label, top, pins) => (⟨label, q, z, top, pins⟩ : Caller B Q Z)
+      (pairs M.frames (pairs M.tops
+        ((tables B [false, true]).map .pins ++ M.registerStates.map .registers)))).map
+      fun ((q, z), label, top, saved) => (⟨label, q, z, top, saved⟩ : Caller B Q Z)
   refine ⟨views.length, ?_, M.deterministic.hasVPA ⟨distinct, distinct'⟩ (fun v stack h =>
     ⟨(mem _).2 ?_, fun c hc => (mem' _).2 ?_⟩) M.sound_initial⟩
   · simp only [length_map, length_pairs, length_states] at size
     exact Nat.le_trans size (Nat.le_of_eq (by ac_rfl))
   · exact mem_map.2 ⟨((v.control, v.coordinate), v.registers, v.top),
       by simp [hQ.2, hZ.2, h.top, h.anonymous ▸ h.registers.mem], rfl⟩
-  · have : c.pins ∈ tables B [false, true] := mem_tables fun i _ => by cases c.pins.get i <;> simp
-    exact mem_map.2 ⟨((c.control, c.coordinate), c.label, c.top, c.pins),
-      by simp [hQ.2, hZ.2, this, (h.callers c hc).1, (h.callers c hc).2.1], rfl⟩
+  · obtain ⟨label, top, restorable⟩ := h.callers c hc
+    refine mem_map.2 ⟨((c.control, c.coordinate), c.label, c.top, c.saved), ?_, rfl⟩
+    simp only [mem_pairs, hQ.2, hZ.2, label, top, true_and]
+    match c.saved, restorable with
+    | .pins pins, _ => exact mem_append_left _ (mem_map_of_mem (mem_bool_tables pins))
+    | .registers y, ⟨_, same, sound⟩ => exact mem_append_right _ (mem_map_of_mem (same ▸ sound.mem))
 
 end ONPS
 

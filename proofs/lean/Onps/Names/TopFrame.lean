@@ -41,7 +41,7 @@ theorem compiledRun_eq (w v stack) : (frameReader K labels).compiledRun w v stac
         simp [run, ONPS.follow, ONPS.move, ONPS.declares, ONPS.nextTop, frameReader, known]
     | .call c, _ =>
       by_cases e : c ∈ labels <;> simp [run, ONPS.follow, ONPS.move, ONPS.declares, ONPS.nextTop,
-        frameReader, Top.opened, e, Semiring.zero_mul, Semiring.one_mul]
+        ONPS.caller, frameReader, Top.opened, e, Semiring.zero_mul, Semiring.one_mul]
 
 theorem compiled_eq (w) : (frameReader K labels).compiled w = run K labels w none [] :=
   compiledRun_eq ..
