@@ -1,16 +1,17 @@
-// The argument for claim 6.5b. It is the one part of the report that no run produces.
-= An argument for 6.5b
+// The proof of claim 6.5b, as `proofs/lean/Onps/Nominal` has it. No run produces this text.
+= The proof of 6.5b
 
-No program has checked this section, so 6.5 and 6.5b stay open in our count. It uses one outside
-theorem, the Noetherian property of FI-modules [8]. Weighted automata with orbit-finite states and
-no stack are studied in [9], which also allows guessing. We have read the abstracts of both papers
-and not their proofs, and have not established that the statement is new.
+This section follows the proof in Lean, and uses no outside theorem. Its lemma is a case of the
+Noetherian property of FI-modules [8]. Weighted automata with orbit-finite states and no stack are
+studied in [9], which also allows guessing. We have read the abstracts of both papers and not their
+proofs, and have not established that the statement is new. The remarks on an ONPS and on what the
+statement excludes are not in Lean.
 
 *Definitions.* Names form one infinite set. A letter is one of finitely many labels, with or without
 a name, and $N(w)$ is the set of names in the word $w$. The function $f$ takes values in a field, is
 zero on words that are not well matched, and is _equivariant_: $f(g w) = f(w)$ for each permutation
-$g$ of the names. A set is _orbit-finite_ if it is an equivariant image of finitely many sets of
-tuples of distinct names, each of one length; the names of an element are its least support. A
+$g$ of the names. A set on which those act is _orbit-finite_ if it has finitely many orbits, and each
+element depends on finitely many names, which are _its_ names. A
 _machine_ is a weighted VPA with orbit-finite states $Q$ and stack symbols, and equivariant weights.
 It _never guesses_ if its initial states have no names, and the target and pushed symbol of each
 transition have only names of its source, letter and popped symbol. Finitely many states and stack
@@ -33,26 +34,41 @@ stack and the state spell a word $p_1 c_1 dots p_d c_d q$, and by induction on a
 from there on $v$ weigh $f(p_1 c_1 dots p_d c_d q v)$ in all: each step replaces a well-matched
 factor by a combination with the same row.
 
-*Only if.* For a finite set $S$ of names, let $V(S)$ be the space of functions on $Q times Q$ that
-are invariant under the permutations that fix $S$ pointwise. An injection $S -> T$ extends to a
-permutation, and all its extensions act alike on $V(S)$. So $V$ is an FI-module: a functor from
-finite sets and injections to vector spaces.
+*Lemma.* Let $X$ be orbit-finite, and let $M(w)$ be a function on $X$ for each well-matched $w$, with
+$M(g w)(g x) = M(w)(x)$. Then there is an $ell$ such that each $M(w)$ is a combination of the $M(u)$
+with $|u| <= ell$ and $N(u) subset.eq N(w)$.
 
-It lies in a finitely generated one. For $Q times Q$ is orbit-finite, so $V$ embeds in a finite sum
-of the like modules $V_n$ of functions on $n$-tuples of distinct names. An $S$-invariant function of
-such a tuple $x$ depends only on which $x_i$ equal which members of $S$. It is thus a polynomial in
-the indicators $[x_i = a]$ with $a in S$. A product of these that is not zero has at most one $a$ for
-each $i$, so it comes from $V_n (S')$ with $|S'| <= n$. Those spaces have finite dimension, and so
-$V_n$ is finitely generated.
+_Patterns._ Number the orbits of $X$, and write each element as $g r$, where $r$ represents its orbit
+and has its names among $a_1, dots, a_d$. Over a list $S$ of distinct names, the _pattern_ of $g r$ is
+the number of $r$ followed by the places of $g a_1, dots, g a_d$ in $S$. A name outside $S$ has the
+place after the last. An element may have several patterns, one for each way of writing it. Let
+$W(S)$ be the span of the $M(w)$ with $N(w) subset.eq S$. Elements with a common pattern differ by a
+permutation that fixes $S$, so each $phi in W(S)$ is a function of the pattern. If $phi != 0$, it is
+_led_ by the lexicographically greatest pattern at which it is not zero.
 
-Let $M(w)$ hold the weight of the runs on a well-matched $w$ between each two states. By
-equivariance $M(g w) = g M(w)$, so the spaces $W(S) = "span" { M(w) : N(w) subset.eq S }$ form a
-submodule of $V$. By [8], a submodule of a finitely generated FI-module over a field is finitely
-generated. Its generators are combinations of the matrices of finitely many words; let $ell$ be the
-greatest length of those. Then $W(S)$ is spanned by matrices $M(u)$ with $|u| <= ell$ and
-$N(u) subset.eq S$. Take $S = N(w)$. For a context $(x, y)$, the weight $f(x w y)$ is a linear
-function of $M(w)$, which for words over $S$ is one finite sum, as the machine never guesses. So the
-same combination gives $H(w)$. #h(1fr) $square$
+_Division._ A pattern $p$ over $S$ _divides_ $q$ over $T$ if they have one orbit, and an increasing
+map $sigma$ of the places takes $p$ to $q$, and the place outside $S$ to that outside $T$. Take a
+permutation $g$ that sends the names of $S$ into $T$ as $sigma$ does. If $p$ leads $phi$, then $q$
+leads $g phi in W(T)$. For the place of any name $g a$ in $T$ is at most $sigma$ of that of $a$ in
+$S$, so $g phi$ is zero above $q$; and at $q$ it has the value of $phi$ at $p$.
+
+Mark on a line the $d$ places of a pattern and the two ends of its list. Then $p$ divides $q$ if they
+have one orbit, their marks are in the same order, and no gap between two marks is narrower in $q$.
+Those are finitely many inequalities between natural numbers. Any sequence of natural numbers has a
+subsequence that never falls, and so have finitely many at once (Dickson's lemma). So in any
+sequence of patterns, one divides infinitely many others.
+
+_The bound._ Let $W_ell (S)$ be the part of $W(S)$ that words of length at most $ell$ span. Suppose
+that for each $ell$, some $p_ell$ leads a $phi_ell in W(S_ell)$ and nothing in $W_ell (S_ell)$. Some
+$p_m$ divides infinitely many $p_n$, and $phi_m$ lies in some $W_k (S_m)$. For such an $n >= k$,
+$p_n$ leads $g phi_m in W_n (S_n)$, a contradiction. So for some $ell$, whatever leads a function in
+$W(S)$ leads one in $W_ell (S)$. Subtracting a multiple of that lowers the leading pattern, and there
+are finitely many patterns over $S$. Hence $W(S) = W_ell (S)$.
+
+*Only if.* Let $M(w)$ hold the weight of the runs on a well-matched $w$ between each two states. It is
+equivariant and $Q times Q$ is orbit-finite, so the lemma applies. For a context $(x, y)$, the weight
+$f(x w y)$ is a linear function of $M(w)$: each sum in it is finite, as the machine never guesses. So
+the combination that gives $M(w)$ also gives $H(w)$. #h(1fr) $square$
 
 *What it excludes.* Let $f$ be 1 on the words whose names all differ, and 0 on the others. Take $w$
 with $n > ell$ different names, and for each subset $T$ of them a context that appends the names of

@@ -175,6 +175,8 @@ on the nested rank survives it.
 
 #section("correction")
 
+#include "report-realisation.typ"
+
 #if claims.any(claim => claim.origin == "other") [
   = Further results
 
@@ -196,8 +198,6 @@ Transformers, and the manuscript claims none of these.
 #for claim in claims.filter(claim => claim.status == "open" and claim not in hypotheses) {
   entry(claim)
 }
-
-#include "report-realisation.typ"
 
 = What is trusted <trusted>
 

@@ -9,19 +9,10 @@ CLAIMS = [
         id="6.5",
         title="Unboundedly many names",
         statement="Is there a realisation theorem, in terms of a Hankel rank, for weighted "
-        "machines that keep unboundedly many names on their stack?",
+        "machines that keep unboundedly many names on their stack? Claim 6.5b gives one for "
+        "machines that never guess a name, with a condition on spans in place of a rank.",
         status=Status.OPEN,
-        scope="beyond B registers",
-    ),
-    Claim(
-        id="6.5b",
-        title="Realisation with names on the stack",
-        statement="Over a field, an equivariant function of nested words with names has a "
-        "weighted VPA with orbit-finite states and stack symbols that never guesses a name, "
-        "exactly when for some ℓ each word's context row is a combination of the rows of words "
-        "of length at most ℓ that use only its own names. This would answer 6.5.",
-        status=Status.OPEN,
-        scope="argued in the report; no program has checked it",
+        scope="machines that guess names, and a condition that is a rank",
     ),
     Claim(
         id="9.1",

@@ -8,6 +8,8 @@ import Onps.Names.Decision
 import Onps.Names.EvictionOrder
 import Onps.Names.Orbits
 import Onps.Names.TopFrame
+import Onps.Nominal.Realisation
+import Onps.Nominal.ShortRows
 
 /-! # A theorem for each statement, under the statement's name. Analysis has its own list -/
 
@@ -141,5 +143,10 @@ theorem «6.5a».fewNames : Statement.«6.5a».fewNames := fun _ _ _ _ _ _ _ _ =
 
 theorem «6.5a».shippedPolicies : Statement.«6.5a».shippedPolicies := fun B =>
   ⟨fun policy => shipped_eq B policy ▸ rules_nominal, scoped_eq B ▸ scoped_nominal⟩
+
+theorem «6.5b».characterisation : Statement.«6.5b».characterisation :=
+  fun _ _ _ _ _ finite invariant nested =>
+  ⟨fun ⟨_, _, _, _, A, computes⟩ => A.short_rows computes,
+    fun ⟨_, spans⟩ => spans.realise finite invariant nested⟩
 
 end Claim

@@ -1,6 +1,7 @@
 import Onps.Definitions.Analysis
 import Onps.Definitions.Comparison
 import Onps.Definitions.Learning
+import Onps.Definitions.Nominal
 
 /-!
 # The statements
@@ -262,6 +263,14 @@ def «6.5a».fewNames : Prop :=
 /-- That covers any two of the four shipped policies. -/
 def «6.5a».shippedPolicies : Prop :=
   ∀ B, (∀ policy, (shipped B policy).Nominal) ∧ (shipped.scoped B).Nominal
+
+/-! ## Realisation with names on the stack -/
+
+/-- An equivariant function of nested words with names has an orbit-finite machine that never
+guesses, exactly when the rows of short words span, each word's by those with its own names. -/
+def «6.5b».characterisation : Prop :=
+  ∀ (K L : Type) [Field K] (labels : List L) (f : NamedWord L → K),
+    Enumerates labels → Invariant f → OnNestedWords f → (HasNominalVPA f ↔ ∃ ℓ, ShortRowsSpan f ℓ)
 
 end Automata
 

@@ -211,3 +211,16 @@ def test_a_scoped_compiler_must_restore_the_callers_names(folder, monkeypatch):
 def test_a_faulty_comparison_is_rejected(folder, tmp_path, file, right, wrong):
     with pytest.raises(CheckFailedError, match=r"differ on the equivalence|error: Onps/"):
         prove(sources=edited(tmp_path, file, (right, wrong)), folder=folder)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("OrbitFinite Q ∧ OrbitFinite Γ", "OrbitFinite Γ ∧ OrbitFinite Γ"),
+        ("u.val.length ≤ ℓ ∧ names u.val ⊆ names w.val", "u.val.length ≤ ℓ ∧ names u.val ⊆ []"),
+    ],
+    ids=["any set of states", "words with no names"],
+)
+def test_a_false_realisation_theorem_is_rejected(folder, tmp_path, right, wrong):
+    with pytest.raises(CheckFailedError, match="error: Onps/Nominal/"):
+        prove(sources=edited(tmp_path, "Definitions/Nominal.lean", (right, wrong)), folder=folder)

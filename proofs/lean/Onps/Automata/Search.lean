@@ -36,7 +36,8 @@ inductive Follows (known : List (Summary K Q Q')) : Summary K Q Q' → Prop
     Follows known (P.ret (P.call s c) inner r)
 
 inductive Derived : Summary K Q Q' → Prop
-  | step {known : List _} {t : Summary K Q Q'} : (∀ s ∈ known, Derived s) → P.Follows known t → Derived t
+  | step {known : List _} {t : Summary K Q Q'} :
+    (∀ s ∈ known, Derived s) → P.Follows known t → Derived t
 
 theorem Derived.ends {P : Comparison K C R I Q Q'} (one : P.one.FiniteOver P.alphabet)
     (other : P.other.FiniteOver P.alphabet) :

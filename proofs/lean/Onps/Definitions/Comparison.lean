@@ -154,7 +154,7 @@ def read (e : Event) (stack : List (String × View B Q Z)) (v : View B Q Z) : K 
     let moved := M.move v.anonymous (stack.map fun (c, u) => M.caller c u.anonymous) a s.registers
     (moved.1, { moved.2.1 with registers := s.registers })
 
-/-- The declaration as a machine on raw events. Its states hold names, so they are infinitely many. -/
+/-- The declaration as a machine on raw events. It has infinitely many states. -/
 def onNames : DVPA K String String (String ⊕ Mention) (View B Q Z) where
   start := { M.initial with registers := M.discipline.empty }
   final v := M.final v.anonymous

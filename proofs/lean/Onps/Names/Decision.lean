@@ -94,8 +94,8 @@ theorem same_weights (distinct : spellings.Nodup) (room : 3 * (B + B') < spellin
     grind
 
 omit [Field K] in
-theorem has_of_declared {h} (spelled : SpelledFrom spellings h) (declared : ∀ e ∈ h, M.DeclaresEvent e)
-    {frames symbols names}
+theorem has_of_declared {h} (spelled : SpelledFrom spellings h)
+    (declared : ∀ e ∈ h, M.DeclaresEvent e) {frames symbols names}
     (more : M.frames ⊆ frames ∧ M.symbols ⊆ symbols ∧ M.mentions spellings ⊆ names) :
     ∀ e ∈ h, Alphabet.Has ⟨frames, frames, symbols.map .inl ++ names.map .inr⟩ e := by
   intro e he
