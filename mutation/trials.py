@@ -157,7 +157,6 @@ def _interpret_the_kernel() -> None:
     from onps.formal.registers import kernel
 
     kernel.Kernel = lambda function: function
-    kernel._renew_packed = kernel._renew_packed.py_func
     kernel.CELL, kernel.LINK = (np.dtype((np.record, each)) for each in (kernel.CELL, kernel.LINK))
 
 

@@ -1,23 +1,30 @@
 """Kernels: Python functions that Numba compiles when, and only when, a job is worth it.
 
-Importing Numba and loading a cached kernel costs as much as interpreting some thousands of steps,
-and a first compilation far more. So a process interprets until it has spent that much, and
-compiles from then on. Both run the same source, in the same IEEE arithmetic.
+Loading a cached kernel costs as much as interpreting some thousands of steps, and a first
+compilation far more. So a process interprets until it has spent that much, and compiles from then
+on. Both run the same source, in the same IEEE arithmetic.
+
+Importing Numba takes longer than most jobs, so it is imported only to compile. The code is kept as
+an object file, which later processes link with llvmlite alone. A kernel goes through Numba's own
+dispatcher and cache instead if it allocates, can raise, calls one of Numba's C helpers, or is given
+something other than numbers, None, C-contiguous arrays and tuples of those.
 """
 
 import gc
 import inspect
+import os
 import sys
 import threading
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from functools import partial, wraps
+from hashlib import blake2b
 from pathlib import Path
-from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 import numpy as np
+
+from onps.automata.runtime.native.arguments import describe, expected, is_plain, walk
 
 INTERPRETED_STEPS = 30_000
 """How many steps, of about one transition each, a process interprets before it compiles."""
@@ -26,8 +33,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 
+_HARMLESS_SETTINGS = {"NUMBA_CACHE_DIR", "NUMBA_NUM_THREADS", "NUMBA_THREADING_LAYER"}
+
 _lock = threading.Lock()
-_unregistered: list[Callable[..., Any]] = []
+_helpers: list[Callable[..., Any]] = []  # those that Numba has not yet been told of
+_intrinsics: list[tuple[Callable[..., Any], Callable[..., Any]]] = []  # likewise
 _allowance = INTERPRETED_STEPS
 
 
@@ -38,49 +48,57 @@ def is_small(steps: int) -> bool:
 
 def helper(function: _Function) -> _Function:
     """Lets kernels call a function, which stays plain Python for everyone else."""
-    _unregistered.append(function)
+    _helpers.append(function)
     return function
+
+
+def intrinsic(typing: Callable[..., Any]) -> Callable[..., Any]:
+    """As `numba.extending.intrinsic`, but Numba is not imported until a kernel is compiled."""
+
+    @wraps(typing)
+    def stub(*arguments: Any) -> Any:
+        raise NotImplementedError(f"{typing.__name__} runs only in native code")
+
+    _intrinsics.append((stub, typing))
+    return stub
 
 
 class Kernel:
     """Decorates a function of numbers and arrays. Calling it runs native code, without the GIL.
 
     The function allocates nothing, so that Numba need not count references: its caller passes
-    in every buffer. The code is cached beside the source, or else in the user's cache folder.
-    Numba would run damaged code, so a checksum lies beside its files. Any fault is a cache miss.
+    in every buffer. The code is cached beside the source, or else in the user's cache folder,
+    with a checksum. Any fault of the cache is a miss.
     """
 
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         self._function, self._options = function, _OPTIONS | options
-        self._native: Any = None
-        self._checksum_file: Path | None = None
-        self._signatures = 0
+        self._entries: list[tuple[Callable[[Any, Any], Any], tuple[Any, ...]]] = []
+        self._dispatcher: Callable[..., Any] | None = None
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether this process has run the kernel as native code."""
+        return bool(self._entries or self._dispatcher)
 
     def __call__(self, *arguments: Any) -> Any:
-        native = self._native
-        if native is None:
-            # Numba loads a great many objects that all stay alive. Collecting them is wasted time.
-            was_collecting = gc.isenabled()
-            gc.disable()
-            try:
-                self._prepare()
-                return self(*arguments)
-            finally:
-                if was_collecting:
-                    gc.enable()
+        entries = self._entries
+        for entry, types in entries:
+            if (result := entry(arguments, types)) is not NotImplemented:
+                return result
+        if self._dispatcher:
+            return self._dispatcher(*arguments)
+        # Numba loads a great many objects that all stay alive. Collecting them is wasted time.
+        was_collecting = gc.isenabled()
+        gc.disable()
         try:
-            return native(*arguments)
-        except (OSError, EOFError, UnpicklingError):  # the cache's, before the kernel could run
-            self._checksum_file = None
-            if len(native.signatures) == self._signatures:  # else it compiled, and could not save
-                self._native = self._dispatcher(cache=False)
-            return self._native(*arguments)
+            with _lock:
+                if entries is self._entries:  # else another thread has just loaded some code
+                    self._load(arguments)
+            return self(*arguments)
         finally:
-            if len(native.signatures) != self._signatures:
-                self._signatures = len(native.signatures)
-                if self._checksum_file and native.stats.cache_misses:
-                    with suppress(OSError):
-                        self._checksum_file.write_bytes(_checksum(self._checksum_file))
+            if was_collecting:
+                gc.enable()
 
     def sized(self, steps: int) -> Callable[..., Any]:
         """The kernel for a job of this many steps: interpreted if it is small, else native.
@@ -88,7 +106,7 @@ class Kernel:
         Interpreted, it sees its arrays as memoryviews, so it may only index and measure them.
         """
         global _allowance
-        if self._native or not is_small(steps):
+        if self.is_loaded or not is_small(steps):
             return self
         _allowance -= steps
         return self.interpreted
@@ -97,26 +115,49 @@ class Kernel:
         """Runs the function as Python, where it may also be given lists and unbounded integers."""
         return self._function(*map(_view, arguments))
 
-    def _dispatcher(self, cache: bool) -> Any:
-        import numba
+    def _load(self, arguments: tuple[Any, ...]) -> None:
+        """Adds the entry for these types of arguments, or else turns to Numba's dispatcher."""
+        if self._suits_object_file(arguments) and (entry := self._linked(arguments)):
+            self._entries = [(entry, expected(arguments)), *self._entries]
+        elif not self._dispatcher:
+            from onps.automata.runtime.native.dispatcher import GuardedDispatcher
 
-        return numba.njit(nogil=True, cache=cache, **self._options)(self._function)
+            _register()
+            name = _cache_name(self._function)
+            self._dispatcher = GuardedDispatcher(self._function, self._options, name)
 
-    def _prepare(self) -> None:
-        from numba.extending import register_jitable
+    def _closure(self) -> tuple[Any, ...]:
+        return tuple(cell.cell_contents for cell in self._function.__closure__ or ())
 
-        with _lock:
-            while _unregistered:
-                register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
-            if self._native is None:
-                name = self._function.__qualname__ = _cache_name(self._function)
-                try:
-                    native = self._dispatcher(cache=True)
-                    self._checksum_file = Path(native.stats.cache_path, f"{name}.crc")
-                    _discard_if_damaged(self._checksum_file)
-                except (RuntimeError, OSError):  # no folder is writable: each process compiles anew
-                    native, self._checksum_file = self._dispatcher(cache=False), None
-                self._native = native
+    def _suits_object_file(self, arguments: tuple[Any, ...]) -> bool:
+        settings = {name for name in os.environ if name.startswith("NUMBA_")}
+        return (
+            os.name == "posix"
+            and settings <= _HARMLESS_SETTINGS  # the others change the code, or how it is run
+            and not self._options["_nrt"]
+            and len(arguments) == self._function.__code__.co_argcount
+            and all(map(is_plain, walk(arguments)))
+            and all(isinstance(value, int | float | str | tuple) for value in walk(self._closure()))
+        )
+
+    def _linked(self, arguments: tuple[Any, ...]) -> Callable[[Any, Any], Any] | None:
+        from onps.automata.runtime.native import objects
+
+        options = {k: sorted(v) if isinstance(v, set) else v for k, v in self._options.items()}
+        key: list[Any] = [objects.host(), options, self._closure(), *map(describe, walk(arguments))]
+        key.append(self._function.__code__.co_firstlineno)
+        key += sorted(map(Path.read_bytes, Path(objects.__file__).parent.glob("*.py")))
+        digest = blake2b(repr(key).encode(), digest_size=8).hexdigest()
+        source = Path(inspect.getfile(self._function))
+        name = f"{source.stem}.{_cache_name(self._function)}.{digest}.kernel"
+        code = objects.read(source, name)
+        if code is None:
+            from onps.automata.runtime.native.entry import compile_object
+
+            _register()
+            code = compile_object(self._function, self._options, arguments)
+            objects.write(source, name, code)
+        return objects.link(code) if code else None
 
 
 def allocating(**options: Any) -> Callable[[Callable[..., Any]], Kernel]:
@@ -124,26 +165,25 @@ def allocating(**options: Any) -> Callable[[Callable[..., Any]], Kernel]:
     return partial(Kernel, _nrt=True, **options)
 
 
-def _cached_files(checksum_file: Path) -> list[Path]:
-    """Numba's files for one kernel, which have its name in theirs."""
-    files = (file for file in checksum_file.parent.iterdir() if checksum_file.stem in file.name)
-    return sorted(file for file in files if file.suffix in (".nbi", ".nbc"))
+def _register() -> None:
+    """Tells Numba of the helpers and intrinsics that have been declared since it was last told."""
+    from numba import extending
+
+    options = _OPTIONS | {"forceinline": True}
+    while _helpers:
+        extending.register_jitable(**options)(_helpers.pop())
+    while _intrinsics:
+        stub, typing = _intrinsics.pop()
+        extending.overload(stub, jit_options=options)(_calling(extending.intrinsic(typing)))
 
 
-def _checksum(checksum_file: Path) -> bytes:
-    return b" ".join(b"%x" % zlib.crc32(file.read_bytes()) for file in _cached_files(checksum_file))
-
-
-def _discard_if_damaged(checksum_file: Path) -> None:
-    with suppress(OSError):
-        if checksum_file.read_bytes() == _checksum(checksum_file):
-            return
-    for file in (*_cached_files(checksum_file), checksum_file):
-        file.unlink(missing_ok=True)
+def _calling(function: Any) -> Callable[..., Any]:
+    """An overload that, whatever the types, passes its arguments on to this function."""
+    return lambda *arguments: lambda *arguments: function(*arguments)
 
 
 def _cache_name(function: Any) -> str:
-    """Numba notices a change to a kernel's own file alone, so the name covers what it compiles in.
+    """A name that changes with all that a kernel compiles in.
 
     That is the source of each module whose functions it can reach, and their numeric constants.
     """

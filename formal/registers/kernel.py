@@ -13,11 +13,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
 from numpy import uint64  # as an index it spares Numba's test for a negative one
 
-from onps.automata.runtime.jit import Kernel
+from onps.automata.runtime.jit import Kernel, helper
 
 CALL, RETURN, SYMBOL, NAME, PINNED_NAME = range(5)
 """The kinds of event. The first three are their own codes."""
@@ -141,7 +140,7 @@ def reader(policy: int) -> Callable[..., tuple[int, int]]:
     return Kernel(advance)
 
 
-@numba.njit(inline="always")  # type: ignore[untyped-decorator]
+@helper
 def _renew_packed(order: Any, slot: Any, size: int) -> Any:
     """Move a slot to the end. The lowest zero digit of `order ^ slot…slot` is where it stood."""
     apart = order ^ (slot * uint64(_ONES))

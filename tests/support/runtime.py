@@ -35,8 +35,9 @@ def native():
 @pytest.fixture
 def interpreted(monkeypatch):
     monkeypatch.setattr(jit, "_allowance", 10**12)
-    monkeypatch.setattr(kernel.advance, "_native", None)
-    monkeypatch.setattr(kernel.evaluate, "_native", None)
+    for unloaded in kernel.advance, kernel.evaluate:
+        monkeypatch.setattr(unloaded, "_entries", [])
+        monkeypatch.setattr(unloaded, "_dispatcher", None)
 
 
 def promised(expected):

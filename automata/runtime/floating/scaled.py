@@ -18,7 +18,8 @@ import numpy as np
 
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Floats, Indices, Signs
-from onps.automata.runtime.jit import helper
+from onps.automata.runtime.jit import helper, intrinsic
+from onps.automata.runtime.pointers import call_c
 from onps.automata.runtime.wide import ROUNDING, SCALE_BITS, TOLERANCE
 
 RANGE = 1000
@@ -113,6 +114,29 @@ def _scaled(arcs: Arcs, part: Any) -> tuple[Floats, int]:
     return np.ldexp(values, -extra), largest + extra
 
 
+# `math.frexp` and `math.ldexp` would call C helpers of Numba's, which only an import of it loads.
+@intrinsic
+def _binary_log(typing: Any, number: Any) -> Any:
+    """The floor of the base-2 logarithm of a positive, finite float."""
+    from numba import types
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return call_c(builder, "ilogb", context.get_value_type(types.intc), *values)
+
+    return types.intc(types.float64), generate
+
+
+@intrinsic
+def _power_of_two(typing: Any, exponent: Any) -> Any:
+    from numba import types
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        double = context.get_value_type(types.float64)
+        return call_c(builder, "ldexp", double, double(1.0), *values)
+
+    return types.float64(types.intc), generate
+
+
 @helper
 def rescale(entries: Any, ceiling: int) -> tuple[int, int]:
     """Brings the entries' absolute sum to just under 2^ceiling.
@@ -126,11 +150,11 @@ def rescale(entries: Any, ceiling: int) -> tuple[int, int]:
     if not total:
         return 0, ceiling + RANGE
     # The factor goes in two halves, since the whole may be past the largest float.
-    half = min((ceiling - math.frexp(total)[1]) >> 1, RANGE)
-    factor = math.ldexp(1.0, half)
+    half = min((ceiling - _binary_log(total) - 1) >> 1, RANGE)
+    factor = _power_of_two(half)
     for i in range(len(entries)):
         entries[i] = entries[i] * factor * factor
-    return -2 * half, math.frexp(least)[1] - 1 + 2 * half + RANGE
+    return -2 * half, _binary_log(least) + 2 * half + RANGE
 
 
 @helper

@@ -8,12 +8,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from onps.automata.runtime.batch import Floats
-from onps.automata.runtime.jit import helper
+from onps.automata.runtime.jit import helper, intrinsic
 from onps.automata.runtime.pointers import first_item
 
 VECTOR = 4
@@ -54,7 +51,7 @@ def aligned_zeros(size: int) -> Floats:
     return room[skip : skip + size]
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def multiply(
     typing: Any, out: Any, targets: Any, left: Any, rows: Any, right: Any, at: Any, shape: Any
 ) -> Any:
@@ -63,6 +60,9 @@ def multiply(
     The results go to `out`, at `targets`, and must not overlap the rest. `shape` is the matrix's
     height, its padded width, and whether to add to what `out` holds.
     """
+    from numba import types
+    from numba.core import cgutils
+
     starts = types.UniTuple(types.int64, len(rows))
     sizes = types.UniTuple(types.int64, 3)
 
@@ -80,12 +80,14 @@ def multiply(
     return types.void(out, starts, left, starts, right, types.int64, sizes), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def gather(typing: Any, vector: Any, sources: Any, weights: Any, start: Any, stop: Any) -> Any:
     """Sums of `vector[source i] * weights[i]` from `start` to `stop`, by i modulo `VECTOR`.
 
     Each integer of `sources` holds two, the earlier in its low half.
     """
+    from numba import types
+    from numba.core import cgutils
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         arrays = zip(signature.args[:3], values[:3], strict=True)
@@ -112,6 +114,8 @@ def _vector(builder: Any, row: Any, column: Any, kind: Any = _VECTOR) -> Any:
 
 
 def _add_product(builder: Any, total: Any, left: Any, right: Any) -> None:
+    from numba.core import cgutils
+
     name, kind = f"llvm.fmuladd.v{left.type.count}f64", ir.FunctionType(left.type, [left.type] * 3)
     multiply_add = cgutils.get_or_insert_function(builder.module, kind, name)
     builder.store(builder.call(multiply_add, (left, right, builder.load(total))), total)
@@ -126,6 +130,8 @@ class _Product:
 
     def emit(self) -> None:
         """Three counted loops, so that a constant width leaves only the panels that it needs."""
+        from numba.core import cgutils
+
         builder = self.builder
         vectors = builder.udiv(self.width, _INDEX(VECTOR))
         # A panel of one has too few sums to keep the units busy, so four vectors go as two and two.
@@ -140,6 +146,8 @@ class _Product:
                 self._panel([builder.add(first, _INDEX(i)) for i in offsets], kind)
 
     def _panel(self, columns: list[Any], kind: Any) -> None:
+        from numba.core import cgutils
+
         builder = self.builder
         places = [[_vector(builder, row, at, kind) for at in columns] for row in self.results]
         sums = [[cgutils.alloca_once_value(builder, kind(None)) for _ in row] for row in places]

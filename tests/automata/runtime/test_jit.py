@@ -57,14 +57,15 @@ def test_a_job_that_proves_large_goes_on_in_native_code(monkeypatch):
     (word,) = random_words(NESTED, 1, 100)
     monkeypatch.setattr(jit, "_allowance", 2000)
     stream = machine.compile().stream()
-    assert kernel.advance._native is None
+    assert not kernel.advance.is_loaded
     stream.feed(word)
-    assert kernel.advance._native is not None
+    assert kernel.advance.is_loaded
     assert stream.log_weight == pytest.approx(machine.signed_log_weight(word)[1])
 
 
 SOURCES = {
     "kernels": """
+import sys
 from onps.automata.runtime.jit import Kernel
 from toy.constants import SCALE
 from toy.near import near
@@ -73,7 +74,7 @@ from toy.near import near
 def shifted(number):
     return number * SCALE + near()
 
-print(shifted(1), len(shifted._native.stats.cache_hits))
+print(shifted(1), int("numba" not in sys.modules))
 """,
     "near": """
 from onps.automata.runtime.jit import helper
@@ -105,9 +106,9 @@ def test_a_cached_kernel_loads_until_what_it_uses_changes(tmp_path):
 
 def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
     monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
-    kernel = jit.Kernel(lambda number: number + 1)
+    kernel = jit.allocating()(lambda number: number + 1)
     assert kernel(1) == 2
-    assert kernel._native.stats.cache_path is None
+    assert kernel._dispatcher.native.stats.cache_path is None
 
 
 MARK = 0x1234_5678_9ABC
@@ -115,9 +116,9 @@ MARK = 0x1234_5678_9ABC
 
 @pytest.fixture
 def fresh(tmp_path, monkeypatch):
-    """Makes a kernel as a new process would, with `tmp_path` for its cache."""
+    """Makes a kernel that needs Numba as a new process would, with `tmp_path` for its cache."""
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
-    return lambda: jit.Kernel(lambda number: number + MARK)
+    return lambda: jit.allocating()(lambda number: number + MARK)
 
 
 def rewrite(change):
@@ -140,7 +141,7 @@ def test_a_damaged_cache_is_one_miss(fresh, tmp_path, damage, suffix):
     DAMAGE[damage](file)
     for hits in (0, 1):
         kernel = fresh()
-        assert (kernel(1), len(kernel._native.stats.cache_hits)) == (MARK + 1, hits)
+        assert (kernel(1), len(kernel._dispatcher.native.stats.cache_hits)) == (MARK + 1, hits)
     assert gc.isenabled()
 
 
@@ -155,7 +156,7 @@ def test_a_full_cache_is_a_miss_until_there_is_room(fresh, monkeypatch):
     for hits in (0, 2):
         kernel = fresh()
         assert (kernel(1), kernel(0.5)) == (MARK + 1, MARK + 0.5)
-        assert len(kernel._native.stats.cache_hits) == hits
+        assert len(kernel._dispatcher.native.stats.cache_hits) == hits
 
 
 def test_a_cache_that_is_damaged_while_in_use_is_a_miss(fresh, tmp_path):
@@ -170,4 +171,4 @@ def test_only_kernels_are_cached():
     caching_files = [
         f.name for f in layers.glob("[aefp]*/**/*.py") if b"cache=True" in f.read_bytes()
     ]
-    assert caching_files == ["jit.py"]
+    assert caching_files == ["dispatcher.py"]
