@@ -332,18 +332,24 @@ def _disguised(table: _Table, scales: Sequence[int]) -> _Table:
     ]
 
 
+def _table(draw: random.Random, *, sees: bool, echoes: bool) -> _Table:
+    """Unless it `sees` which names are held, every policy runs it alike. One that does keeps to one
+    control, since it has many more summaries."""
+    table = [
+        [(Fraction(draw.choice((-1, 2, 3))), 0 if sees else draw.randrange(2)) for _ in range(5)]
+        for _ in range(2)
+    ]
+    table[0][_NOT_HELD] = table[0][_NOT_HELD][0], 0 if sees else 1
+    for row in table:
+        row[_HELD] = (Fraction(5), 0) if sees else row[_NOT_HELD]
+        row[_ECHO] = row[_ECHO] if echoes else row[_HELD]
+    return table
+
+
 def _comparisons(draw: random.Random) -> Iterator[Case]:
-    """Each rule against its disguise: one that every policy runs alike, the same with one weight
-    changed, and one that shows which names are held."""
+    """Rules against their disguises: a blind one, one with a changed weight, one that sees."""
     for (*readers, frames, spellings), variant in product(_PAIRS, ("blind", "changed", "seeing")):
-        table = [
-            [(Fraction(draw.choice((-1, 2, 3))), draw.randrange(2)) for _ in range(5)]
-            for _ in range(2)
-        ]
-        table[0][_NOT_HELD] = table[0][_NOT_HELD][0], 1  # so that both controls are reached
-        for row in table:
-            row[_HELD] = row[_NOT_HELD] if variant != "seeing" else (Fraction(5), row[_HELD][1])
-            row[_ECHO] = row[_ECHO] if readers[0][0] else row[_HELD]
+        table = _table(draw, sees=variant == "seeing", echoes=all(slots for slots, _ in readers))
         disguise = _disguised(table, (1, 3))
         if variant == "changed":
             kind = _RETURN if frames else _ECHO
