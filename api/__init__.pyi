@@ -42,7 +42,9 @@ from .automata.weights import Field as Field, Semiring as Semiring, check_laws a
 from .empirical.fitting import fit as fit
 from .empirical.profile import profile as profile
 from .empirical.readers import Document as Document, read as read
-from .empirical.scoring import score as score
+from .empirical.sampling import sample_documents as sample_documents
+from .empirical.scanning import scan as scan
+from .empirical.scoring import score as score, symbols_of as symbols_of
 from .empirical.training import train as train
 from .empirical.writing import to_document as to_document
 from .formal.events import Event as Event

@@ -468,6 +468,8 @@ class Machine:
         readings = [each.get("reading", {}) for each in documents]
         for key in ("slots", "policy", "chars"):
             require(len({x[key] for x in readings if key in x}) < 2, f"their {key} differ")
+        layouts = [x.get("layout") for x in readings if x.keys() & {"layout", "formats", "unknown"}]
+        require(layouts[:1] == layouts[-1:], "their layouts differ")
         plain = {bool(x.get("plain")) for x in readings if x.get("unknown")}
         require(len(plain) < 2, "only one machine reads plain text")
         weights = (entry[-1] for each in entries.values() for entry in each)
@@ -478,7 +480,7 @@ class Machine:
 
     def _read(self, document: Any, sign: int, entries: dict[Any, list[Any]], both: Any) -> None:
         header = document["format"], _natural(document["version"])
-        require(header[0] == "onps-machine" and header[1] in (1, 2), "not a machine")
+        require(header[0] == "onps-machine" and header[1] in (1, 2, 3), "not a machine")
         kinds = {}
         for kind in self.KINDS:
             for symbol in items(document[kind], kind):

@@ -41,6 +41,11 @@ def unpacked(stream: BinaryIO, path: PathLike) -> io.BufferedReader:
     return joined(_unpack(stream, str(signature.lastgroup), path))
 
 
+def is_packed(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_SIGNATURE.match(file.read(16)))
+
+
 def packed(content: bytes, path: PathLike) -> bytes:
     """What to write to this path: the content, packed if the path's suffix asks for that."""
     if not (module := _MODULES.get(Path(path).suffix.lower())):

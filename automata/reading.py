@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from onps.automata.errors import InputError
+from onps.automata.layout import Layout
 
 _SAME_EVENTS = {"jsonl": "json", "litbank": "conllu"}
 _ANY_EVENTS = {"words", "events"}
@@ -33,6 +34,9 @@ class DocumentReading:
     other. Only `<%?` and `>%?` are then a call and a return by their spelling."""
     normalised: bool = False
     """Whether labels and names are read in Unicode's form NFC, so that equal text is one label."""
+    layout: Layout | None = None
+    """What `fit` learned of JSON and XML documents. With none, keys keep their order, and no value
+    is read."""
 
     def __post_init__(self) -> None:
         formats = (self.formats,) if isinstance(self.formats, str) else tuple(self.formats)
@@ -42,11 +46,17 @@ class DocumentReading:
             all(isinstance(flag, bool) for flag in flags)
             and all(isinstance(name, str) for name in (*formats, self.policy or ""))
             and (self.slots is None or (type(self.slots) is int and self.slots >= 0))
+            and isinstance(self.layout, Layout | None)
         ):
             raise InputError(
                 f"{self!r}: slots are a count, formats and the policy are names, and the rest are "
                 "True or False"
             )
+
+    @property
+    def has_sorted_keys(self) -> bool | None:
+        """Whether the members of a JSON object are sorted, or None if JSON is not recorded."""
+        return bool(self.layout) if {"json", "jsonl"} & {*self.formats} else None
 
     def takes(self, format: str) -> bool:
         """Whether documents of this format can have the events of those that are recorded."""
@@ -63,9 +73,15 @@ class DocumentReading:
             raise _conflict("the format", "/".join(self.formats), "/".join(other.formats))
         if self.unknown and other.unknown and self.plain != other.plain:
             raise _conflict("plain", self.plain, other.plain)
+        is_recorded = [bool(each.layout or each.formats or each.unknown) for each in (self, other)]
+        if all(is_recorded) and self.layout != other.layout:
+            raise InputError(
+                "the machines read documents with different maps, categories or references, so the "
+                "same symbols do not mean the same; fit one with the layout of the other"
+            )
         settings = {
             name: getattr(self, name) or getattr(other, name)
-            for name in ("unknown", "plain", "normalised")
+            for name in ("unknown", "plain", "normalised", "layout")
         }
         for name in ("slots", "policy", "chars"):
             own, theirs = getattr(self, name), getattr(other, name)
@@ -78,11 +94,12 @@ class DocumentReading:
     def to_json(self) -> dict[str, Any]:
         """What is recorded, as plain data."""
         values = ((part, getattr(self, part.name)) for part in fields(self))
-        return {
+        plain = {
             part.name: list(value) if isinstance(value, tuple) else value
             for part, value in values
             if value != part.default
         }
+        return plain | ({"layout": self.layout.to_json()} if self.layout else {})
 
     def __repr__(self) -> str:
         parts = (f"{name}={getattr(self, name)!r}" for name in self.to_json())

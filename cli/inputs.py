@@ -46,6 +46,15 @@ SkipBadLines = Annotated[
     bool,
     typer.Option("--skip-bad-lines", help="In jsonl and events input, count bad lines and go on."),
 ]
+Records = Annotated[
+    str | None,
+    typer.Option(
+        "--records",
+        metavar="POINTER",
+        help="In json input, the array whose elements are the documents, such as /data. By "
+        "default the model or the first file tells.",
+    ),
+]
 Slots = Annotated[int, typer.Option("-B", "--slots", help="The number of registers for names.")]
 Policy = Annotated[
     str,
@@ -53,6 +62,18 @@ Policy = Annotated[
         "--policy",
         metavar="POLICY",
         help="Evict by lru, fifo or first; or scoped, which is lru with names restored at returns.",
+    ),
+]
+OwnSlots = Annotated[
+    int | None,
+    typer.Option("-B", "--slots", help="Registers for names: by default the machine's, or 8."),
+]
+OwnPolicy = Annotated[
+    str | None,
+    typer.Option(
+        "--policy",
+        metavar="POLICY",
+        help="Evict by lru, fifo, first or scoped: by default the machine's policy, or lru.",
     ),
 ]
 Workers = Annotated[

@@ -33,6 +33,12 @@ PATIENCE_SECONDS = 30
 
 _Result = TypeVar("_Result")
 Job = Callable[[Iterator[Document]], Iterable[_Result]]
+Reader = Callable[[], Callable[[Source, Counter[str]], Iterable[Document]]]
+"""Makes a function like `read_source` for each run of a job. It must pickle."""
+
+
+def usual_reader() -> Callable[[Source, Counter[str]], Iterable[Document]]:
+    return read_source
 
 
 class Progress(NamedTuple):
@@ -48,6 +54,7 @@ def distribute(
     executor: Executor | None = None,
     progress: Callable[[Progress], None] | None = None,
     notes: Counter[str] | None = None,
+    reader: Reader = usual_reader,
 ) -> Iterator[_Result]:
     """What the job yields on consecutive runs of the documents. The job must pickle.
 
@@ -57,7 +64,7 @@ def distribute(
     meter = _Meter(len(inputs) if isinstance(inputs, Sized) else None, progress)
     meter.notes = meter.notes if notes is None else notes
     if executor is None:
-        yield from job(_documents(inputs, meter))
+        yield from job(_documents(inputs, meter, reader))
         return
     pending: deque[Future[_Outcome[_Result]]] = deque()
 
@@ -74,13 +81,13 @@ def distribute(
     try:
         for task in _tasks(inputs):
             if isinstance(task, list):
-                pending.append(executor.submit(_work, job, task))
+                pending.append(executor.submit(_work, job, task, reader))
                 yield from collect(TASKS_AHEAD)
                 continue
             yield from collect(0)
             if isinstance(task, OnpsError):
                 raise task
-            yield from job(_documents([task], meter))
+            yield from job(_documents([task], meter, reader))
         yield from collect(0)
     except BrokenExecutor:
         raise OnpsError("a worker ended abruptly, perhaps for want of memory") from None
@@ -202,17 +209,20 @@ class _Outcome(Generic[_Result]):
     error: OnpsError | None
 
 
-def _documents(inputs: Iterable[Input], meter: _Meter) -> Iterator[Document]:
+def _documents(inputs: Iterable[Input], meter: _Meter, reader: Reader) -> Iterator[Document]:
+    read = reader()
     for given in inputs:
-        for document in read_source(given, meter.notes) if isinstance(given, Source) else [given]:
-            yield document.watched(meter.add)
+        for document in read(given, meter.notes) if isinstance(given, Source) else [given]:
+            yield (watched := document.watched(meter.add))
+            if watched.later:
+                meter.notes.update(watched.later)
         meter.add(0, isinstance(given, Document) or given.first_line == 1)
 
 
-def _work(job: Job[_Result], task: list[Input]) -> _Outcome[_Result]:
+def _work(job: Job[_Result], task: list[Input], reader: Reader) -> _Outcome[_Result]:
     meter, results = _Meter(), list[_Result]()
     try:
-        results.extend(job(_documents(task, meter)))
+        results.extend(job(_documents(task, meter, reader)))
     except OnpsError as error:
         return _Outcome(results, meter.done, meter.events, meter.notes, error)
     return _Outcome(results, meter.done, meter.events, meter.notes, None)

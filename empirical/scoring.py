@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import lru_cache, partial
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain, groupby, islice
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -15,70 +15,32 @@ from onps.automata.core.automaton import Automaton
 from onps.automata.core.forward import only_run, product_of_powers
 from onps.automata.core.machine import Machine, takes_declarations
 from onps.automata.errors import InputError, LimitError, OnpsError
+from onps.automata.fitted import FittedModel
 from onps.automata.runtime import Batch, Cause, Runner
 from onps.automata.runtime.batch import Floats
 from onps.automata.runtime.on_demand import OnDemandRunner
 from onps.automata.weights import BOOLEAN, Weight
+from onps.automata.words import Word
+from onps.empirical.blocks.gathering import SYNTAXES, BulkReader
 from onps.empirical.encoding import Encoding, speller_for
 from onps.empirical.inputs import as_inputs
-from onps.empirical.parallel import Progress, distribute
+from onps.empirical.parallel import Progress, distribute, usual_reader
 from onps.empirical.readers import FORMATS, Document
+from onps.empirical.scores import BulkScorer, Place, Score, ranked
 from onps.formal.registers.chunks import Chunk
 
-__all__ = ["Place", "Score", "score"]
+__all__ = ["Place", "Score", "score", "symbols_of"]
 
 DEFAULT_TOP = 5
 
 MAX_EXACT_SYMBOLS = 10_000_000
 """The longest word whose exact weight is computed. It is held in memory."""
 
+_TOP = 100  # the most places that are kept in native code
 _BATCH_SYMBOLS = 1 << 16
 _SHORT_SYMBOLS = 1 << 10
 _REMEMBERED = 1 << 12
 _BY_LINE = {name for name, entry in FORMATS.items() if entry.by_line}
-
-
-class Place(NamedTuple):
-    """A symbol of a document, or its end, where `symbol` is None."""
-
-    line: int
-    position: int
-    """From 0."""
-    symbol: str | None
-    bits: float
-    """Its surprisal."""
-
-
-class Score(NamedTuple):
-    name: str
-    symbols: int
-    sign: int | None
-    """None for a weight in a finite field or with parameters, unless it is 0."""
-    log_weight: float | None
-    """The natural log of the absolute weight, which is -inf for 0."""
-    places: tuple[Place, ...] = ()
-    """The most surprising, in that order."""
-    death: tuple[Place, Cause] | None = None
-    """For weight 0, where and why."""
-    weight: str | None = None
-    """The exact weight, if it was asked for, as the machine's semiring writes it."""
-
-    @property
-    def bits_per_symbol(self) -> float | None:
-        if self.log_weight is None or not (self.sign and self.symbols):
-            return None
-        return (0.0 - self.log_weight) / math.log(2) / self.symbols
-
-    def __repr__(self) -> str:
-        verdict = (
-            f"weight {self.weight}"
-            if self.log_weight is None
-            else f"log weight {self.log_weight:.6g}"
-        )
-        if self.death or self.places:
-            place, cause = self.death or (self.places[0], "the most surprising")
-            verdict += f"; {cause}: {place.symbol or 'the end'} on line {place.line}"
-        return f"<Score of {self.name}: {verdict}>"
 
 
 @takes_declarations
@@ -123,11 +85,26 @@ def score(
     speller = speller_for(machine, slots, policy, chars)
     settings = _Settings(speller.slots, speller.policy, top, exact)
     job = partial(_score_here, machine, settings)
+    reader = BulkReader if _is_in_bulk(machine, settings) else usual_reader
     if executor is not None:
         job = partial(_score_away, pickle.dumps(machine), settings)
     reading = machine.alphabet.reading
     given = as_inputs(inputs, format, exclude, chars, reading, skip_bad_lines, notes)
-    return distribute(job, given, executor, progress, notes)
+    return distribute(job, given, executor, progress, notes, reader)
+
+
+def symbols_of(machine: Machine, inputs: object, *, format: str | None = None) -> Iterator[Word]:
+    """The word that the machine reads for each document. `inputs` are as for `fit`.
+
+    >>> from onps.empirical.fitting import fit
+    >>> model = fit([{"on": True, "id": 7}] * 10)
+    >>> print(*next(symbols_of(model, {"on": True, "id": 8})))
+    <object <id: .number >id: <on: .boolean=true >on: >object
+    """
+    encoding = Encoding(machine)
+    given = as_inputs(inputs, format, reading=machine.alphabet.reading)
+    for document in distribute(encoding.laid_out, given):
+        yield tuple(chain.from_iterable(chunk.symbols() for chunk in encoding.chunks(document)))
 
 
 class _Settings(NamedTuple):
@@ -135,6 +112,11 @@ class _Settings(NamedTuple):
     policy: str
     top: int | None
     exact: bool
+
+
+def _is_in_bulk(machine: Automaton, settings: _Settings) -> bool:
+    """Whether JSON and XML are weighed many documents at a time, and none is held whole."""
+    return isinstance(machine, FittedModel) and not settings.exact and (settings.top or 0) <= _TOP
 
 
 def _compile(machine: Automaton) -> tuple[Automaton, Runner]:
@@ -172,8 +154,21 @@ class _Scorer:
         """The scores of short lines, by their codes in `symbols`."""
 
     def scores(self, documents: Iterator[Document]) -> Iterator[Score]:
+        is_in_bulk = _is_in_bulk(self.machine, self.settings)
+        for in_bulk, run in groupby(documents, lambda x: is_in_bulk and self._has_steps(x)):
+            yield from self._in_bulk(run) if in_bulk else self._one_by_one(run)
+
+    def _has_steps(self, document: Document) -> bool:
+        return document.format in SYNTAXES or self.encoding.is_laid_out(document)
+
+    def _in_bulk(self, documents: Iterator[Document]) -> Iterator[Score]:
+        top = DEFAULT_TOP if self.settings.top is None else self.settings.top
+        scorer = BulkScorer(cast(FittedModel, self.machine), top)
+        return chain.from_iterable(map(scorer.scores, self.encoding.shaped(documents)))
+
+    def _one_by_one(self, documents: Iterator[Document]) -> Iterator[Score]:
         try:
-            for document in documents:
+            for document in self.encoding.laid_out(documents):
                 yield from self._take(document)
         except OnpsError:
             yield from self._flush()
@@ -246,7 +241,7 @@ class _Scorer:
         if not sign and (death := stream.death):
             return Score(document.name, stream.position, 0, log, (), (fatal or end, death.cause))
         if top and (bits := stream.end_surprisal / math.log(2)) > 0:
-            places = _ranked([*places, end._replace(bits=bits)], top)
+            places = ranked([*places, end._replace(bits=bits)], top)
         return Score(document.name, stream.position, sign, log, tuple(places))
 
     def _exact(self, document: Document, chunks: Iterable[Chunk], top: int) -> Score:
@@ -284,10 +279,6 @@ def _place(chunk: Chunk, start: int, index: int, nats: float) -> Place:
     return Place(int(chunk.lines[index]), start + index, symbol, nats / math.log(2))
 
 
-def _ranked(places: list[Place], top: int) -> list[Place]:
-    return sorted(places, key=lambda place: (-place.bits, place.position))[:top]
-
-
 def _most_surprising(
     places: list[Place], chunk: Chunk, start: int, surprisals: Floats, top: int
 ) -> list[Place]:
@@ -295,4 +286,4 @@ def _most_surprising(
     bar = places[-1].bits if len(places) == top else 0.0
     (higher,) = (surprisals / math.log(2) > bar).nonzero()
     best = higher[(-surprisals[higher]).argsort(kind="stable")[:top]].tolist()
-    return _ranked(places + [_place(chunk, start, i, float(surprisals[i])) for i in best], top)
+    return ranked(places + [_place(chunk, start, i, float(surprisals[i])) for i in best], top)

@@ -15,7 +15,7 @@ from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.runtime.batch import Batch, Codes, Floats
 from onps.automata.runtime.counting.passes import Passes
-from onps.automata.training.counts import BATCH_SYMBOLS, ExpectedCounts, count_batch, encoder_of
+from onps.automata.training.counts import BATCH_SYMBOLS, ExpectedCounts, count_batch
 from onps.automata.training.trainer import (
     DEFAULT_ROUNDS,
     DEFAULT_TOLERANCE,
@@ -99,7 +99,8 @@ def train(
 def _encode(
     machine: Machine, slots: int, policy: str, documents: Iterator[Document]
 ) -> Iterator[_Named]:
-    encoding = Encoding(machine, slots, policy, encoder_of(machine.alphabet))
+    encoding = Encoding(machine, slots, policy)
+    documents = encoding.laid_out(documents)
     while True:
         parts: list[Codes] = [np.zeros(0, np.uint32)]
         offsets, names = [0], []

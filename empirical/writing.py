@@ -1,6 +1,7 @@
 """From a word back to a document: the inverse of the XML and JSON readers.
 
-A word has no values, so texts, strings and numbers get placeholders.
+A word has no values but its categories, so other texts, strings and numbers get placeholders, as
+do the keys of a map.
 """
 
 import json
@@ -8,11 +9,11 @@ import os
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from io import StringIO
 from urllib.parse import unquote
-from xml.sax.saxutils import quoteattr
+from xml.sax.saxutils import escape, quoteattr
 
 from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
@@ -20,11 +21,15 @@ from onps.automata.files import PathLike
 from onps.automata.formats.declarations import Attribute
 from onps.automata.formats.dtd import KNOWN_PREFIXES, Schema, Scope, bound_prefix
 from onps.automata.formats.storage import split_fragment
+from onps.automata.layout import DANGLING, MAP_KEY, RESOLVED
 from onps.automata.words import Word, show
+from onps.empirical.blocks.references import is_id
 from onps.empirical.readers import read
 from onps.empirical.spelling import Speller
 
 __all__ = ["to_document"]
+
+_CATEGORY = re.compile(r"(\.(?:@\{[^}]*\})?[^={]*)=(.*)")
 
 _JSON = {
     "<object": "{",
@@ -44,33 +49,52 @@ def to_document(
     *,
     dtd: PathLike | None = None,
     rejected_by: Machine | None = None,
+    references: Collection[str] = (),
 ) -> str:
     """An "xml" or "json" document that is read as this word. By default the word tells which.
 
     With the path of a `dtd` that accepts the word, names get its prefixes, and attributes get
     values that it allows. If a reference then has no ID to refer to, one element gains an ID: if
     possible, one with which the machine `rejected_by` still rejects the document. There is a
-    warning if the document cannot be made valid.
+    warning if the document cannot be made valid. The attributes among `references`, such as `@rid`,
+    name ids that the document has.
 
     >>> to_document("<object <id: .number >id: >object".split())
     '{"id": 0}\\n'
     >>> to_document("<p .@class .text <br >br >p".split())
     '<p class="x">text<br/></p>\\n'
     """
-    word = tuple(word.split() if isinstance(word, str) else word)
+    word, values = _without_values(word.split() if isinstance(word, str) else word)
     format = format or ("json" if not dtd and all(map(_is_json, word)) else "xml")
     if format not in ("xml", "json"):
         raise InputError(f"a document is written as xml or json, not as {format!r}")
     schema = Schema(*split_fragment(os.fspath(dtd))) if dtd and format == "xml" else None
-    tree = _Tree(word, schema) if format == "xml" else None
-    text = tree.text() if tree else "".join(_json_pieces(word))
+    tree = _Tree(word, values, schema) if format == "xml" else None
+    text = tree.text() if tree else "".join(_json_pieces(word, values))
     if _read_back(text, format) != word:
         shown = show(word[:20]) + " …" * (len(word) > 20)
         raise InputError(f"no {format.upper()} document is read as the word {shown}")
     if tree and tree.schema:
         tree.fit_values(tree.schema, rejected_by)
-        text = tree.text()
-    return text + "\n"
+    if tree and references:
+        tree.tie(references)
+    return (tree.text() if tree else text) + "\n"
+
+
+def _without_values(symbols: Iterable[str]) -> tuple[Word, dict[int, str]]:
+    """The word as it is read with no layout, and the categories that it had, by position."""
+    word, values, entries = list[str](), dict[int, str](), list[int]()
+    for position, symbol in enumerate(symbols):
+        if symbol == MAP_KEY:
+            entries.append(position)
+            symbol = f"<key{position}:"
+        elif symbol[1:] == MAP_KEY[1:] and symbol[0] == ">" and entries:
+            symbol = f">key{entries.pop()}:"
+        elif category := _CATEGORY.fullmatch(symbol):
+            symbol, values[position] = category[1], unquote(category[2])
+        if symbol not in (RESOLVED, DANGLING):  # these come last
+            word.append(symbol)
+    return tuple(word), values
 
 
 def _read_back(text: str, format: str) -> Word | None:
@@ -84,12 +108,12 @@ def _is_json(symbol: str) -> bool:
     return symbol in _JSON or (symbol[:1] in "<>" and symbol.endswith(":"))
 
 
-def _json_pieces(word: Word) -> Iterator[str]:
-    for before, symbol in zip(("<", *word), word, strict=False):
+def _json_pieces(word: Word, values: dict[int, str]) -> Iterator[str]:
+    for position, (before, symbol) in enumerate(zip(("<", *word), word, strict=False)):
         if not (before.startswith("<") or symbol.startswith(">")):
             yield ", "
         if symbol in _JSON:
-            yield _JSON[symbol]
+            yield values.get(position, _JSON[symbol])
         elif symbol.startswith("<"):
             yield json.dumps(unquote(symbol[1:-1]), ensure_ascii=False) + ": "
 
@@ -106,16 +130,18 @@ class _Tag:
 class _Tree:
     """The pieces of an XML document in order: start tags, and the text between them."""
 
-    def __init__(self, word: Word, schema: Schema | None) -> None:
+    def __init__(self, word: Word, values: dict[int, str], schema: Schema | None) -> None:
         self.schema = schema
         self.pieces: list[_Tag | str] = []
+        self.attributes: list[tuple[_Tag, str, str]] = []
+        """Each with its tag, its name there, and its label."""
         self.faults: dict[str, None] = {}
         self._prefixes = {KNOWN_PREFIXES["xml"]: "xml"}
         self._named = defaultdict(list)
         for name in schema.declared.contents if schema else ():
             self._named[name.rpartition(":")[2]].append(name)
         opened = [_Tag("")]
-        for symbol in word:
+        for position, symbol in enumerate(word):
             label = unquote(symbol[1:])
             if symbol.startswith("<"):
                 opened.append(self._start(label, opened[-1]))
@@ -123,9 +149,13 @@ class _Tree:
             elif symbol.startswith(">") and len(opened) > 1:
                 self.pieces.append(f"</{opened.pop().name}>")
             elif symbol.startswith(".@"):
-                opened[-1].attributes[self._attribute(label[1:], opened[-1])] = "x"
+                name = self._attribute(label[1:], opened[-1])
+                opened[-1].attributes[name] = values.get(position, "x")
+                self.attributes.append((opened[-1], name, label))
             else:
-                self.pieces.append("text")
+                self.pieces.append(
+                    escape(values.get(position, "text"), {"\n": "&#10;", "\r": "&#13;"})
+                )
 
     def _start(self, label: str, parent: _Tag) -> _Tag:
         if not (schema := self.schema):
@@ -171,6 +201,15 @@ class _Tree:
         if (prefix := self._prefixes.setdefault(uri, f"ns{len(self._prefixes)}")) != "xml":
             tag.attributes[f"xmlns:{prefix}"] = uri
         return f"{prefix}:{local}"
+
+    def tie(self, references: Collection[str]) -> None:
+        """Makes the ids distinct, and has each reference name one."""
+        ids = [(tag, name) for tag, name, label in self.attributes if is_id(label)]
+        for number, (tag, name) in enumerate(ids, 1):
+            tag.attributes[name] = f"id{number}"
+        for number, (tag, name, label) in enumerate(self.attributes):
+            if label in references:
+                tag.attributes[name] = f"id{number % len(ids) + 1}" if ids else ""
 
     def fit_values(self, schema: Schema, rejected_by: Machine | None) -> None:
         """Gives each attribute a value that its declaration allows."""

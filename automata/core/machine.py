@@ -222,9 +222,9 @@ class Machine(Automaton):
         """The machine with every transition written out: this one. Compact models override it."""
         return self
 
-    def inside_grammar(self, budget: int, *, greatest: bool = False) -> "Grammar":
-        """A grammar whose derivations of a word add up to its weight. With `greatest`, the
-        heaviest of them weighs what the heaviest run does."""
+    def inside_grammar(self, budget: int, *, on_demand: bool = False) -> "Grammar":
+        """A grammar whose derivations of a word add up to its weight. It has one for each
+        run. With `on_demand`, a machine whose mass is known to be 1 may give a proper grammar."""
         from onps.automata.prediction.grammar import grammar_of
 
         return grammar_of(self, budget)

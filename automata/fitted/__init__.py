@@ -1,6 +1,7 @@
 """Probabilistic VPAs that are learned by counting, and kept in space linear in what was seen."""
 
+from onps.automata.fitted.contexts import State
+from onps.automata.fitted.counts import Order
 from onps.automata.fitted.model import FittedModel
-from onps.automata.fitted.smoothing import State
 
-__all__ = ["FittedModel", "State"]
+__all__ = ["FittedModel", "Order", "State"]

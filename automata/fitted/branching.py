@@ -19,17 +19,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from onps.automata.fitted.arrays import Arrays
+from onps.automata.fitted.contexts import END, NONE, Contexts
 from onps.automata.linear.resolvent import NotFound, resolvent
 from onps.automata.runtime.batch import Floats, Indices
 
 _CANDIDATES = [Fraction(1, 2**power) for power in range(32, 0, -1)]
-_ROUNDING = 1e-13
 
 
-def least_closing(arrays: Arrays) -> Fraction:
+def least_closing(contexts: Contexts) -> Fraction:
     """0 if the process dies out as it is, and else the least power of 1/2 that makes it."""
-    process = Process(arrays)
+    process = Process(contexts)
 
     def dies_out(closing: Fraction) -> bool:
         return process.expected_length(closing) < math.inf
@@ -43,36 +42,40 @@ class Process:
     """M is dense, so it is kept as the sparse system a = D v + S a, whose solution has a = M v.
 
     `a` has an entry for each state, and a last one for the frames that the empty context opens.
-    S leads from a context to the next shorter one, so S³ = 0.
+    S leads from a context to the next shorter one, so a power of it is 0. Through S a context
+    takes all the moves of the shorter one, so D takes back those for which it has its own arc.
     """
 
-    def __init__(self, arrays: Arrays) -> None:
-        escape, shorter, anywhere, entry, source, outcome, share, target = arrays
-        self.start = entry[0]
+    def __init__(self, contexts: Contexts) -> None:
+        escape, _, anywhere, chance, borrowed = contexts.rounded
+        self.start, self.levels = contexts.entry[END], len(contexts.levels)
         self.size = len(escape) + 1
-        states = np.arange(len(escape))
-        frames = states[shorter == states]
-        goes_on = outcome > 0
-        calls = goes_on & (entry[outcome] >= 0)
-        # Through the empty context, an outcome leads to its own state if the frame has seen it.
-        known = goes_on & (shorter[source] == source)
-        known_mass = np.bincount(source[known], anywhere[outcome[known]], len(escape))
-        unknown_mass = np.maximum(anywhere[1:].sum() - known_mass[frames], 0)
-        openers = np.flatnonzero(entry >= 0)[1:]
+        states, frames = np.arange(len(escape)), np.arange(len(contexts.paths.kinds))
+        arcs = np.flatnonzero(contexts.outcome != END)
+        source, below = contexts.source[arcs], contexts.below[arcs]
+        is_alone = below == NONE
+        shorter_target = np.where(is_alone, source, contexts.target[below])
+        entry = contexts.entry[contexts.outcome[arcs]]
+        shorter_child = np.where(is_alone, entry, contexts.child[below])
+        openers = np.flatnonzero(contexts.is_call)
         self.direct = self._matrix(
-            (source[goes_on], target[goes_on], share[goes_on]),
-            (source[calls], entry[outcome[calls]], share[calls]),
-            (source[known], target[known], escape[source[known]] * anywhere[outcome[known]]),
-            (frames, frames, escape[frames] * unknown_mass),
-            (np.full(len(openers), len(escape)), entry[openers], anywhere[openers]),
+            (source, contexts.target[arcs], chance[arcs]),
+            (source, contexts.child[arcs], chance[arcs]),
+            (source, shorter_target, -borrowed[arcs]),
+            (source, shorter_child, -borrowed[arcs]),
+            (frames, frames, escape[frames] * anywhere[1:].sum()),
+            (np.full(len(openers), len(escape)), contexts.entry[openers], anywhere[openers]),
         )
-        self.backoff = self._matrix(
-            (states, np.where(shorter == states, len(escape), shorter), escape)
-        )
+        shorter = np.where(contexts.shorter == states, len(escape), contexts.shorter)
+        self.backoff = self._matrix((states, shorter, escape))
+        # A sum of n terms is off by at most n roundings of the sum of their absolute values.
+        # A row of D has at most 4 terms for each outcome, and their absolute values sum to 5.
+        self.rounding = 5 * self.levels * (4 * len(anywhere) + 64) * np.finfo(float).eps
 
     def _matrix(self, *parts: tuple[Indices, Indices, Floats]) -> Any:
         rows, columns, values = map(np.concatenate, zip(*parts, strict=True))
-        return sparse.csr_array((values, (rows, columns)), shape=(self.size, self.size))
+        entries = values[columns != NONE], (rows[columns != NONE], columns[columns != NONE])
+        return sparse.csr_array(entries, shape=(self.size, self.size))
 
     def expected_length(self, closing: Fraction) -> float:
         """The mean length of a word, or infinity if it could not be shown finite."""
@@ -83,7 +86,9 @@ class Process:
         except NotFound:
             return math.inf
         with np.errstate(all="ignore"):
-            direct = self.direct @ steps
-            offspring = keep * (direct + self.backoff @ (direct + self.backoff @ direct))
-            dies_out = (steps > 0).all() and (offspring * (1 + _ROUNDING) + 0.5 < steps).all()
+            offspring = direct = self.direct @ steps
+            for _ in range(self.levels):
+                offspring = direct + self.backoff @ offspring
+            error = self.rounding * steps.max()
+            dies_out = (steps > 0).all() and (keep * offspring + error + 0.5 < steps).all()
         return float(steps[self.start] - 1) if dies_out else math.inf

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from onps.automata.errors import InputError, LimitError
+from onps.automata.layout import Layout
 from onps.automata.reading import DocumentReading
 
 _Schema = TypeVar("_Schema")
@@ -14,6 +15,22 @@ _Schema = TypeVar("_Schema")
 
 class JsonNumber(str):
     """The text of a JSON number that is not a small integer. It never passes through a float."""
+
+
+class _Listed(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    field: tuple[str, str]
+    kept: tuple[str, ...]
+
+
+class _StoredLayout(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    maps: tuple[_Listed, ...] = ()
+    categories: tuple[_Listed, ...] = ()
+    references: tuple[str, ...] = ()
+    records: str | None = None
+
+    def restore(self) -> Layout:
+        lists = ({each.field: each.kept for each in part} for part in (self.maps, self.categories))
+        return Layout(next(lists), next(lists), self.references, self.records)
 
 
 class StoredReading(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -26,9 +43,11 @@ class StoredReading(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     chars: bool | None = None
     plain: bool = False
     normalised: bool = False
+    layout: _StoredLayout | None = None
 
     def restore(self) -> DocumentReading:
-        return DocumentReading(**msgspec.structs.asdict(self))
+        parts = msgspec.structs.asdict(self) | {"layout": self.layout and self.layout.restore()}
+        return DocumentReading(**parts)
 
 
 def parse_document(text: str) -> dict[str, Any]:
@@ -66,6 +85,8 @@ def validate(document: dict[str, Any], schema: type[_Schema], version: int) -> _
         raise InputError(f"this release reads the format up to version {version}, not {found!r}")
     if found == 1 and "reading" in document:
         raise InputError("version 1 has no `reading`; that needs version 2")
+    if found == 2 and isinstance(reading := document.get("reading"), dict) and "layout" in reading:
+        raise InputError("version 2 has no `layout`; that needs version 3")
     try:
         return msgspec.convert(document, schema)
     except msgspec.ValidationError as error:

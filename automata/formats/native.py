@@ -1,4 +1,4 @@
-"""The machine file, `onps-machine`. Version 2 adds the reading, and three semirings."""
+"""The machine file, `onps-machine`. Version 2 adds the reading and three semirings, and 3 its layout."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -14,7 +14,7 @@ from onps.automata.weights.expression import MAX_DIGITS
 from onps.automata.words import Alphabet, Kind
 
 FORMAT = "onps-machine"
-VERSION = 2
+VERSION = 3
 _ADDED_WEIGHTS = ("log", "viterbi", "expectation")
 
 _Weight = bool | int | str
@@ -92,10 +92,11 @@ def to_document(machine: Machine) -> dict[str, Any]:
         if move.weight != ring.one:
             entry["weight"] = text(move.weight)
         transitions.append(entry)
+    # The version is the least that can hold the machine, for earlier releases to read.
+    version = 3 if "layout" in reading else 2 if reading or ring.name in _ADDED_WEIGHTS else 1
     return {
         "format": FORMAT,
-        # What version 1 can hold is written as that, for earlier releases to read.
-        "version": VERSION if reading or ring.name in _ADDED_WEIGHTS else 1,
+        "version": version,
         **ring.header,
         **({"reading": reading} if reading else {}),
         "calls": list(alphabet.calls),

@@ -22,6 +22,9 @@ class Grammar:
     bodies: dict[tuple[str, str | None], dict[str, int]] = field(default_factory=dict)
     """`bodies[p, γ][u]` is the variable Body(p, γ, u)."""
     exits: list[dict[str | None, list[Return]]] = field(default_factory=list)
+    is_proper: bool = False
+    """Whether every variable's inside weight is known to be 1. Then `rules` and `rests` are made on
+    demand, and can only be looked up."""
 
     def returns(self, exit: int, top: str) -> Sequence[Return]:
         """The ways to leave a frame by this exit, with this symbol on top of the stack."""

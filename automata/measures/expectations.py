@@ -49,9 +49,6 @@ def expect(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Expectations:
     counts = {symbol: float(totals.get(symbol, 0)) for symbol in machine.alphabet.symbols}
     entropy = None
     with suppress(LimitError):
-        # A fitted model's own grammar has several derivations for each run.
-        if (expanded := machine.expand(budget)) is not machine:
-            uses = Uses(grammar_of_words(expanded, budget), budget)
         entropy = _entropy(uses)
     return Expectations(math.fsum(counts.values()), counts, entropy)
 

@@ -30,7 +30,7 @@ def require_positive(machine: Machine) -> None:
     raise InputError(f"this question needs non-negative weights, and {place} is negative")
 
 
-def grammar_of_words(machine: Machine, budget: int) -> Grammar:
+def grammar_of_words(machine: Machine, budget: int, *, on_demand: bool = False) -> Grammar:
     """A grammar in which the derivations of a word add up to its weight, as a number.
 
     A Boolean machine gives each word that it accepts the weight 1, so it is determinised.
@@ -45,4 +45,4 @@ def grammar_of_words(machine: Machine, budget: int) -> Grammar:
     ring.require("a distribution needs weights that are numbers", "is_real")
     if ring.is_boolean and not machine.is_deterministic:
         machine = determinise(machine, budget=budget)
-    return machine.inside_grammar(budget)
+    return machine.inside_grammar(budget, on_demand=on_demand)

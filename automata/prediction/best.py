@@ -74,7 +74,7 @@ def best_run(
     ring = machine.semiring
     ring.require("runs cannot be compared", "is_real", "is_ordered")
     if word is None:
-        chosen = best_rules(machine.inside_grammar(budget, greatest=True).rules, ring, budget)
+        chosen = best_rules(machine.inside_grammar(budget).rules, ring, budget)
         if not chosen:
             return None
         word = derive(chosen.__getitem__, max_length)
@@ -123,13 +123,9 @@ def _ranking(rules: Rules, ring: Semiring, budget: int) -> Ranking:
 
 
 def _ranked_words(machine: Machine, max_length: int, budget: int) -> Iterator[BestRun]:
-    """A word has one run. A fitted model's grammar may derive it again, with less weight."""
-    rules, seen = machine.inside_grammar(budget, greatest=True).rules, set()
-    for choose in (ranking := _ranking(rules, machine.semiring, budget)):
-        if (word := derive(choose, max_length)) in seen:
-            ranking.budget.work(len(word))
-        elif run := best_run(machine, word):
-            seen.add(word)
+    """A word has one run, so the grammar of words ranks the runs."""
+    for choose in _ranking(machine.inside_grammar(budget).rules, machine.semiring, budget):
+        if run := best_run(machine, derive(choose, max_length)):
             yield run
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from onps.automata.core.automaton import Move
 from onps.automata.core.forward import Forward, Position
 from onps.automata.prediction.grammar import END, Grammar
-from onps.automata.prediction.wide import ONE, WIDE, ZERO, wide
+from onps.automata.prediction.wide import ONE, WIDE, ZERO, Inside, Ones, wide
 from onps.automata.weights import Weight
 from onps.automata.words import Kind
 
@@ -39,9 +39,9 @@ class Prefixes:
     Without the `inside` weights every weight counts as 1, which keeps just the zeros.
     """
 
-    def __init__(self, grammar: Grammar, inside: list[Decimal] | None) -> None:
+    def __init__(self, grammar: Grammar, inside: Inside | None) -> None:
         self.grammar, self.machine, self.is_weighted = grammar, grammar.machine, inside is not None
-        self.inside = inside or [ONE] * len(grammar.rules)
+        self.inside = Ones() if inside is None else inside
         self.forward = Forward(self.machine, WIDE, self._weigh)
 
     def _lift(self, weight: Weight) -> Decimal:

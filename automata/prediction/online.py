@@ -120,7 +120,7 @@ class Mask(_PrefixReader):
                 return
             machine = machine.replace(initial={}, final={}, transitions=())  # every word weighs 0
         require_positive(machine)
-        super().__init__(machine, Prefixes(machine.inside_grammar(budget), None))
+        super().__init__(machine, Prefixes(machine.inside_grammar(budget, on_demand=True), None))
 
 
 class Predictor(_PrefixReader):
@@ -148,7 +148,7 @@ class Predictor(_PrefixReader):
         if is_signed(machine):
             super().__init__(machine, SignedDistribution(machine, budget).prefixes())
         else:
-            grammar = grammar_of_words(machine, budget)
+            grammar = grammar_of_words(machine, budget, on_demand=True)
             super().__init__(machine, Prefixes(grammar, finite_inside(grammar, budget)))
         self._mass: Decimal = self._cursor.total
 

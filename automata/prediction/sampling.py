@@ -4,7 +4,6 @@ import math
 import random
 from bisect import bisect
 from collections.abc import Callable, Iterator
-from decimal import Decimal
 from functools import cache, partial
 from itertools import accumulate
 
@@ -17,7 +16,7 @@ from onps.automata.prediction.grammar import MAX_LENGTH, derive
 from onps.automata.prediction.lengths import LengthTable
 from onps.automata.prediction.signed.distribution import SignedDistribution, draw
 from onps.automata.prediction.total import finite_inside
-from onps.automata.prediction.wide import ONE, wide, wide_arithmetic
+from onps.automata.prediction.wide import Inside, wide, wide_arithmetic
 from onps.automata.words import Word
 
 
@@ -54,7 +53,7 @@ def sample(
         signed = SignedDistribution(machine, budget)
         prefixes = signed.prefixes() if length is None else signed.of_length(length)
         return _repeat(partial(draw, prefixes, generator, max_length), count)
-    grammar = grammar_of_words(machine, budget)
+    grammar = grammar_of_words(machine, budget, on_demand=length is None)
     if length is None:
         return _free(grammar.rules, finite_inside(grammar, budget), count, generator, max_length)
     table = LengthTable(grammar.rules, length, budget)
@@ -64,14 +63,12 @@ def sample(
 
 
 def _free(
-    rules: Rules, inside: list[Decimal], count: int, generator: random.Random, max_length: int
+    rules: Rules, inside: Inside, count: int, generator: random.Random, max_length: int
 ) -> Iterator[Word]:
-    values = [*inside, ONE]
-
     @cache
     def thresholds(variable: int) -> list[float]:
         with wide_arithmetic():
-            parts = (wide(r.weight) * values[r.left] * values[r.right] for r in rules[variable])
+            parts = (wide(r.weight) * inside[r.left] * inside[r.right] for r in rules[variable])
             *sums, total = accumulate(parts)
             return [float(part / total) for part in sums]
 

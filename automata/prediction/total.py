@@ -19,7 +19,7 @@ from onps.automata.prediction.grammar import Grammar
 from onps.automata.prediction.signed.distribution import SignedDistribution
 from onps.automata.prediction.stochastic import frame_endings
 from onps.automata.prediction.symbolic import least_instance, mass_formula
-from onps.automata.prediction.wide import log, wide, wide_arithmetic
+from onps.automata.prediction.wide import ONE, Inside, Ones, log, wide, wide_arithmetic
 from onps.automata.weights import RationalFunctions
 from onps.automata.weights.base import exact_number
 from onps.automata.words import Word
@@ -93,7 +93,9 @@ def mass(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Mass:
         diverges = least is not None and mass(least, budget=budget).diverges
         formula = None if diverges else mass_formula(machine, machine.semiring, budget)
         return Mass(Decimal("Infinity" if formula is None else "NaN"), formula=formula)
-    grammar = grammar_of_words(machine, budget)
+    grammar = grammar_of_words(machine, budget, on_demand=True)
+    if grammar.is_proper:
+        return Mass(ONE, Fraction(1))
     exact = machine.semiring.is_field or machine.semiring.is_boolean
     values = inside_weights(grammar.rules, partial(frame_endings, grammar), budget, exact=exact)
     if values is None:
@@ -114,8 +116,10 @@ def _signed_mass(signed: SignedDistribution) -> Mass:
     return Mass(value, exact, approximate=signed.approximate, negative_word=signed.negative_word)
 
 
-def finite_inside(grammar: Grammar, budget: int) -> list[Decimal]:
+def finite_inside(grammar: Grammar, budget: int) -> Inside:
     """The inside weights of a grammar whose words can be normalised to a distribution."""
+    if grammar.is_proper:
+        return Ones()
     if not grammar.rules[START]:
         raise InputError("every word weighs 0, so there is no distribution over words")
     values = inside_weights(grammar.rules, partial(frame_endings, grammar), budget, exact=False)
@@ -125,4 +129,4 @@ def finite_inside(grammar: Grammar, budget: int) -> list[Decimal]:
             "the allowed symbols and samples of a given length are defined"
         )
     with wide_arithmetic():
-        return [wide(value) for value in values]
+        return [*map(wide, values), ONE]

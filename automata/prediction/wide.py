@@ -50,3 +50,14 @@ def wide(value: Weight) -> Decimal:
 def log(value: Decimal) -> float:
     """The natural logarithm, and −∞ for 0."""
     return float(_CONTEXT.ln(value)) if value else -math.inf
+
+
+class Ones:
+    """The inside weights of a grammar in which each is 1."""
+
+    def __getitem__(self, variable: int) -> Decimal:
+        return ONE
+
+
+Inside = list[Decimal] | Ones
+"""The inside weight of each variable, and 1 for `ABSENT`."""

@@ -147,3 +147,9 @@ class Encoder(dict[str, int]):
         codes = np.zeros(present[-1] + 1, np.uint32)
         codes[present] = self._symbols(map(chr, present.tolist()))
         return codes.take(points)
+
+
+def encoder_of(alphabet: Alphabet) -> Encoder:
+    """The codes of symbols. One that the alphabet cannot read has a code that no arc reads."""
+    index = alphabet.index
+    return Encoder(alphabet, lambda symbol: index.get(alphabet.known(symbol), len(index)))

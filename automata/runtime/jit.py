@@ -52,12 +52,19 @@ def helper(function: _Function) -> _Function:
     return function
 
 
-def intrinsic(typing: Callable[..., Any]) -> Callable[..., Any]:
-    """As `numba.extending.intrinsic`, but Numba is not imported until a kernel is compiled."""
+def intrinsic(
+    typing: Callable[..., Any], interpreted: Callable[..., Any] | None = None
+) -> Callable[..., Any]:
+    """As `numba.extending.intrinsic`, but Numba is not imported until a kernel is compiled.
+
+    `interpreted` does the same in Python, for the kernels that may be interpreted.
+    """
 
     @wraps(typing)
     def stub(*arguments: Any) -> Any:
-        raise NotImplementedError(f"{typing.__name__} runs only in native code")
+        if interpreted is None:
+            raise NotImplementedError(f"{typing.__name__} runs only in native code")
+        return interpreted(*arguments)
 
     _intrinsics.append((stub, typing))
     return stub

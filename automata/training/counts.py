@@ -11,7 +11,7 @@ from onps.automata.constructions.numbering import arc_weights
 from onps.automata.core.machine import Machine, takes_machines
 from onps.automata.errors import InputError
 from onps.automata.prediction.admission import require_positive
-from onps.automata.runtime.batch import Batch, Encoder, Floats
+from onps.automata.runtime.batch import Batch, Floats, encoder_of
 from onps.automata.runtime.counting.passes import Passes
 from onps.automata.weights.conversion import require_sums
 from onps.automata.words import Alphabet, Text, show
@@ -84,12 +84,6 @@ def batches(alphabet: Alphabet, words: Iterable[Text]) -> Iterator[Batch]:
         if held and (word is None or offsets[-1] + len(held) > BATCH_SYMBOLS):
             yield Batch(alphabet, encoder.encode(held), offsets)
             held, offsets = [], [0]
-
-
-def encoder_of(alphabet: Alphabet) -> Encoder:
-    """The codes of symbols. One that the alphabet cannot read has a code that no arc reads."""
-    index = alphabet.index
-    return Encoder(alphabet, lambda symbol: index.get(alphabet.known(symbol), len(index)))
 
 
 def count_batch(

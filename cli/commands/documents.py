@@ -1,19 +1,19 @@
-"""The commands that read documents with a machine or into one: `fit`, `run` and `canon`."""
+"""The commands that read documents with a machine or with registers: `run` and `canon`."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import onps
-from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError
 from onps.cli.inputs import (
     Chars,
     Exclude,
     InputFormat,
     Inputs,
+    OwnPolicy,
+    OwnSlots,
     Plain,
     Policy,
     Scheduler,
@@ -23,146 +23,21 @@ from onps.cli.inputs import (
     emit_records,
     progress_line,
     report_notes,
-    with_notes,
 )
 from onps.cli.options import (
     NO,
-    BudgetOption,
     CostSemiring,
     Json,
     MachineFormat,
     MachinePath,
-    Output,
 )
-from onps.cli.output import beside, emit, say, warn
+from onps.cli.output import say
 
 if TYPE_CHECKING:
-    from onps.automata.fitted import FittedModel
-    from onps.empirical.inputs import Input
     from onps.empirical.scoring import Place, Score
     from onps.formal.registers import CanonicalSymbol
 
 app = typer.Typer()
-
-_WARNINGS = 10
-_DEFAULT_STATES = 16
-
-
-@app.command()
-def fit(
-    inputs: Inputs,
-    output: Output,
-    format: InputFormat = None,
-    exclude: Exclude = None,
-    chars: Chars = False,
-    skip_bad_lines: SkipBadLines = False,
-    slots: Slots = 8,
-    policy: Policy = "lru",
-    workers: Workers = 1,
-    scheduler: Scheduler = None,
-    plain: Plain = None,
-    method: Annotated[
-        Literal["counts", "spectral"],
-        typer.Option(help="counts learns a probabilistic VPA, and spectral a WFA."),
-    ] = "counts",
-    states: Annotated[
-        int | None,
-        typer.Option(metavar="N", help=f"The most states of a spectral WFA: {_DEFAULT_STATES}."),
-    ] = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
-    json: Json = False,
-) -> None:
-    """Learn a machine from documents."""
-    from onps.automata.files import protect
-    from onps.empirical.inputs import as_inputs
-
-    notes: Counter[str] = Counter()
-    files = as_inputs(
-        inputs, format, exclude or (), chars, skip_bad_lines=skip_bad_lines, notes=notes
-    )
-    protect(outputs=[output])
-    machine: onps.Machine
-    if method == "counts":
-        if states is not None:
-            raise InputError("--states belongs to --method spectral")
-        machine, facts = _count(files, slots, policy, plain, workers, scheduler, notes)
-    else:
-        if workers != 1 or scheduler:
-            raise InputError("--method spectral runs in one process")
-        if plain is False:
-            raise InputError("--nested belongs to --method counts")
-        rank = _DEFAULT_STATES if states is None else states
-        machine, facts = _spectral(files, slots, policy, rank, budget, notes)
-    onps.save(machine, output)
-    if json:
-        with beside(output):
-            emit(with_notes({**facts}, notes))
-    else:
-        report_notes(notes)
-        summary = (
-            f"{key}: {facts[key]:,}"
-            for key in ("documents", "symbols", "skipped")
-            if facts.get(key)
-        )
-        warn(f"wrote {machine!r} to {output} ({', '.join(summary)})")
-
-
-def _spectral(
-    files: Iterable["Input"], slots: int, policy: str, states: int, budget: int, notes: Counter[str]
-) -> tuple["onps.Machine", dict[str, int]]:
-    from onps.empirical.inputs import reading_of
-    from onps.empirical.parallel import distribute
-    from onps.empirical.predictors import fit_spectral
-    from onps.empirical.spelling import Speller
-
-    speller, words, formats = Speller(slots, policy), [], set()
-    for document in distribute(iter, files, notes=notes):
-        words.append(list(speller.word(document)))
-        formats.add((document.format, document.chars))
-    machine = fit_spectral(words, states, budget=budget)
-    facts = {
-        "documents": len(words),
-        "symbols": sum(map(len, words)),
-        "states": len(machine.states),
-    }
-    return machine.with_reading(**vars(reading_of(formats, slots, policy))), facts
-
-
-def _count(
-    files: Iterable["Input"],
-    slots: int,
-    policy: str,
-    plain: bool | None,
-    workers: int,
-    scheduler: str | None,
-    notes: Counter[str],
-) -> tuple["FittedModel", dict[str, int]]:
-    from onps.empirical import parallel
-
-    skipped = 0
-
-    def skip(message: str) -> None:
-        nonlocal skipped
-        skipped += 1
-        if skipped <= _WARNINGS:
-            warn(f"onps: left out {message}")
-
-    with parallel.workers(workers, scheduler) as executor, progress_line() as progress:
-        model = onps.fit(
-            files,
-            slots,
-            policy,
-            plain=plain,
-            notes=notes,
-            executor=executor,
-            progress=progress,
-            skipped=skip,
-        )
-    if skipped and not model.reading.plain:
-        warn("onps: if < and > are only text here, give --plain")
-    documents, symbols = model.seen
-    sizes = {"states": len(model.contexts.states), "counts": len(model.counts)}
-    return model, {"documents": documents, "symbols": symbols, "skipped": skipped, **sizes}
 
 
 @app.command()
@@ -181,16 +56,8 @@ def run(
     exclude: Exclude = None,
     chars: Chars = False,
     skip_bad_lines: SkipBadLines = False,
-    slots: Annotated[
-        int | None,
-        typer.Option("-B", "--slots", help="Registers for names: by default the machine's, or 8."),
-    ] = None,
-    policy: Annotated[
-        str | None,
-        typer.Option(
-            metavar="ORDER", help="Their eviction order: by default the machine's, or lru."
-        ),
-    ] = None,
+    slots: OwnSlots = None,
+    policy: OwnPolicy = None,
     workers: Workers = 1,
     scheduler: Scheduler = None,
     machine_format: MachineFormat = None,

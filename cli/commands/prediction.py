@@ -2,7 +2,8 @@
 
 import math
 import sys
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, Any
 
 import typer
 
@@ -155,6 +156,9 @@ def sample(
     max_length: Annotated[
         int | None, typer.Option(min=0, help="Stop with status 3 at a longer word than this.")
     ] = None,
+    documents: Annotated[
+        bool, typer.Option("--documents", help="Write each word as a JSON or XML document.")
+    ] = False,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
     budget: BudgetOption = DEFAULT_BUDGET,
@@ -163,7 +167,7 @@ def sample(
     """Draw words in proportion to their weights, one a line."""
     from onps.automata.prediction.grammar import MAX_LENGTH
 
-    words = onps.sample(
+    drawn: Iterator[Any] = (onps.sample_documents if documents else onps.sample)(
         onps.load(machine, machine_format, semiring),
         count,
         seed=seed,
@@ -171,11 +175,11 @@ def sample(
         max_length=MAX_LENGTH if max_length is None else max_length,
         budget=budget,
     )
-    for word in words:
-        line = show(word)
+    for word in drawn:
+        line = word if documents else show(word)
         if json:
-            emit({"word": word})
-        elif word and (line == EMPTY_WORD or tuple(line.split()) != word):
+            emit({"document" if documents else "word": word})
+        elif word and not documents and (line == EMPTY_WORD or tuple(line.split()) != word):
             symbol = next((s for s in word if s.split() != [s]), EMPTY_WORD)
             raise InputError(f"the words format cannot hold the symbol {symbol!r}; use --json")
         elif sys.stdout.isatty():

@@ -9,7 +9,7 @@ from math import log2
 import numpy as np
 
 from onps.automata.fitted import FittedModel, State
-from onps.automata.fitted.symbols import EDGE
+from onps.automata.fitted.counts import EDGE
 from onps.empirical.predictors.base import Floats, Predictor
 from onps.empirical.predictors.streams import Stream
 

@@ -53,6 +53,8 @@ class Document:
         self.name = source.path if name is None else name
         self.notes = {} if notes is None else notes
         """What its reader has to report beside the events, such as counts of repaired spans."""
+        self.later: Mapping[str, int] = {}
+        """What the job that takes it has counted."""
 
     @classmethod
     def from_events(
@@ -86,7 +88,10 @@ class Document:
         return not (self._chunks is None or isinstance(self._chunks, list))
 
     def keep(self) -> "Document":
-        """This document, held in memory at 12 bytes an event. It then pickles."""
+        """This document, held in memory at 12 bytes an event, and with JSON's or XML's values.
+
+        It then pickles.
+        """
         self._chunks = list(self.chunks())
         return self
 
@@ -98,7 +103,11 @@ class Document:
                 tick(len(chunk.codes))
                 yield chunk
 
-        return Document(chunks(), self, line=self.line, name=self.name, notes=self.notes)
+        return self.with_chunks(chunks())
+
+    def with_chunks(self, chunks: Iterable[Chunk]) -> "Document":
+        """A document of this one's name and format, with other events."""
+        return Document(chunks, self, line=self.line, name=self.name, notes=self.notes)
 
     def __repr__(self) -> str:
         return f"<{self.format} document {self.name}>"
@@ -118,7 +127,7 @@ class Format:
     """Other formats' extensions, under which a folder's files are taken if this one is named."""
 
 
-def with_room(stack: NDArray[np.int32], depth: int, limit: int) -> NDArray[np.int32]:
+def with_room(stack: NDArray[Any], depth: int, limit: int) -> NDArray[Any]:
     """A kernel's stack, grown to hold this depth. It stops at the limit, so full means too deep."""
     room = min(depth, limit)
     return stack if room <= len(stack) else np.resize(stack, min(2 * room, limit))

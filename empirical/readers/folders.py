@@ -38,14 +38,14 @@ def files_in(
             notes["other_files"] += 1
         elif file.lower().endswith(SUFFIXES) and file.rpartition(".")[0] in files:
             notes["packed_copies"] += 1  # `gzip --keep` leaves both
-        elif suffix == ".json" and _is_our_own(file):
+        elif suffix == ".json" and is_our_own(file):
             notes["onps_files"] += 1
         else:
             kept.append(file)
     return kept
 
 
-def _is_our_own(file: str) -> bool:
+def is_our_own(file: str) -> bool:
     """Whether it starts as the models, machines and other files that onps writes do."""
     try:
         with open(file, "rb", buffering=0) as stream:  # noqa: PTH123

@@ -6,15 +6,15 @@ scalar is the symbol `string`, `number`, `boolean` or `null`.
 
 import codecs
 import json
-import re
-from array import array
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from operator import itemgetter
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from onps.automata.runtime.bytewise import PADDING, Bytes, Spellings, padded
 from onps.empirical.readers import json_scanner as scanner
 from onps.empirical.readers.document import (
     MAX_DEPTH,
@@ -24,8 +24,13 @@ from onps.empirical.readers.document import (
     too_deep,
     with_room,
 )
+from onps.empirical.readers.json_scanner import DEPTH, LINE, STATE
 from onps.empirical.readers.source import BLOCK_BYTES, MAX_TOKEN_BYTES, NOT_UTF8, Source
+from onps.empirical.readers.values import LONGEST_VALUE, Spans, ValuedChunk, valued
 from onps.formal.events import EventKind
+
+DOCUMENT_END = -1
+"""In place of a code, in a chunk that holds several documents."""
 
 _FIXED = [
     *((EventKind.SYMBOL, label) for label in ("string", "number", "boolean", "null")),
@@ -36,6 +41,9 @@ _FIXED = [
     ),
 ]
 """In the order of the scanner's marks."""
+
+_UNKNOWN = DOCUMENT_END - 1
+_SPARE_KEYS = 256
 
 _LITERALS = "true, false, null, NaN or Infinity"
 _EXPECTED = {
@@ -52,17 +60,20 @@ _EXPECTED = {
 
 def read_json(source: Source) -> Iterator[Document]:
     """One document a file."""
-    yield Document((chunk for chunk, _ in _Reader(source, by_line=False)), source)
+    yield Document(JsonReader().chunks(source, by_line=False), source)
 
 
 def read_json_lines(source: Source) -> Iterator[Document]:
     """One document a line, of any length. Blank lines are skipped."""
 
     def parts() -> Iterator[tuple[int, Chunk]]:
-        for (codes, lines, vocabulary), ends in _Reader(source, by_line=True):
-            for end, stop in pairwise([-1, *ends.tolist(), len(codes)]):
+        for chunk in JsonReader().chunks(source, by_line=True):
+            (codes, lines, vocabulary), (data, spans) = chunk, cast(Spans, chunk.values)
+            ends = np.flatnonzero(codes == DOCUMENT_END).tolist()
+            for end, stop in pairwise([-1, *ends, len(codes)]):
                 if (start := end + 1) < stop:
-                    yield int(lines[start]), Chunk(codes[start:stop], lines[start:stop], vocabulary)
+                    part = Chunk(codes[start:stop], lines[start:stop], vocabulary)
+                    yield int(lines[start]), valued(part, Spans(data, spans[start:stop]))
 
     for line, group in groupby(parts(), itemgetter(0)):
         yield Document(map(itemgetter(1), group), source, line=line, name=source.place(line))
@@ -73,7 +84,7 @@ def _good_lines(source: Source) -> Iterator[bytes]:
 
     A document's events flow before its end is seen, so this takes a scan of its own.
     """
-    line = source.first_line
+    line, checker = source.first_line, _Scanner()
     with source.open() as stream:
         while block := stream.read(BLOCK_BYTES):
             rest = stream.readline(MAX_TOKEN_BYTES + 1)
@@ -82,121 +93,155 @@ def _good_lines(source: Source) -> Iterator[bytes]:
             if line == source.first_line:
                 run = run.removeprefix(codecs.BOM_UTF8)
             line += run.count(b"\n")
-            yield _blank_bad_lines(run, source)
+            data, start, kept = padded(run), 0, list[bytes]()
+            checker.make_room(len(run))
+            while True:
+                checker.memory.registers[:] = scanner.VALUE, 0, 0
+                if (stop := start + checker.scan(data[start:], by_line=True)[0]) == len(run):
+                    break
+                kept.append(run[start : run.rfind(b"\n", 0, stop) + 1])
+                start = run.index(b"\n", stop) + 1
+                source.notes["bad_lines"] += 1
+            yield b"\n".join([*kept, run[start:]])
 
 
-def _blank_bad_lines(run: bytes, source: Source) -> bytes:
-    try:
-        run.decode()
-    except UnicodeDecodeError:  # the scanner does not check UTF-8, but it refuses a NUL anywhere
-        run = re.sub("[\udc80-\udcff]", "\0", run.decode(errors="surrogateescape")).encode()
-    data, stack = np.frombuffer(run, np.uint8), np.empty(len(run), np.int32)
-    marks, lines = np.empty(2 * len(run), np.int32), np.empty(2 * len(run), np.int64)
-    scan, start, kept = scanner.scan.sized(len(run) // 4), 0, list[bytes]()
-    while True:
-        registers = np.array([scanner.VALUE, 0, 0], np.int64)
-        out = marks, lines, *_key_tables(len(run) - start)
-        stop = start + scan(scanner.TABLE, data[start:], True, registers, stack, *out)[0]
-        if stop == len(run):
-            return b"\n".join([*kept, run[start:]])
-        kept.append(run[start : run.rfind(b"\n", 0, stop) + 1])
-        start = run.index(b"\n", stop) + 1
-        source.notes["bad_lines"] += 1
+class _Scanner:
+    """The scanner with its buffers."""
+
+    def __init__(self) -> None:
+        stack, code_of = np.empty(0, np.uint32), np.empty(0, np.int32)
+        self.memory = scanner.Memory(
+            np.zeros(3, np.int64), stack, Spellings.with_room(0, 0), code_of
+        )
+        self.out = _events(0)
+
+    def make_room(self, size: int) -> None:
+        """Get ready for so many bytes. A key takes at least 3 of them, and an event half of one."""
+        registers, stack, keys, _ = self.memory
+        if not keys.has_room(size // 3 + 1, size):
+            self.renumber(size)
+        if (deeper := with_room(stack, int(registers[DEPTH]) + size, MAX_DEPTH)) is not stack:
+            self.memory = self.memory._replace(stack=deeper)
+        if len(self.out.codes) <= 2 * size:
+            self.out = _events(3 * size + 1)
+
+    def renumber(self, size: int) -> None:
+        """Forget the keys. Until its code is known, a mark is written as `_UNKNOWN` less itself."""
+        keys = Spellings.with_room(room := size // 2 + _SPARE_KEYS, 2 * size + 32 * _SPARE_KEYS)
+        code_of = np.arange(_UNKNOWN, _UNKNOWN - scanner.KEYS - 2 * room, -1, np.int32)
+        self.memory = self.memory._replace(keys=keys, code_of=code_of)
+
+    def scan(self, data: Bytes, *, by_line: bool) -> tuple[int, int, int]:
+        size = len(data) - len(PADDING)
+        scan = scanner.scan.sized(size // 4)
+        return scan(scanner.TABLE, data, size, by_line, self.memory, self.out)  # type: ignore[no-any-return]
 
 
-def _key_tables(size: int) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """The scanner's spans and buckets, with room for the keys that can end in so many bytes."""
-    most_keys = size // 2 + 1
-    return np.empty((most_keys, 2), np.int64), np.zeros(1 << most_keys.bit_length(), np.int32)
+def _events(size: int) -> scanner.Events:
+    codes, lines = np.empty(size, np.int32), np.empty(size, np.int64)
+    return scanner.Events(codes, lines, np.zeros((size, 2), np.int32))
 
 
-class _Reader:
-    """Runs the scanner over the blocks of a file, and gives labels to its marks."""
+class JsonReader(_Scanner):
+    """Runs the scanner over the blocks of one file after another, and gives codes to its marks."""
 
-    def __init__(self, source: Source, *, by_line: bool) -> None:
-        self.source = source
-        self.by_line = by_line
-        self.registers = np.array([scanner.VALUE, 0, source.first_line], np.int64)
-        self.stack = np.empty(0, np.int32)
-        self.open_keys: list[str] = []
+    def __init__(self) -> None:
+        super().__init__()
         self.vocabulary = Vocabulary()
-        self.keys: dict[bytes, tuple[int, int]] = {}
-        """The codes that open and close each key in the vocabulary, by its bytes in the file."""
+        self.coded = 0
+        """How many of the keys have their codes."""
+        self.old_keys: list[tuple[int, str]] = []
+        """The depth and the label of each open key that the stack holds as `OLD_KEY`."""
 
-    def __iter__(self) -> Iterator[tuple[Chunk, NDArray[np.intp]]]:
-        """Each block's chunk, with the positions in it that are only the ends of documents."""
-        held = b""
-        is_skipping = self.by_line and self.source.skip_bad_lines
-        for block in _good_lines(self.source) if is_skipping else self._blocks():
-            data = held + block
-            self.stack = with_room(self.stack, self.registers[1] + len(data), MAX_DEPTH)
-            marks, lines = np.empty(2 * len(data), np.int32), np.empty(2 * len(data), np.int64)
-            spans, buckets = _key_tables(len(block))
-            state = self.by_line, self.registers, self.stack
-            stop, count, keys, key_start, floor = scanner.scan.sized(len(data) // 4)(
-                scanner.TABLE, np.frombuffer(data, np.uint8), *state, marks, lines, spans, buckets
-            )
-            written = [data[start:end] for start, end in spans[:keys].tolist()]
-            codes = self._codes(marks[:count], written, floor)
-            ends = np.flatnonzero(marks[:count] == scanner.DOCUMENT_END)
-            yield Chunk(codes, lines[:count].copy(), self.vocabulary), ends
-            if stop < len(data):
-                raise self._refusal(data[stop : stop + 4].decode(errors="replace")[0])
-            held = b""
-            if self.registers[0] >= scanner.IN_KEY:  # a key is scanned in one piece
-                held, self.registers[0] = data[key_start:], scanner.KEY
-                self.source.check_length(int(self.registers[2]), "key", len(held))
-        final, depth, _ = self.registers
-        if held:
-            self.registers[0] = scanner.IN_KEY
-        if depth or not (final in scanner.COMPLETE or (self.by_line and final == scanner.VALUE)):
-            raise self._refusal("")
+    def chunks(self, source: Source, *, by_line: bool) -> Iterator[ValuedChunk]:
+        """A chunk for each block. With `by_line`, `DOCUMENT_END` follows each document."""
+        registers, held = self.memory.registers, b""
+        registers[:], self.old_keys = (scanner.VALUE, 0, source.first_line), []
+        blocks = _good_lines(source) if by_line and source.skip_bad_lines else _blocks(source)
+        for block in chain(blocks, [b""]):
+            if not (block or held):
+                continue
+            data, held = padded(held, block), b""
+            size = len(data) - len(PADDING)
+            if self.vocabulary.is_full:
+                self.renumber(size)
+            self.make_room(size)
+            stop, count, start = self.scan(data, by_line=by_line)
+            if block and stop == size and (state := registers[STATE]) >= scanner.MINUS:
+                # A key or a short scalar is scanned in one piece, so it waits for the next block.
+                if state >= scanner.IN_KEY:
+                    held, registers[STATE] = data[start:size].tobytes(), scanner.KEY
+                    source.check_length(int(registers[LINE]), "key", len(held))
+                elif start >= 0 and size - start <= LONGEST_VALUE:
+                    held, registers[STATE] = data[start:size].tobytes(), scanner.VALUE
+                    count -= 1
+            yield self._chunk(data, count)
+            if stop < size:
+                raise self._refusal(source, data[stop:size][:4].tobytes(), by_line)
+        state, depth, _ = registers.tolist()
+        if depth or not (state in scanner.COMPLETE or (by_line and state == scanner.VALUE)):
+            raise self._refusal(source, b"", by_line)
+        if by_line and state != scanner.VALUE:  # the last line has no line end
+            self.out.codes[0], self.out.lines[0] = DOCUMENT_END, registers[LINE]
+            yield self._chunk(padded(), 1)
 
-    def _blocks(self) -> Iterator[bytes]:
-        decoder = codecs.getincrementaldecoder("utf-8")()
-        try:
-            for number, block in enumerate(self.source.blocks()):
-                decoder.decode(block)
-                yield block if number else block.removeprefix(codecs.BOM_UTF8)
-            decoder.decode(b"", final=True)
-        except UnicodeDecodeError as error:
-            line = int(self.registers[2]) + error.object.count(b"\n", 0, error.start)
-            raise self.source.error(line, NOT_UTF8) from None
+    def renumber(self, size: int) -> None:
+        registers, stack, _, code_of = self.memory
+        floor = self.old_keys[-1][0] if self.old_keys else 0
+        depths = floor + np.flatnonzero(stack[floor : registers[DEPTH]] >= scanner.KEYS)
+        labels = (self.vocabulary.events[code].label for code in code_of[stack[depths]].tolist())
+        self.old_keys += zip(depths.tolist(), labels, strict=True)
+        stack[depths] = scanner.OLD_KEY
+        super().renumber(size)
+        self.vocabulary, self.coded = (
+            Vocabulary() if self.vocabulary.is_full else self.vocabulary,
+            0,
+        )
+        codes = [*map(self.vocabulary.__getitem__, _FIXED), DOCUMENT_END]
+        self.memory.code_of[: len(codes)] = codes
 
-    def _codes(
-        self, marks: NDArray[np.int32], written: list[bytes], floor: int
-    ) -> NDArray[np.int32]:
-        if self.vocabulary.is_full:
-            self.vocabulary, self.keys = Vocabulary(), {}
-        vocabulary = self.vocabulary
-        table = [*(vocabulary[key] for key in _FIXED), 0, 0]
-        for key in written:
-            if key not in self.keys:
-                # Half of a surrogate pair is valid JSON but not valid text, so it stays an escape.
-                label = json.loads(key.decode()).encode(errors="backslashreplace").decode() + ":"
-                self.keys[key] = (
-                    vocabulary[EventKind.CALL, label],
-                    vocabulary[EventKind.RETURN, label],
-                )
-            table += self.keys[key]
-        codes = np.frombuffer(array("I", table), np.int32).take(marks)
-        for position in np.flatnonzero(marks == scanner.OLD_KEY_END).tolist():
-            codes[position] = vocabulary[EventKind.RETURN, self.open_keys.pop()]
-        opened = self.stack[floor : self.registers[1]].tolist()
-        self.open_keys += (vocabulary.events[table[m]].label for m in opened if m >= scanner.KEYS)
-        return codes
+    def _chunk(self, data: Bytes, count: int) -> ValuedChunk:
+        codes, lines, spans = (part[:count].copy() for part in self.out)
+        if self.old_keys or self.coded < self.memory.keys.size[0]:
+            self._add_keys(codes)
+        return valued(Chunk(codes, lines, self.vocabulary), Spans(data, spans))
 
-    def _refusal(self, character: str) -> Exception:
-        state, depth, line = self.registers.tolist()
-        if depth == MAX_DEPTH and scanner.opens(state, character):
-            return too_deep(self.source, line)
+    def _add_keys(self, codes: NDArray[np.int32]) -> None:
+        """Give codes to the new keys and to the returns of old ones."""
+        (_, _, keys, code_of), vocabulary, new = self.memory, self.vocabulary, list[int]()
+        for number in range(self.coded, keys.size[0]):
+            key = json.loads(keys.spelled(number).decode())
+            # Half of a surrogate pair is valid JSON but not valid text, so it stays an escape.
+            label = key.encode(errors="backslashreplace").decode() + ":"
+            new += vocabulary[EventKind.CALL, label], vocabulary[EventKind.RETURN, label]
+        first, self.coded = scanner.KEYS + 2 * self.coded, int(keys.size[0])
+        code_of[first : first + len(new)] = new
+        waiting = np.flatnonzero(codes <= _UNKNOWN)
+        codes[waiting] = code_of[marks := _UNKNOWN - codes[waiting]]
+        for position in waiting[marks == scanner.OLD_KEY_END].tolist():
+            codes[position] = vocabulary[EventKind.RETURN, self.old_keys.pop()[1]]
+
+    def _refusal(self, source: Source, rest: bytes, by_line: bool) -> Exception:
+        state, depth, line = self.memory.registers.tolist()
+        if depth == MAX_DEPTH and rest and scanner.opens(state, rest[0]):
+            return too_deep(source, line)
+        character = rest.decode(errors="surrogateescape")[:1]
+        if state in scanner.IN_CHARACTER or "\udc80" <= character <= "\udcff":
+            return source.error(line, NOT_UTF8)
         expected = _EXPECTED.get(state, "a valid escape")
         if state in scanner.COMPLETE and depth:
-            expected = "',' or ']'" if self.stack[depth - 1] == scanner.ARRAY else "',' or '}'"
+            is_array = self.memory.stack[depth - 1] == scanner.ARRAY
+            expected = "',' or ']'" if is_array else "',' or '}'"
         elif state in scanner.COMPLETE:
             expected = "the end of the line (LF or CR LF)"
-            if not self.by_line:
+            if not by_line:
                 expected = "the end of the file (one value a line is the format jsonl)"
         found = {"": "the end of the file", "\n": "the end of the line"}.get(character)
         cause = f"not valid JSON: expected {expected}, but found {found or repr(character)}"
-        return self.source.error(line, cause)
+        return source.error(line, cause)
+
+
+def _blocks(source: Source) -> Iterator[bytes]:
+    blocks = source.blocks()
+    yield from filter(None, [next(blocks, b"").removeprefix(codecs.BOM_UTF8)])
+    yield from blocks

@@ -4,31 +4,39 @@ The grammar is that of RFC 8259, with the numbers NaN, Infinity and -Infinity th
 
 A document's events need no string and no number to be converted, and they need the line of each
 token, which the streaming parsers do not give. So this scanner only validates and marks the
-structure. It holds no value, whatever its size, and its state carries from block to block.
+structure, and where each scalar stands. It holds no value, whatever its size, and its state
+carries from block to block.
 """
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from onps.automata.runtime.bytewise import Bytes, Spellings, end_of_plain, number_of
 from onps.automata.runtime.jit import Kernel, helper
 
-# What the scanner writes. The key numbered k in a block opens with KEYS + 2k and closes with the
-# next mark, and OLD_KEY_END closes a key that an earlier block opened.
+# The marks of events. The key numbered k opens with KEYS + 2k and closes with the next mark.
+# OLD_KEY stands for a key from before the keys were last numbered anew.
 STRING, NUMBER, BOOLEAN, NULL, OBJECT, OBJECT_END, ARRAY, ARRAY_END = range(8)
-DOCUMENT_END, OLD_KEY_END, KEYS = range(8, 11)
+DOCUMENT_END, OLD_KEY, OLD_KEY_END, KEYS = range(8, 12)
 
-# The states. Those of a key's inside come last.
+# The states. Those inside a scalar start at MINUS, and those inside a key come last.
 VALUE, FIRST_VALUE, FIRST_KEY, KEY, COLON, AFTER = range(6)
 MINUS, ZERO, DIGITS, POINT, FRACTION, E, E_SIGN, EXPONENT = range(6, 14)
-IN_LITERAL, IN_STRING, IN_KEY = 14, 33, 39
+IN_LITERAL, IN_STRING, IN_KEY, _STATES = 14, 33, 46, 59
 COMPLETE = (AFTER, ZERO, DIGITS, FRACTION, EXPONENT)
+# A string or a key has 6 states for its text and its escapes, and then 7 for the rest of UTF-8.
+IN_CHARACTER = (*range(IN_STRING + 6, IN_KEY), *range(IN_KEY + 6, _STATES))
+
+STATE, DEPTH, LINE = range(3)  # the registers
 
 # An entry of the table is a next state, plus 256 times one of these if there is more to do.
-_NEWLINE, _OPEN, _CLOSE, _COMMA, _KEY_START, _KEY_END, _REFUSE, _SCALAR = range(1, 9)
+_NEWLINE, _OPEN, _CLOSE, _COMMA, _KEY_START, _REFUSE, _SCALAR = range(1, 8)
 
 
-def _table() -> NDArray[np.int16]:
-    table = np.full((IN_KEY + 6, 256), _REFUSE << 8, np.int16)
+def _table() -> NDArray[np.uint16]:
+    table = np.full((_STATES, 256), _REFUSE << 8, np.uint16)
     digits = b"0123456789"
 
     def on(state: int, characters: bytes, target: int, action: int = 0) -> None:
@@ -74,120 +82,140 @@ def _table() -> NDArray[np.int16]:
     ):
         for state in states:
             on(state, characters, target)
-    for inside, target, action in ((IN_STRING, AFTER, 0), (IN_KEY, COLON, _KEY_END)):
-        on(inside, bytes(range(0x20, 0x100)), inside)
-        on(inside, b'"', target, action)
+    for inside, target in ((IN_STRING, AFTER), (IN_KEY, COLON)):
+        on(inside, bytes(range(0x20, 0x80)), inside)
+        on(inside, b'"', target)
         on(inside, b"\\", inside + 1)
         on(inside + 1, b'"\\/bfnrt', inside)
         on(inside + 1, b"u", inside + 2)
         for digit in range(2, 6):
             on(inside + digit, digits + b"abcdefABCDEF", inside + (digit + 1) % 6)
+        # UTF-8, by the table in RFC 3629. `one` is the state with one byte still to come.
+        one, two, three, after_e0, after_ed, after_f0, after_f4 = range(inside + 6, inside + 13)
+        for state, low, high, target in (
+            *((inside, 0xC2, 0xDF, one), (inside, 0xE1, 0xEF, two), (inside, 0xF1, 0xF3, three)),
+            *((inside, 0xE0, 0xE0, after_e0), (after_e0, 0xA0, 0xBF, one)),
+            *((inside, 0xED, 0xED, after_ed), (after_ed, 0x80, 0x9F, one)),
+            *((inside, 0xF0, 0xF0, after_f0), (after_f0, 0x90, 0xBF, two)),
+            *((inside, 0xF4, 0xF4, after_f4), (after_f4, 0x80, 0x8F, two)),
+            *((one, 0x80, 0xBF, inside), (two, 0x80, 0xBF, one), (three, 0x80, 0xBF, two)),
+        ):
+            table[state, low : high + 1] = target
     return table
 
 
-TABLE = _table()
+TABLE = _table().ravel()
 
 
-def opens(state: int, character: str) -> bool:
-    """Whether this character, in this state, opens a frame."""
-    return any(TABLE[state, byte] >> 8 in (_OPEN, _KEY_END) for byte in character.encode())
+def opens(state: int, byte: int) -> bool:
+    """Whether this byte, in this state, opens a frame."""
+    return TABLE[state << 8 | byte] >> 8 in (_OPEN, _KEY_START)
+
+
+class Memory(NamedTuple):
+    """What the scanner keeps from one block to the next."""
+
+    registers: NDArray[np.int64]
+    stack: NDArray[np.uint32]
+    """The marks that opened the frames."""
+    keys: Spellings
+    code_of: NDArray[np.int32]
+    """What to write for each mark."""
+
+
+class Events(NamedTuple):
+    """What the scanner writes."""
+
+    codes: NDArray[np.int32]
+    lines: NDArray[np.int64]
+    spans: NDArray[np.int32]
+    """Of the scalars."""
+
+
+@helper
+def _rest_of_token(table: Any, data: Bytes, state: int, position: int) -> tuple[int, int]:
+    """Reads on in a scalar or a key, up to its end or a byte that it cannot hold."""
+    while True:
+        if state == IN_STRING or state == IN_KEY:  # noqa: SIM109
+            position = end_of_plain(data, position)
+            if data[position] == ord('"'):
+                return AFTER if state == IN_STRING else COLON, position + 1
+        entry = int(table[state << 8 | data[position]])
+        if entry > 255 or (entry == AFTER and state < IN_LITERAL):  # the byte after a number
+            return state, position
+        state, position = entry, position + 1
+        if state == AFTER:
+            return state, position
 
 
 @Kernel
 def scan(
-    table: NDArray[np.int16],
-    data: NDArray[np.uint8],
-    by_line: bool,
-    registers: NDArray[np.int64],
-    stack: NDArray[np.int32],
-    marks: NDArray[np.int32],
-    lines: NDArray[np.int64],
-    spans: NDArray[np.int64],
-    buckets: NDArray[np.int32],
-) -> tuple[int, int, int, int, int]:
-    """Scan a block up to its end or its first bad byte, and update (state, depth, line).
+    table: Any, data: Bytes, size: int, by_line: bool, memory: Memory, out: Events
+) -> tuple[int, int, int]:
+    """Scan `size` bytes, or up to the first bad one, and update the registers.
 
-    `stack` holds the marks that opened the frames, `spans` gets where each distinct key stands, and
-    `buckets` is a hash table of zeros. Returns where it stopped, the numbers of marks and of keys,
-    where the last key began, and the least depth reached.
+    Gives where it stopped, the number of events, and where the last scalar or key began.
     """
-    state, depth, line = registers[0], registers[1], registers[2]
-    count = keys = key_start = position = 0
-    floor = depth
-    while position < len(data):
+    registers, stack, keys, code_of = memory
+    codes, lines, spans = out
+    state, depth, line = int(registers[STATE]), int(registers[DEPTH]), int(registers[LINE])
+    count = position = 0
+    start = -1
+    if state >= MINUS:
+        state, position = _rest_of_token(table, data, state, position)
+    while position < size:
         byte = data[position]
-        entry = table[state, byte]
-        if entry == state:  # a branch that predicts well, so the look-ups of a run overlap
-            position += 1
-            while position < len(data) and table[state, data[position]] == state:
+        entry = int(table[state << 8 | byte])
+        action, target = entry >> 8, entry & 255
+        if action == _KEY_START:
+            if depth == len(stack):
+                break
+            start = position
+            state, position = _rest_of_token(table, data, IN_KEY, position + 1)
+            if state != COLON:
+                break
+            mark = KEYS + 2 * number_of(keys, data, start, position)
+            stack[depth], depth = mark, depth + 1
+            if data[position] == ord(":"):
+                state, position = VALUE, position + 1
+        elif action >= _SCALAR:
+            start, mark = position, action - _SCALAR
+            state, position = _rest_of_token(table, data, target, position + 1)
+            spans[count, 0], spans[count, 1] = start, position
+        elif action == 0:
+            state, position = target, position + 1
+            while data[position] == ord(" "):
                 position += 1
             continue
-        action, target, mark = entry >> 8, entry & 255, -1
-        if action == 0:
-            pass
-        elif action >= _SCALAR:
-            mark = action - _SCALAR
         elif action == _NEWLINE:
             if by_line and depth:
                 break
             if by_line and target == AFTER:
-                mark, target = DOCUMENT_END, VALUE
-        elif action == _KEY_START:
-            key_start = position
-        elif action in (_OPEN, _KEY_END):
+                codes[count], lines[count], target = code_of[DOCUMENT_END], line, VALUE
+                count += 1
+            state, position, line = target, position + 1, line + 1
+            continue
+        elif action == _OPEN:
             if depth == len(stack):
                 break
             mark = OBJECT if target == FIRST_KEY else ARRAY
-            if action == _KEY_END:
-                key = _number(data, key_start, position + 1, spans, buckets, keys)
-                keys, mark = max(keys, key + 1), KEYS + 2 * key
-            stack[depth] = mark
-            depth += 1
+            stack[depth], depth = mark, depth + 1
+            state, position = target, position + 1
         elif action == _REFUSE or depth == 0:
             break
         else:
-            if action == _CLOSE and (stack[depth - 1] == ARRAY) != (byte == ord("]")):
+            top = int(stack[depth - 1])
+            if action == _CLOSE and (top == ARRAY) != (byte == ord("]")):
                 break
-            if stack[depth - 1] >= KEYS:
-                depth -= 1
-                marks[count] = stack[depth] + 1 if depth >= floor else OLD_KEY_END
-                lines[count] = line
-                count += 1
-                target = KEY
-            if action == _CLOSE:
-                depth -= 1
-                mark, target = stack[depth] + 1, AFTER
-            floor = min(floor, depth)
-        if mark >= 0:
-            marks[count], lines[count] = mark, line
-            count += 1
-        state, position, line = target, position + 1, line + (action == _NEWLINE)
-    registers[0], registers[1], registers[2] = state, depth, line
-    return position, count, keys, key_start, floor
-
-
-@helper
-def _number(
-    data: NDArray[np.uint8],
-    start: int,
-    stop: int,
-    spans: NDArray[np.int64],
-    buckets: NDArray[np.int32],
-    keys: int,
-) -> int:
-    """The number of the key with these bytes, which is `keys` if it is new. The hash is FNV-1a."""
-    digest = 0x811C9DC5
-    for position in range(start, stop):
-        digest = (digest ^ data[position]) * 0x01000193 & 0xFFFFFFFF
-    bucket = (digest ^ digest >> 15) & (len(buckets) - 1)
-    while buckets[bucket]:
-        key = buckets[bucket] - 1
-        shift, position = spans[key, 0] - start, start
-        while position < stop and data[position] == data[position + shift]:
-            position += 1
-        if position == stop:
-            return int(key)
-        bucket = (bucket + 1) & (len(buckets) - 1)
-    buckets[bucket] = keys + 1
-    spans[keys, 0], spans[keys, 1] = start, stop
-    return keys
+            if top >= OLD_KEY:
+                codes[count], lines[count] = code_of[top + 1], line
+                count, depth, target = count + 1, depth - 1, KEY
+            state, position = target, position + 1
+            if action == _COMMA:
+                continue
+            depth -= 1
+            mark, state = int(stack[depth]) + 1, AFTER
+        codes[count], lines[count] = code_of[mark], line
+        count += 1
+    registers[STATE], registers[DEPTH], registers[LINE] = state, depth, line
+    return position, count, start

@@ -42,6 +42,8 @@ class Source:
     """Whether the format is the extension's or the default, and was not named by the user."""
     stream: IO[Any] | None = field(default=None, repr=False)
     """An open file, text or binary, to read in place of `path`. It is left open."""
+    was_text: bool = False
+    """Whether `data` or `stream` holds in UTF-8 what was open as text."""
     notes: Counter[str] = field(default_factory=Counter, repr=False, compare=False)
     """Where a reader counts what belongs to no document. `read_source` supplies it."""
 
@@ -57,6 +59,10 @@ class Source:
     @property
     def is_decoded(self) -> bool:
         """Whether it is open as text. Then `open` gives UTF-8, whatever the content declares."""
+        return self.was_text or self._is_text
+
+    @property
+    def _is_text(self) -> bool:
         return self.stream is not None and isinstance(self.stream.read(0), str)
 
     @contextmanager
@@ -69,7 +75,7 @@ class Source:
                 yield unpacked(stream, self.path)
         elif getattr(self.stream, "closed", False):
             raise self.error(0, "the file was closed before it was read")
-        elif self.is_decoded:
+        elif self._is_text:
             yield joined(self._encoded(self.stream))
         else:
             yield unpacked(cast(io.BufferedReader, self.stream), self.path)

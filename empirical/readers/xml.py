@@ -16,10 +16,9 @@ from xml.parsers import expat
 
 from onps.empirical.readers.document import Chunk, Document
 from onps.empirical.readers.source import MAX_TOKEN_BYTES, Source
-from onps.empirical.readers.xml_tags import TEXT, Tags
+from onps.empirical.readers.xml_tags import SEPARATOR, TEXT, Tags
 
 _DECLARED = re.compile(rb"""<\?xml[^>]*?\sencoding\s*=\s*["']([\w.-]+)["']""")
-_SEPARATOR = "\x01"  # between a namespace and a name; XML allows it in neither
 
 
 def read_xml(source: Source) -> Iterator[Document]:
@@ -40,25 +39,24 @@ def _chunks(source: Source, notes: Counter[str]) -> Iterator[Chunk]:
         _feed(parser, block, source)
         parsed = max(parsed, parser.CurrentByteIndex)
         source.check_length(parser.CurrentLineNumber, "tag", fed - parsed)
-        yield from tags.chunks()
-
-
-def _label(name: str) -> str:
-    return "{" + "}".join(name.rsplit(_SEPARATOR, 1)) if _SEPARATOR in name else name
+        yield from tags.chunks(is_last=not block)
 
 
 def _parser(tags: Tags, notes: Counter[str]) -> expat.XMLParserType:
     """A parser that adds each tag and text to the record."""
     encoding = "utf-8" if tags.source.is_decoded else None
-    parser = expat.ParserCreate(encoding, namespace_separator=_SEPARATOR, intern=None)
-    record, known = tags.record, tags.known
+    parser = expat.ParserCreate(encoding, namespace_separator=SEPARATOR, intern=None)
+    record, known, given = tags.record, tags.known, tags.given
 
     def start(name: str, attributes: dict[str, str]) -> None:
-        key = (name, *attributes) if attributes else name
+        key: str | tuple[str, ...] = name
+        if attributes:
+            key = (name, *attributes)
+            given.append(attributes)
         try:
             record.append(known[key])
         except KeyError:
-            record.append(known.setdefault(key, tags.add(_label(name), map(_label, attributes))))
+            record.append(known.setdefault(key, tags.add(name, attributes)))
         record.append(parser.CurrentLineNumber)
 
     def end(_: str) -> None:
@@ -67,9 +65,11 @@ def _parser(tags: Tags, notes: Counter[str]) -> expat.XMLParserType:
     def text(content: str) -> None:
         if not (content.isspace() and content.isascii()):
             record.append(TEXT)
+            given.append(content)
 
     def unread_entity(*_: object) -> int:
         record.append(TEXT)
+        given.append("\ufffd")
         notes["unread_entities"] += 1
         return 1
 
