@@ -20,13 +20,23 @@ class Row:
     """The most that `ours` may be, for a row with no peer."""
     unit: str = "s"
     note: str = ""
+    least: float | None = None
+    """For a figure of which more is better, the least that `ours` may be. It has no ratio."""
+    must_lead: bool = False
+    """For such a figure, whether `ours` must be above `theirs`. A tie is a miss."""
 
     @property
     def ratio(self) -> float | None:
-        return None if self.theirs is None else self.theirs / self.ours
+        if self.theirs is None or self.least is not None or self.must_lead:
+            return None
+        return self.theirs / self.ours
 
     @property
     def met(self) -> bool | None:
+        if self.must_lead:
+            return self.ours > self.theirs
+        if self.least is not None:
+            return self.ours >= self.least
         if self.target is not None and self.ratio is not None:
             return self.ratio >= self.target
         return None if self.limit is None else self.ours <= self.limit

@@ -43,14 +43,21 @@ def _quantity(value: float | None, unit: str) -> str:
         return ""
     if unit == "s" and value < 1:
         value, unit = (value * 1e3, "ms") if value >= 1e-3 else (value * 1e6, "µs")
-    return f"{_figure(value)} {unit}"
+    return f"{_figure(value)} {unit}".rstrip()
+
+
+def _bound(row: Row) -> str:
+    if row.must_lead:
+        return "ahead"
+    if row.least is not None:
+        return f"≥ {_quantity(row.least, row.unit)}"
+    return f"≥ {_figure(row.target)}×" if row.target else f"≤ {_quantity(row.limit, row.unit)}"
 
 
 def cells(row: Row) -> list[str]:
     target = ""
     if row.met is not None:
-        bound = f"≥ {_figure(row.target)}×" if row.target else f"≤ {_quantity(row.limit, row.unit)}"
-        target = f"{bound}: {'met' if row.met else '**missed**'}"
+        target = f"{_bound(row)}: {'met' if row.met else '**missed**'}"
     ratio = "" if row.ratio is None else f"{_figure(row.ratio)}×"
     theirs = f"{row.peer}: {_quantity(row.theirs, row.unit)}" if row.peer else ""
     return [row.work, _quantity(row.ours, row.unit), theirs, ratio, target, row.note]
