@@ -42,17 +42,19 @@ class KneserNey:
         self.levels: list[_Level] = []
         counted = np.arange(len(places))
         for lag, (contexts, rows) in reversed(list(enumerate(numbered))):
+            # A word has one start, so these places have no context of this length.
+            too_early = text[places - max(lag - 1, 0)] == _START
+            counted = counted[~too_early[counted]]
             keys = rows[counted] * self.size + text[places[counted]]
             pairs, first, counts = np.unique(keys, return_index=True, return_counts=True)
             taken = _discounts(counts) if discount is None else np.full(len(counts), discount)
-            owners = pairs // self.size
-            totals = np.bincount(owners, counts)
-            rest, shares = np.bincount(owners, taken) / totals, (counts - taken) / totals[owners]
-            self.levels.insert(0, _Level(contexts, np.append(rest, 1), pairs, np.append(shares, 0)))
-            # A shorter context counts the longer ones in which an outcome was seen. One that
-            # reaches back to the start of the word has no longer ones, and keeps its own counts.
-            at_start = text[places - max(lag - 1, 0)] == _START
-            counted = np.union1d(counted[first], np.flatnonzero(at_start))
+            owners, rest = pairs // self.size, np.ones(len(contexts) + 1)
+            totals = np.bincount(owners, counts)[owners]
+            rest[owners] = np.bincount(owners, taken)[owners] / totals
+            shares = np.append((counts - taken) / totals, 0)
+            self.levels.insert(0, _Level(contexts, rest, pairs, shares))
+            # A shorter context counts the longer ones in which an outcome was seen, if it has any.
+            counted = np.union1d(counted[first], np.flatnonzero(too_early))
 
     def surprisals(self, words: Words) -> list[np.ndarray]:
         """For each word, the bits of each symbol and then of its end."""
