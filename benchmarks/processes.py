@@ -6,7 +6,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
-from benchmarks.harness import Row, agree
+from benchmarks.harness import Row
 
 ONPS = "from onps.cli.app import main; main()"
 
@@ -40,8 +40,11 @@ def process(code: str, *arguments: object) -> Process:
     command = [sys.executable, "-c", _MEASURE, sys.executable, "-P", "-c", code]
     command += map(str, arguments)
     caching = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
-    done = Process(*json.loads(subprocess.check_output(command, env=caching)))
-    agree(done.status in ((0, 1) if "scan" in arguments else (0,)), f"the status of {arguments}")
+    output = subprocess.run(command, env=caching, capture_output=True, check=True)
+    done, errors = Process(*json.loads(output.stdout)), output.stderr.decode()
+    has_flagged = done.status == 1 and "scan" in arguments and "Traceback" not in errors
+    if done.status and not has_flagged:
+        raise SystemExit(f"status {done.status} from {arguments}:\n{errors}")
     return done
 
 
