@@ -7,8 +7,8 @@ time counts. Memory is the peak resident size.
 A log is a data set of `faults` repeated to 300 MB. The model and genson's schema come from two
 thirds of the data set. The validating peer parses each line with orjson and checks it with
 jsonschema-rs; beside `run --json` it also writes a line of JSON for each record. pysimdjson parses
-each line and builds nothing from it. genson is timed on a thirtieth of the log, and its time beyond
-start-up is scaled. The small files are advisories, one a file.
+each line and builds nothing from it. genson is timed on a thirtieth and a tenth of the log, and the
+line through those times is extended. The small files are advisories, one a file.
 """
 
 import json
@@ -85,7 +85,7 @@ def _fitted(lines: list[str], folder: Path) -> tuple[Path, Path]:
     return model, schema
 
 
-def write_log(path: Path, lines: list[str], megabytes: float) -> int:
+def _write_log(path: Path, lines: list[str], megabytes: float) -> int:
     """Repeats the lines to this size, and gives their number."""
     encoded = [f"{line}\n".encode() for line in lines]
     count = round(megabytes * 1e6 * len(encoded) / sum(map(len, encoded)))
@@ -94,7 +94,7 @@ def write_log(path: Path, lines: list[str], megabytes: float) -> int:
     return count
 
 
-def write_files(folder: Path, lines: list[str]) -> Path:
+def _write_files(folder: Path, lines: list[str]) -> Path:
     folder.mkdir()
     for number, line in enumerate(islice(cycle(lines), FILES)):
         datasets.write_lines(folder / f"{number}.json", [line])
@@ -104,10 +104,10 @@ def write_files(folder: Path, lines: list[str]) -> Path:
 def _log(name: str, folder: Path) -> Iterator[Row]:
     lines = datasets.records(name)
     (model, schema), refitted = _fitted(lines, folder), folder / "refitted.json"
-    log, tenth, part, empty = (folder / f"{size}.jsonl" for size in ("all", "tenth", "part", "0"))
-    count, in_tenth, in_part, _ = (
-        write_log(path, lines, MEGABYTES * share)
-        for path, share in ((log, 1), (tenth, 1 / 10), (part, 1 / 30), (empty, 0))
+    log, tenth, part = (folder / f"{size}.jsonl" for size in ("all", "tenth", "part"))
+    count, in_tenth, in_part = (
+        _write_log(path, lines, MEGABYTES / divisor)
+        for path, divisor in ((log, 1), (tenth, 10), (part, 30))
     )
     work, note = f"{MEGABYTES} MB of {name}", f"{MEGABYTES * 1e6 / count:,.0f} bytes a record"
     scan, fit = (ONPS, "scan", model), (ONPS, "fit", "-o", refitted)
@@ -117,8 +117,8 @@ def _log(name: str, folder: Path) -> Iterator[Row]:
     yield Row(f"onps scan, {work}", ours, _VALIDATOR, validator, target=2, note=note)
     yield Row(f"onps scan, {work}", ours, "pysimdjson's parse alone", parser, target=1)
 
-    ours, genson, start = _times((*fit, log), (_GENSON, part), (_GENSON, empty))
-    genson = start + (genson - start) * count / in_part
+    ours, short, long = _times((*fit, log), (_GENSON, part), (_GENSON, tenth))
+    genson = long + (long - short) * (count - in_tenth) / (in_tenth - in_part)
     yield Row(f"onps fit, {work}", ours, "genson", genson, target=10)
 
     for command in (scan, fit) if name == "osv" else ():
@@ -134,7 +134,7 @@ def _log(name: str, folder: Path) -> Iterator[Row]:
 
 def _small_files(folder: Path) -> Iterator[Row]:
     lines = datasets.records("osv")
-    (model, schema), files = _fitted(lines, folder), write_files(folder / "files", lines)
+    (model, schema), files = _fitted(lines, folder), _write_files(folder / "files", lines)
     agree(process(ONPS, "scan", model, files, "--all", "--json").lines == FILES, "small files")
     commands = ("scan", model), ("run", "--json", model), ("fit", "-o", folder / "refitted.json")
     theirs, *times = _times(
