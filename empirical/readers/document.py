@@ -128,6 +128,15 @@ def too_deep(source: Source, line: int) -> Exception:
     return source.limit(line, f"nested deeper than the limit of {MAX_DEPTH:,} frames")
 
 
+def unmatched(source: Source, call: Event | None, event: Event) -> InputError:
+    """The error for a return that is not that of the open frame's call, if there is one."""
+    if call is None:
+        return source.error(event.line, f"the return {event.label!r} has no open frame")
+    since = f" from line {call.line}" if call.line else ""
+    cause = f"the return {event.label!r} does not match the call {call.label!r}{since}"
+    return source.error(event.line, cause)
+
+
 def _matched(events: Iterable[Event], source: Source) -> Iterator[Event]:
     frames: list[Event] = []
     call, return_ = EventKind.CALL, EventKind.RETURN
@@ -137,12 +146,9 @@ def _matched(events: Iterable[Event], source: Source) -> Iterator[Event]:
             if len(frames) > MAX_DEPTH:
                 raise too_deep(source, event.line)
         elif event.kind is return_:
-            if not frames:
-                raise source.error(event.line, f"the return {event.label!r} has no open frame")
-            if (frame := frames.pop()).label != event.label:
-                since = f" from line {frame.line}" if frame.line else ""
-                cause = f"the return {event.label!r} does not match the call {frame.label!r}{since}"
-                raise source.error(event.line, cause)
+            frame = frames.pop() if frames else None
+            if frame is None or frame.label != event.label:
+                raise unmatched(source, frame, event)
         yield event
     if frames:
         raise source.error(frames[-1].line, f"the call {frames[-1].label!r} never returns")

@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from onps.automata import InputError
+from onps.automata import InputError, LimitError
+from onps.empirical.readers import python as reader, python_scanner, source
+from onps.formal.registers import chunks
 from support.reading import documents, spelled
 
 NAMED = {"NUMBER": "number", "STRING": "string", "NEWLINE": "newline"}
@@ -99,9 +101,56 @@ def test_what_only_some_versions_of_tokenize_take():
         ("a\n'''b\n\n", "2: not Python: unterminated string"),
         ("a \\ b\n", "1: not Python: a stray '.."),
         ("a = \\\n", "1: not Python: the file ends"),
+        ("f'{a\x01}'", "1: not Python: a stray '.x01'"),
+        ("a\nb\nc\0\n", "3: not Python: a NUL"),
+        ("if a:\n b]\n", r"2: the return '\[\]' does not match the call 'block' from line 2"),
         ("a =\xa0b\n", "1: not Python: .* is not an identifier"),
     ],
 )
 def test_refusals(text, message):
     with pytest.raises(InputError, match=f"^input:{message}"):
         spelled("python", text)
+
+
+def events(text):
+    return [event for each in documents("python", text) for event in each]
+
+
+def test_numbers_operators_and_prefixes_split_as_tokenize_splits_them():
+    data = b"""0 0_0 1_000 0xA_f 0o17 0B1_0 1. .5 1.5e-3 1E+5j 1_0.0_1 09.5 1j 1..real 1if 0or 1else
+a**=b//=c<<=d>>=e->f...g..h:=i!=j<=k==l@=m**n//o<<p>>q~r;s%=t
+rb'' Br"" u'' bR'''a''' bu'' ur'' rr'' abc'' '' """
+    data = data.rstrip() + b"\n"
+    assert [(e.label, e.line) for e in events(data)] == list(by_tokenize(data))
+
+
+@pytest.mark.parametrize("size", [1, 2, 7])
+@pytest.mark.parametrize("native", [False, True])
+def test_the_seams_of_blocks_and_chunks_leave_no_trace(monkeypatch, size, native):
+    text = 'if a:\r\n\tif é:\n\t\tb = (f"""{c:\n>{d}}\n""",\n 1)\ne \\\n + a\nif a:\n b'
+    whole, scan = events(text), python_scanner.scan
+    monkeypatch.setattr(reader, "BLOCK_BYTES", size)
+    monkeypatch.setattr(reader, "CHUNK_EVENTS", size)
+    monkeypatch.setattr(chunks, "VOCABULARY_SIZE", 2)
+    monkeypatch.setattr(scan, "sized", lambda _: scan if native else scan.interpreted)
+    assert events(text) == whole and (whole[-1].label, whole[-1].line) == ("block", 11)
+
+
+@pytest.mark.parametrize("fault", ["€", "\x01", ")", "\n\0"])
+def test_the_events_before_a_fault_are_given(fault):
+    found = []
+    with pytest.raises(InputError):
+        found.extend(e.label for each in documents("python", f"a\nb\n{fault} c\n") for e in each)
+    assert found == ["a", "newline", "b", "newline"]
+
+
+def test_limits(monkeypatch):
+    monkeypatch.setattr(reader, "MAX_DEPTH", 3)
+    assert events("if a:\n (\n[])\n")
+    with pytest.raises(LimitError, match=r"^input:3: nested deeper"):
+        events("if a:\n (\n[{}])\n")
+    for module in (source, reader):
+        monkeypatch.setattr(module, "MAX_TOKEN_BYTES", 20)
+    assert len(events("a\n" * 30)) == 60
+    with pytest.raises(LimitError, match=r"^input:4: a line longer"):
+        events("a\n" * 3 + "b" * 30)
