@@ -34,7 +34,7 @@ _Key = tuple[EventKind, str] | tuple[EventKind, str, str]
 """The first fields of an event."""
 
 _KEYWORDS = frozenset(keyword.kwlist)
-_FIXED = [
+_FIXED: list[tuple[EventKind, str]] = [
     *(
         (kind, label)
         for label in ("()", "[]", "{}", "block")
@@ -124,8 +124,9 @@ class _Module:
             return too_deep(source, line)
         if stop == scanner.BAD_BRACKET:
             mark, since, _ = self.frames[depth].tolist()
-            closing = Event(*_FIXED[scanner.bracket_mark(data[at])], line=line)
-            return unmatched(source, Event(*_FIXED[mark], line=since) if depth else None, closing)
+            closing = Event(*_FIXED[scanner.bracket_mark(data[at])])._replace(line=line)
+            opening = Event(*_FIXED[mark])._replace(line=since) if depth else None
+            return unmatched(source, opening, closing)
         if stop == scanner.BAD_STRING:
             line, cause = registers[scanner.TOKEN_LINE], "unterminated string literal"
         elif stop == scanner.BAD_INDENT:
