@@ -21,7 +21,8 @@ _NAMES = "0", "1", "2", "3"
 _COMPARED = 6
 _LENGTHS = {"lru": 2, "scoped": 3}
 """The least ℓ for one slot under each policy."""
-_AROUND: list[_Context] = list(product([(), *((who,) for who in (*_NAMES, "fresh"))], repeat=2))
+_SIDES: list[Word] = [(), *((who,) for who in (*_NAMES, "fresh"))]
+_AROUND = list(product(_SIDES, _SIDES))
 """One slot sees no more of a context than the names just before and after."""
 
 

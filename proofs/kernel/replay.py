@@ -306,16 +306,19 @@ the last three as many as claim 6.5a asks for, and these are enough to tell them
 def _tabled(parts: Mapping[str, Any], table: _Table, final: Sequence[int]) -> tuple[ONPS, Any]:
     """The declaration, and its JSON. Its coordinate is 1 + the slot that was just used."""
 
-    def rule(view: View, read: CanonicalSymbol) -> Step:
+    def rule(view: Any, read: CanonicalSymbol) -> Step:
         held = _ECHO if read.slot + 1 == view.coordinate else _HELD
         column = {Code.CALL: _CALL, Code.RETURN: _RETURN, Code.EQ: held}.get(read.code, _NOT_HELD)
         return Step(*table[view.control][column], read.slot + 1)
+
+    def ending(view: Any) -> int:
+        return int(final[view.control])
 
     model = ONPS(
         controls=range(len(table)),
         coordinates=range(parts["slots"] + 1),
         rule=rule,
-        final=lambda view: final[view.control],
+        final=ending,
         **parts,
     )
     cells = [[(x.numerator, (x.denominator, to)) for x, to in row] for row in table]
