@@ -309,7 +309,8 @@ def _tabled(parts: Mapping[str, Any], table: _Table, final: Sequence[int]) -> tu
     def rule(view: Any, read: CanonicalSymbol) -> Step:
         held = _ECHO if read.slot + 1 == view.coordinate else _HELD
         column = {Code.CALL: _CALL, Code.RETURN: _RETURN, Code.EQ: held}.get(read.code, _NOT_HELD)
-        return Step(*table[view.control][column], read.slot + 1)
+        weight, control = table[view.control][column]
+        return Step(weight, control, read.slot + 1)
 
     def ending(view: Any) -> int:
         return int(final[view.control])
