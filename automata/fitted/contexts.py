@@ -173,16 +173,16 @@ class Contexts:
         for _ in self.levels:
             self.frame = self.frame[self.frame]
 
+    def longer(self, state: Numbers, sibling: Any) -> Numbers:
+        """For each state, the context that also has this sibling; or if that is none, itself."""
+        kinds, wanted = len(self.paths.kinds), state * len(self.outcomes) + sibling
+        place = np.searchsorted(self._keys, wanted)
+        return np.where(self._keys[place] == wanted, place + kinds, state)
+
     def _link(self) -> None:
         """Give each arc its target and its child, from those of the arc below it."""
-        width, kinds = len(self.outcomes), len(self.paths.kinds)
-        keys = np.append((self.shorter * width + self.oldest)[kinds:], np.iinfo(np.int64).max)
-
-        def longer(state: Numbers, sibling: Any) -> Numbers:
-            """The context that also has this sibling, if it was seen, and else the state itself."""
-            place = np.searchsorted(keys, wanted := state * width + sibling)
-            return np.where(keys[place] == wanted, place + kinds, state)
-
+        width, kinds, longer = len(self.outcomes), len(self.paths.kinds), self.longer
+        self._keys = np.append((self.shorter * width + self.oldest)[kinds:], 2**63 - 1)
         starts, alone = longer(np.arange(kinds), 0), self.levels[0]
         self.entry = np.full(width, NONE)
         openers = [END, *np.flatnonzero(self.is_call).tolist()]
@@ -310,11 +310,11 @@ class Contexts:
         found = self.paths.numbers.get(path)
         for last in [] if state.previous is None else state.previous.split(" ")[::-1]:
             sibling = self.numbers.get("<" + last[1:] if self.kind(last) is Kind.RETURN else last)
-            found = self._longer.get((found, sibling))
+            found = self._extensions.get((found, sibling))
         return found
 
     @cached_property
-    def _longer(self) -> dict[tuple[int | None, int | None], int]:
+    def _extensions(self) -> dict[tuple[int | None, int | None], int]:
         kinds = len(self.paths.kinds)
         pairs = zip(self.shorter[kinds:].tolist(), self.oldest[kinds:].tolist(), strict=True)
         return {pair: state for state, pair in enumerate(pairs, kinds)}

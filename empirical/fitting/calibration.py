@@ -14,7 +14,8 @@ from onps.empirical.blocks.block import Block, joined
 from onps.empirical.blocks.counting import StepCounter, Walk
 from onps.empirical.blocks.references import with_references
 from onps.empirical.blocks.shaping import Shaper
-from onps.empirical.scanning.oddness import Judge, Oddness
+from onps.empirical.scanning.judging import Judge
+from onps.empirical.scanning.oddness import Oddness
 
 PARTS = 10
 """Into how many runs of consecutive documents the sample is cut. A large model gets fewer."""
@@ -41,7 +42,7 @@ def held_out_scores(
     for start, stop in pairwise(cuts):
         rest = table + -counter.table(np.bincount(arcs[start:stop]), table.plain)
         if len(rest) and (rest.times > 0).all():  # it is not, if a file changed between the reads
-            judge = Judge(Oddness(Contexts(rest), bool(reading.has_sorted_keys)))
+            judge = Judge(Oddness(Contexts(rest), reading))
             found = np.unique(judge.judge(steps[start:stop], symbols).scores, return_counts=True)
             scores.update(dict(zip((found[0] / 100).tolist(), found[1].tolist(), strict=True)))
     return scores

@@ -14,8 +14,8 @@ from onps.automata.fitted.counts import EDGE, starts_of_runs
 from onps.automata.fitted.paths import Path, path_of
 from onps.empirical.blocks.records import pointer_to
 from onps.empirical.scanning.findings import phrase
+from onps.empirical.scanning.judging import Judge
 from onps.empirical.scanning.locating import name_test
-from onps.empirical.scanning.oddness import Judge
 
 MAX_NEW_SYMBOLS = 10_000
 """The most pairs of a frame and a symbol that it never saw that are tallied for a batch."""

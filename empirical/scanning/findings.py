@@ -1,7 +1,9 @@
 """What is odd about a step, in the words of its format."""
 
 import json
+import re
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -14,6 +16,7 @@ from onps.empirical.blocks.steps import READ, REPEATED, SORTED
 from onps.empirical.scanning.locating import Locator, name_test
 from onps.empirical.scanning.oddness import Oddness
 
+_REMEMBERED = 1 << 12  # explanations
 _LISTED = 4  # outcomes that are named as expected
 _SHOWN = 40  # characters of a value
 
@@ -34,6 +37,8 @@ class Finding(NamedTuple):
         found = "" if self.found == NO_KEY else f"found {self.found}, "
         return f"{self.path or '/'}: {found}expected {self.expected}"
 
+
+_NAMESPACE = re.compile(r"(?:^|(?<=^@))\{[^}]*\}")
 
 NO_KEY = "no such key"
 
@@ -74,10 +79,10 @@ def phrase(symbol: str, syntax: str) -> str:
         return f"the key {quoted(label[:-1])}" if is_key else _JSON_PHRASES.get(symbol, value)
     if syntax != "xml":
         return symbol
+    name, equals, value = _NAMESPACE.sub("", label, count=1).partition("=")
     if symbol[0] == "<":
-        return f"<{label}>"
-    name, equals, value = label.rpartition("}")[2].partition("=")
-    return label if not equals else f"{name}={quoted(value)}".removeprefix("text=")
+        return f"<{name}>"
+    return f"{name}={quoted(value)}".removeprefix("text=") if equals else name
 
 
 def listed(phrases: list[str]) -> str:
@@ -94,6 +99,9 @@ def _is_key(part: Shaped, step: int) -> bool:
 class Explainer:
     def __init__(self, oddness: Oddness, locator: Locator) -> None:
         self.oddness, self.contexts, self.locator = oddness, oddness.contexts, locator
+        self._oddest = lru_cache(_REMEMBERED)(oddness.oddest_context)
+        self.expected = lru_cache(_REMEMBERED)(self._expected)
+        self.expected_key = lru_cache(_REMEMBERED)(self._expected_key)
 
     def findings(self, part: Shaped, rows: list[list[int]]) -> list[Finding]:
         """The findings for some rows of `Verdicts.odd`, which must come in order.
@@ -123,44 +131,33 @@ class Explainer:
             return Finding(path, line, NO_KEY, key + self._share_of(lacking), bits / 100), True
         found, outcome = phrase(symbol, block.syntax), contexts.numbers.get(symbol, -1)
         context = self._oddest(state, outcome)
-        expected = self._expected(context, outcome, block.syntax)
+        expected = self.expected(context, outcome, block.syntax)
         if step != end:
             key = part.label(step)[:-1]
             path, found = path + pointer_to([key]), f"the key {quoted(key)}"
             if symbol == layout.REPEATED:
                 found, expected = f"{found} again", "each key once"
             elif context == contexts.frame[state]:
-                expected = self._expected_key(context, key, outcome)
+                expected = self.expected_key(context, key, outcome)
         elif symbol == layout.DANGLING:
             label, _, target = block.values.raw(part.origins[step]).decode().rpartition(" ")
             literal = f"'{target}'" if '"' in target else f'"{target}"'
             path = f"//@{name_test(label[1:])}[contains(., {literal})]"
             found = f"a reference to {quoted(target)}, which is no id"
-            expected = self._expected(context, outcome, "xml", among={layout.RESOLVED})
+            expected = self.expected(context, outcome, "xml", layout.RESOLVED)
         elif code & 7 == READ and (value := block.values.raw(part.origins[step]).decode()):
             name = "" if symbol[:2] != ".@" else phrase(symbol.partition("=")[0], "xml") + "="
             found = _cut(value) if block.syntax == "json" else name + quoted(value)
         return Finding(path, line, found, expected, bits / 100), context == contexts.frame[state]
 
-    def _oddest(self, state: int, outcome: int) -> int:
-        """The context that gave the bits. Of equals, the shortest."""
-
-        def bits(context: int) -> float:
-            arc = self.contexts.arcs(context).get(outcome)
-            return float(self.oddness.unseen[context] if arc is None else self.oddness.rare[arc])
-
-        return max(reversed([*self.contexts.chain(state)]), key=bits)
-
-    def _expected(
-        self, context: int, outcome: int, syntax: str, among: set[str] | None = None
-    ) -> str:
+    def _expected(self, context: int, outcome: int, syntax: str, only: str = "") -> str:
         """The commonest outcomes of a context, with their count."""
         contexts, siblings = self.contexts, [*self.contexts.chain(context)][:-1]
         # Wherever in a frame a symbol stood, the frame's end is no alternative to it.
         own = {x: arc for x, arc in contexts.arcs(context).items() if x != END or siblings}
         own = own or contexts.arcs(context)
         symbols = {arc: contexts.outcomes[x] for x, arc in own.items() if x != outcome}
-        arcs = [arc for arc, symbol in symbols.items() if not among or symbol in among]
+        arcs = [arc for arc, symbol in symbols.items() if symbol == only]
         arcs = sorted(arcs or symbols, key=lambda arc: -contexts.seen[arc])[:_LISTED]
         if not arcs:
             return "what the model has seen"

@@ -14,7 +14,7 @@ from onps.formal.registers.chunks import Derived
 MAX_PATH_FRAMES = 200
 """The most frames that a path names. Those outside them are left out, after an ellipsis."""
 
-_FEW = 64  # events, for which a plain loop is faster than NumPy
+_FEW = 24  # events, for which a plain loop is faster than NumPy
 
 
 @dataclass
@@ -32,16 +32,18 @@ class Locator:
         self.plain, self.table = plain, Derived(np.int8)
         self.frames = [_Frame("", 0)]
         self.position = 0
+        self.tail: Block | None = None
+        """What is still to be followed of the block before. Most documents never need it."""
 
     def skip_to(self, start: int) -> None:
         """A document starts at this event of the block."""
         if start > self.position:
-            self.frames, self.position = [_Frame("", 0)], start
+            self.frames, self.position, self.tail = [_Frame("", 0)], start, None
 
     def finish(self, block: Block) -> None:
-        """Follow the rest of the block. The next event is the first of another."""
-        self._advance(block, len(block.codes))
-        self.position = 0
+        """The next event is the first of another block."""
+        self._advance(block, self.position)
+        self.tail, self.position = block.cut(self.position, None), 0
 
     def path(self, block: Block, event: int) -> str:
         """The path of an event. That of a return or of the end is the path of what it ends."""
@@ -66,10 +68,13 @@ class Locator:
         return cut + pointer_to(keys)
 
     def _advance(self, block: Block, stop: int) -> None:
-        start, self.position = self.position, max(stop, self.position)
-        if start >= stop:
-            return
-        part = block.cut(start, stop)
+        if self.tail:
+            self._follow(self.tail)
+        if stop > self.position:
+            self._follow(block.cut(self.position, stop))
+        self.tail, self.position = None, max(stop, self.position)
+
+    def _follow(self, part: Block) -> None:
         change, codes = rises(part, self.table, self.plain), part.codes
         if len(codes) > _FEW:
             # Only the children of the frames that are open at the end matter.
@@ -92,10 +97,10 @@ class Locator:
             if rise < 0:
                 del self.frames[max(1, len(self.frames) - 1) :]
                 continue
-            own, siblings = block.vocabulary.events[code], self.frames[-1].children
+            own, siblings = part.vocabulary.events[code], self.frames[-1].children
             if rise:
-                self.frames.append(_Frame(own.label, siblings[_kin(own, block.syntax)]))
-            siblings[_kin(own, block.syntax)] += count
+                self.frames.append(_Frame(own.label, siblings[_kin(own, part.syntax)]))
+            siblings[_kin(own, part.syntax)] += count
 
 
 _SYMBOL = EventKind.SYMBOL

@@ -1,98 +1,75 @@
 """How odd a step is: how strongly the counts of its contexts speak against it, in bits.
 
 Surprisal would not do. One of fifty categories is surprising and ordinary, and one fault in a long
-document is lost in the sum. So a step is judged by the chance of one that is no more common, which
-for an outcome that was never seen is Good and Turing's estimate (Good, 1953). A context that saw N
-events, S of them once only, gives
+document is lost in the sum. So a step is judged by the chance of one that is no more common. For a
+context with N events, in which this outcome and those that are no more common came R times, that is
 
-    log₂ ((N + 1) / (1 + S + RARE · R)),
+    log₂ ((N + 1) / (openness + RARE · R)).
 
-where R counts its events that were no more common than this one. The oddest context decides, and a
-document is as odd as its oddest step.
+A context is open if it has many uncommon outcomes, as in Good and Turing's estimate (Good, 1953).
+The oddest context decides, and a document is as odd as its oddest step. The constants below add or
+take off bits where a fault is likelier than an ordinary novelty, or less so. They were set on
+the benchmark's data sets. The threshold is calibrated with them, so they decide which
+faults are found, and not how many ordinary documents are flagged.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onps.automata.fitted.contexts import END, Contexts, Floats
+from onps.automata.fitted.contexts import END, NONE, Contexts, Floats
 from onps.automata.fitted.runner import Arcs, arcs_of
 from onps.automata.layout import MAP_KEY
+from onps.automata.reading import DocumentReading
 from onps.automata.runtime.hashing import find
-from onps.automata.runtime.jit import Kernel, helper
-from onps.empirical.blocks.steps import CALL, ENTER, REPEATED, RETURN, SORTED, STOP
-from onps.empirical.blocks.weighing import Position
+from onps.automata.runtime.jit import helper
 
-RARE = 16
+RARE = 64
 """What has happened before counts so many times, since it is less likely a fault than the new."""
+UNCOMMON = 0.02
+"""The share of a context's events up to which an outcome makes it more open."""
 
-SIBLING_BITS = 3.0
-"""Taken off for each sibling that a context has. There are many more such contexts than paths, and
-so more chances for an ordinary document to meet something new in one."""
+SIBLING = -3.0
+"""For each sibling of a context. There are many such contexts, and so many chances for novelty."""
+MISSING_KEY = 2.0
 
-# The registers. The score is in hundredths of a bit. Of the inside of a frame that is new to its
-# parent the counts say nothing, so it is passed over: _SKIPPED is how deep in it the steps are.
-_DEPTH, _SCORE, _SKIPPED = range(3)
+# An outcome is foreign to a context if no frame with the same label had it there, at any path.
+FOREIGN = 4.0
+"""For one that is foreign to a frame."""
+FORCED = 3.0
+"""For one that is foreign after a sibling that only ever had one successor: that one is missing."""
+DOUBLED = 4.0
+"""For one that is foreign after itself."""
 
-
-class Oddness:
-    """The bits of each context alone, and as `arcs` those of the oddest that applies."""
-
-    def __init__(self, contexts: Contexts, has_sorted_keys: bool) -> None:
-        self.contexts = contexts
-        source, seen, states = contexts.source, contexts.seen.astype(float), len(contexts.shorter)
-        self.total = np.bincount(source, seen, states)
-        novelty = 1 + np.bincount(source, seen == 1, states)
-        handicap = np.zeros(states)
-        for siblings, level in enumerate(contexts.levels):
-            handicap[source[level]] = SIBLING_BITS * siblings
-        self.unseen = _bits(self.total, novelty, handicap)
-        """By state, of an outcome that it never saw."""
-        rarer = novelty[source] + RARE * _no_more_common(source, seen)
-        self.rare = _bits(self.total[source], rarer, handicap[source])
-        """By arc."""
-        oddest = self.rare.copy()
-        for level in contexts.levels[1:]:
-            oddest[level] = np.maximum(oddest[level], oddest[contexts.below[level]])
-        end = contexts.inherited(
-            oddest, 0, lambda state, value: np.maximum(self.unseen[state], value)
-        )
-        self.arcs = arcs_of(contexts, oddest, self.unseen, end, np.zeros(len(contexts.outcomes)))
-        self.keys = self._required_keys(has_sorted_keys)
-
-    def _required_keys(self, has_sorted_keys: bool) -> "RequiredKeys":
-        contexts, alone = self.contexts, self.contexts.levels[0]
-        source, outcome = contexts.source[alone], contexts.outcome[alone]
-        seen, kinds = contexts.seen[alone].astype(float), contexts.paths.kinds
-        self.frames = np.bincount(source, seen * (outcome == END), len(kinds))
-        """By kind of frame, how many were seen."""
-        opener = contexts.numbers.get("<object") if has_sorted_keys else None
-        is_object = np.array([path[-1] == opener for path in kinds])
-        is_key = contexts.is_call[outcome] & (outcome != contexts.numbers.get(MAP_KEY))
-        lacking = np.maximum(self.frames[source] - seen, 0)
-        absent = _bits(self.frames[source], 1 + RARE * lacking, 0) * (is_object[source] & is_key)
-        absent[absent < 1] = 0
-        required = np.flatnonzero(absent)
-        first = np.searchsorted(source[required], np.arange(len(kinds) + 1))
-        return RequiredKeys(absent, required, outcome[required], first)
+UNKNOWN = 2.0
+"""In place of `FOREIGN`, for a symbol that was never seen anywhere."""
+HOMEBOUND = 6.0
+"""At most, for a new symbol that is common in a few other frames; less this, for a rare or a
+widespread one."""
+INLINE = -6.0
+"""In XML's mixed content, for an element that is unknown or that other text holds too."""
+OUTSIDE_ROOT = 8.0
+"""Outside an XML document's root, where the new can only be another root or a dangling reference."""
 
 
-def _bits(total: Floats, against: Floats, handicap: Any) -> Floats:
-    return np.maximum(np.log2((total + 1) / against) - handicap, 0)
+class Novelties(NamedTuple):
+    """What is added to the bits of an outcome that a context never saw."""
 
-
-def _no_more_common(source: NDArray[np.int64], seen: Floats) -> Floats:
-    """For each arc, the events of its state whose outcomes were seen no more often than its own."""
-    ranking = np.lexsort((seen, source))
-    running = np.append(0, np.cumsum(ranked := seen[ranking]))
-    is_last = np.append((source[1:] != source[:-1]) | (ranked[1:] != ranked[:-1]), True)
-    lasts = np.flatnonzero(is_last[: len(source)])
-    last = lasts[np.searchsorted(lasts, np.arange(len(source)))]
-    sums = np.empty(len(source))
-    sums[ranking] = running[last + 1] - running[np.searchsorted(source, source)]
-    return sums
+    by_outcome: Floats
+    """If its frame never saw it: a row for most frames, one for XML's that hold text, and one for
+    the outside of its root."""
+    row: NDArray[np.uint8]
+    """By kind of frame, its row of `by_outcome`."""
+    # By state:
+    general: NDArray[np.uint32]
+    """With at most one sibling, the same context in all the frames with its label. Else itself."""
+    foreign: Floats
+    """The bits of an outcome that this one never saw either."""
+    last: NDArray[np.int64]
+    """Its sibling if it has just one, and else `NONE`."""
+    is_opaque: bool
+    """Whether the counts say nothing of what a new frame holds. In JSON that depends on its key."""
 
 
 class RequiredKeys(NamedTuple):
@@ -106,144 +83,124 @@ class RequiredKeys(NamedTuple):
     """By kind of frame, where its keys start in `arcs` and `outcomes`."""
 
 
-class Verdicts(NamedTuple):
-    """What a block's steps gave."""
+class Oddness:
+    """The bits of each context alone, and as `arcs` those of the oddest that applies."""
 
-    ends: NDArray[np.int64]
-    scores: NDArray[np.int64]
-    """By document that ends in it: its last step, and its score in hundredths of a bit."""
-    odd: NDArray[np.int64]
-    """A row for each step that passed the threshold or was new to its frame: see `STEP`."""
+    def __init__(self, contexts: Contexts, reading: DocumentReading) -> None:
+        self.contexts, is_json = contexts, bool(reading.has_sorted_keys)
+        source, seen, states = contexts.source, contexts.seen.astype(float), len(contexts.shorter)
+        total, siblings = np.bincount(source, seen, states), np.zeros(states)
+        for count, level in enumerate(contexts.levels):
+            siblings[source[level]] = count
+        uncommon = np.bincount(source, seen <= np.maximum(1, UNCOMMON * total[source]), states)
+        openness = (1 + uncommon) ** np.where(siblings > 0, 1, 1.5)
+        self.unseen = _bits(total, openness, SIBLING * siblings)
+        """By state, of an outcome that it never saw."""
+        against = openness[source] + RARE * _no_more_common(source, seen)
+        self.rare = _bits(total[source], against, SIBLING * siblings[source])
+        """By arc."""
+        oddest = self.rare.copy()
+        for level in contexts.levels[1:]:
+            oddest[level] = np.maximum(oddest[level], oddest[contexts.below[level]])
+        self.novelties = self._novelties(siblings, reading)
+        general, has_end = (
+            self.novelties.general,
+            np.bincount(source, contexts.outcome == END, states),
+        )
+        early = np.where(has_end[general], self.unseen, self.novelties.foreign)
+        end = contexts.inherited(oddest, 0, lambda own, bits: np.maximum(early[own], bits))
+        self.arcs = arcs_of(contexts, oddest, self.unseen, end, np.zeros(0))
+        alone = contexts.levels[0]
+        ends = seen[alone] * (contexts.outcome[alone] == END)
+        self.frames = np.bincount(source[alone], ends, len(contexts.paths.kinds))
+        """By kind of frame, how many were seen."""
+        self.keys = self._required_keys(is_json)
 
+    def _required_keys(self, is_json: bool) -> RequiredKeys:
+        contexts, alone = self.contexts, self.contexts.levels[0]
+        source, outcome = contexts.source[alone], contexts.outcome[alone]
+        opener = contexts.numbers.get("<object") if is_json else None
+        is_object = np.array([path[-1] == opener for path in contexts.paths.kinds])
+        is_key = contexts.is_call[outcome] & (outcome != contexts.numbers.get(MAP_KEY))
+        lacking = np.maximum(self.frames[source] - contexts.seen[alone].astype(float), 0)
+        absent = _bits(self.frames[source], 1 + RARE * lacking, MISSING_KEY)
+        absent[~(is_object[source] & is_key) | (absent <= MISSING_KEY)] = 0
+        required = np.flatnonzero(absent)
+        first = np.searchsorted(source[required], np.arange(len(is_object) + 1))
+        return RequiredKeys(absent, required, outcome[required], first)
 
-STEP, BITS, STATE, LACKING = range(4)
-"""The columns of `Verdicts.odd`: the step, its hundredths of a bit, the state that it left, and
-the arc of a required key that is missing, or else `SEEN` or `NEW`."""
-SEEN, NEW = -1, -2
+    def _novelties(self, siblings: Floats, reading: DocumentReading) -> Novelties:
+        contexts, alone, width = self.contexts, self.contexts.levels[0], len(self.contexts.outcomes)
+        general = np.array([contexts.paths.numbers[path[-1:]] for path in contexts.paths.kinds])
+        single = np.flatnonzero(siblings == 1)
+        alike = np.append(general, np.arange(len(general), len(siblings)))
+        alike[single] = contexts.longer(general[contexts.frame[single]], contexts.oldest[single])
+        is_json = bool(reading.has_sorted_keys)
+        foreign = self.unseen.copy() if is_json else self.unseen[alike]  # JSON's labels say little
+        foreign[single] += FORCED * (np.diff(contexts.first)[alike[single]] == 1) * (not is_json)
+        foreign[: len(general)] += FOREIGN * (foreign[: len(general)] > 0)
 
+        # The frames that are known by their label alone hold each event once.
+        arcs = np.flatnonzero(general[contexts.source[alone]] == contexts.source[alone])
+        frame, outcome = contexts.source[arcs], contexts.outcome[arcs]
+        times = np.bincount(outcome, contexts.seen[arcs].astype(float), width)
+        parents = np.bincount(outcome, minlength=width)
+        each = np.maximum(times, 1) / np.maximum(parents, 1) * len(arcs) / max(times.sum(), 1)
+        bits = np.clip(2 * np.log2(each + (not len(arcs))), -HOMEBOUND, HOMEBOUND)
+        bits[parents == 0] = UNKNOWN - FOREIGN  # it is foreign too
 
-class Judge:
-    """Runs shaped documents through an `Oddness`, and counts the arcs that they take."""
+        is_xml = "xml" in reading.formats
+        is_text = np.array([is_xml and x.partition("=")[0] == ".text" for x in contexts.outcomes])
+        holds_text = np.bincount(frame, is_text[outcome], len(general))[general] > 0
+        in_text = np.bincount(outcome, holds_text[frame], width)
+        is_inline = (parents == 0) | (contexts.is_call & (in_text >= 3))
+        row = holds_text.astype(np.uint8)
+        row[0] = 2 * is_xml
+        return Novelties(
+            np.stack([bits, bits + INLINE * is_inline, bits + OUTSIDE_ROOT]),
+            row,
+            alike.astype(np.uint32),
+            foreign,
+            np.where(siblings == 1, contexts.oldest, NONE),
+            is_json,
+        )
 
-    def __init__(self, oddness: Oddness, threshold: float = math.inf) -> None:
-        """The `threshold` is in hundredths of a bit."""
-        self.oddness, self.threshold = oddness, threshold
-        contexts = oddness.contexts
-        self.position = Position(contexts, 3)
-        self.uses = np.zeros(len(contexts.source), np.int64)
-        self.closed = np.zeros(len(contexts.shorter), np.int64)
-        """By state, how many frames ended in it."""
-        self._marks = np.zeros(len(contexts.outcomes), np.bool_)
-        self._room = int(np.diff(oddness.keys.first).max()) + 1
-        self._odd = np.empty((1024 + self._room, 4), np.int64)
+    def oddest_context(self, state: int, outcome: int) -> int:
+        """The context that speaks most against an outcome. Of equals, the shortest."""
+        contexts = self.contexts
+        chain = [*contexts.chain(state)][::-1]
 
-    def judge(self, steps: NDArray[np.uint32], symbols: Any) -> Verdicts:
-        position, oddness = self.position, self.oddness
-        outcomes = position.ready(len(steps), symbols)
-        ends, scores = np.empty((2, int(np.count_nonzero(steps == STOP))), np.int64)
-        tables = outcomes, oddness.arcs, oddness.keys, float(self.threshold), self._room
-        state = position.registers, position.stack, self.uses, self.closed, self._marks
-        done = documents = found = 0
-        while True:
-            out = Verdicts(ends, scores, self._odd)
-            judge = _judge.sized(len(steps) - done)
-            done, documents, found = judge(steps, (done, documents, found), tables, state, out)
-            if done == len(steps):
-                return Verdicts(ends, scores, self._odd[:found])
-            self._odd = np.resize(self._odd, (2 * len(self._odd), 4))
+        def bits(context: int) -> float:
+            if (arc := contexts.arcs(context).get(outcome)) is not None:
+                return float(self.rare[arc])
+            return unseen_bits(self.arcs, self.novelties, context, outcome)
 
-
-@Kernel
-def _judge(
-    steps: Any, so_far: Any, tables: Any, memory: Any, out: Verdicts
-) -> tuple[int, int, int]:
-    """Stops early if `out.odd` is full. Gives the numbers of steps, of documents and of its rows."""
-    (done, documents, found), (outcomes, arcs, keys, threshold, room) = so_far, tables
-    registers, stack, uses, closed, marks = memory
-    depth, score = int(registers[_DEPTH]), int(registers[_SCORE])
-    state, skipped = int(stack[depth, 0]), int(registers[_SKIPPED])
-    while done < len(steps) and found + room <= len(out.odd):
-        outcome, move, left = int(outcomes[steps[done] >> 3]), steps[done] & 7, state
-        done, kind = done + 1, SEEN
-        if skipped and move != STOP:
-            skipped += int(move == CALL or move == ENTER) - int(move == RETURN)  # noqa: SIM109
-            continue
-        if move == ENTER:  # the second column of the stack counts the required keys that were met
-            arc = find(arcs.buckets, arcs.keys, int(arcs.frame[state]), outcome)
-            if arc < 0:
-                skipped = 1
-            else:
-                stack[depth, 0], stack[depth + 1, 1] = state, 0
-                stack[depth, 1] += keys.absent[arc] > 0
-                state, depth = int(arcs.child[arc]), depth + 1
-            continue
-        if move >= RETURN:
-            bits, frame = arcs.end[state], arcs.frame[state]
-            closed[state] += 1
-            if stack[depth, 1] < keys.first[frame + 1] - keys.first[frame]:
-                lacking = _lacking(steps, done - 1, state, frame, tables, marks, out.odd, found)
-                found, score = lacking[0], max(score, lacking[1])
-            depth = depth - 1 if move == RETURN else 0
-            state = int(stack[depth, 0] if move == RETURN else arcs.entry[END])
-        else:
-            bits, arc, state, child = _oddest(arcs, state, outcome)
-            if arc >= 0:
-                uses[arc] += 1
-            else:
-                kind, skipped = NEW, int(move == CALL)
-            if move == CALL and not skipped:
-                stack[depth, 0], stack[depth + 1, 1] = state, 0
-                state, depth = child, depth + 1
-        if bits > 0 or kind == NEW:
-            hundredths = int(100 * bits)
-            score = max(score, hundredths)
-            if hundredths > threshold or kind == NEW:
-                found = _noted(out.odd, found, done - 1, hundredths, left, kind)
-        if move == STOP:
-            out.ends[documents], out.scores[documents] = done - 1, score
-            documents, score, skipped = documents + 1, 0, 0
-    stack[depth, 0], registers[_DEPTH], registers[_SCORE] = state, depth, score
-    registers[_SKIPPED] = skipped
-    return done, documents, found
+        return max(chain, key=bits) if outcome in contexts.arcs(chain[0]) else chain[0]
 
 
 @helper
-def _oddest(arcs: Arcs, state: int, outcome: int) -> tuple[float, int, int, int]:
-    """The bits of an outcome, its arc or -1, the next state, and the state that a call opens."""
-    bits = 0.0
-    while True:
-        arc = find(arcs.buckets, arcs.keys, state, outcome)
-        if arc >= 0:
-            return max(bits, arcs.value[arc]), arc, int(arcs.target[arc]), int(arcs.child[arc])
-        bits = max(bits, arcs.escape[state])
-        if arcs.shorter[state] == state:
-            return bits, arc, state, int(arcs.entry[outcome])
-        state = int(arcs.shorter[state])
+def unseen_bits(arcs: Arcs, novelties: Novelties, state: int, outcome: int) -> float:
+    """The bits of an outcome in a context that never saw it."""
+    bits = arcs.escape[state]
+    if find(arcs.buckets, arcs.keys, int(novelties.general[state]), outcome) < 0:
+        bits = novelties.foreign[state] + DOUBLED * (novelties.last[state] == outcome)
+    if arcs.shorter[state] == state and bits > 0:  # it is 0 if the frame has no counts
+        bits += novelties.by_outcome[novelties.row[state], outcome]
+    return max(float(bits), 0.0)
 
 
-@helper
-def _lacking(
-    steps: Any, end: int, state: int, frame: int, tables: Any, marks: Any, odd: Any, found: int
-) -> tuple[int, int]:
-    """Note the required keys that are not among the sorted ones just before an object's end."""
-    outcomes, _, keys, threshold, _ = tables
-    start, worst = end, 0
-    while start and (steps[start - 1] & 7 == SORTED or steps[start - 1] == 8 * REPEATED):
-        start -= 1
-        marks[outcomes[steps[start] >> 3]] = True
-    for key in range(keys.first[frame], keys.first[frame + 1]):
-        if not marks[keys.outcomes[key]]:
-            hundredths = int(100 * keys.absent[keys.arcs[key]])
-            worst = max(worst, hundredths)
-            if hundredths > threshold:
-                found = _noted(odd, found, end, hundredths, state, keys.arcs[key])
-    for index in range(start, end):
-        marks[outcomes[steps[index] >> 3]] = False
-    return found, worst
+def _bits(total: Floats, against: Floats, added: Any) -> Floats:
+    bits: Floats = np.maximum(np.log2((total + 1) / against) + added, 0)
+    return bits
 
 
-@helper
-def _noted(odd: Any, found: int, step: int, bits: int, state: int, lacking: int) -> int:
-    odd[found, STEP], odd[found, BITS] = step, bits
-    odd[found, STATE], odd[found, LACKING] = state, lacking
-    return found + 1
+def _no_more_common(source: NDArray[np.int64], seen: Floats) -> Floats:
+    """For each arc, the events of its state whose outcomes were seen no more often than its own."""
+    ranking = np.lexsort((seen, source))
+    running = np.append(0, np.cumsum(ranked := seen[ranking]))
+    is_last = np.append((source[1:] != source[:-1]) | (ranked[1:] != ranked[:-1]), True)
+    lasts = np.flatnonzero(is_last[: len(source)])
+    last = lasts[np.searchsorted(lasts, np.arange(len(source)))]
+    sums = np.empty(len(source))
+    sums[ranking] = running[last + 1] - running[np.searchsorted(source, source)]
+    return sums

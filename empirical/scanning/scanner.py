@@ -21,22 +21,24 @@ from onps.empirical.parallel import Progress, distribute
 from onps.empirical.readers import Document
 from onps.empirical.scanning.changes import Change, Tally, changes
 from onps.empirical.scanning.findings import Explainer, Finding
-from onps.empirical.scanning.locating import Locator
-from onps.empirical.scanning.oddness import (
+from onps.empirical.scanning.judging import (
     BITS,
     LACKING,
     NEW,
     STATE,
     STEP,
     Judge,
-    Oddness,
     Verdicts,
 )
+from onps.empirical.scanning.locating import Locator
+from onps.empirical.scanning.oddness import Oddness
 
 DEFAULT_RATE = 0.01
 
 LEAST_THRESHOLD = 3.0
-"""In bits. A rule that fewer than 8 cases support flags nothing, whatever the rate."""
+"""In bits. Less flags nothing, whatever the rate."""
+UNCALIBRATED_THRESHOLD = 10.0
+"""For a model that has no held-out scores, as one of a single document."""
 
 MAX_FINDINGS = 10
 """The most findings that are kept for a document."""
@@ -161,6 +163,8 @@ def threshold_for(held_out: Mapping[float, int], rate: float) -> float:
     """
     if not 0 <= rate <= 1:
         raise InputError(f"the rate is a share from 0 to 1, not {rate}")
+    if not held_out:
+        return UNCALIBRATED_THRESHOLD
     allowed = rate * sum(held_out.values()) + 1e-9
     for score in sorted(held_out, reverse=True):
         if (allowed := allowed - held_out[score]) < 0:
@@ -175,7 +179,7 @@ def _received(model: bytes) -> tuple[FittedModel, Oddness]:
 
 
 def _prepared(model: FittedModel) -> tuple[FittedModel, Oddness]:
-    return model, Oddness(model.contexts, bool(model.reading.has_sorted_keys))
+    return model, Oddness(model.contexts, model.reading)
 
 
 def _scan_here(

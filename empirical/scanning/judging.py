@@ -1,0 +1,172 @@
+"""The kernel that runs steps through an `Oddness`."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onps.automata.fitted.contexts import END
+from onps.automata.fitted.runner import Arcs
+from onps.automata.runtime.hashing import find
+from onps.automata.runtime.jit import Kernel, helper
+from onps.empirical.blocks.steps import CALL, ENTER, REPEATED, RETURN, SORTED, STOP
+from onps.empirical.blocks.weighing import Position
+from onps.empirical.scanning.oddness import Novelties, Oddness, unseen_bits
+
+# The registers. The score is in hundredths of a bit. The inside of an opaque frame is passed over,
+# and _SKIPPED is how deep in one the steps are.
+_DEPTH, _SCORE, _SKIPPED = range(3)
+
+
+class Verdicts(NamedTuple):
+    """What a block's steps gave."""
+
+    ends: NDArray[np.int64]
+    scores: NDArray[np.int64]
+    """By document that ends in it: its last step, and its score in hundredths of a bit."""
+    odd: NDArray[np.int64]
+    """A row for each step that passed the threshold or was new to its frame: see `STEP`."""
+
+
+STEP, BITS, STATE, LACKING = range(4)
+"""The columns of `Verdicts.odd`: the step, its hundredths of a bit, the state that it left, and
+the arc of a required key that is missing, or else `SEEN` or `NEW`."""
+SEEN, NEW = -1, -2
+
+
+class Judge:
+    """Runs shaped documents through an `Oddness`, and counts the arcs that they take."""
+
+    def __init__(self, oddness: Oddness, threshold: float = math.inf) -> None:
+        """The `threshold` is in hundredths of a bit."""
+        self.oddness, self.threshold = oddness, threshold
+        contexts = oddness.contexts
+        self.position = Position(contexts, 3)
+        self.uses = np.zeros(len(contexts.source), np.int64)
+        self.closed = np.zeros(len(contexts.shorter), np.int64)
+        """By state, how many frames ended in it."""
+        self._marks = np.zeros(len(contexts.outcomes), np.bool_)
+        self._room = int(np.diff(oddness.keys.first).max()) + 1
+        self._odd = np.empty((1024 + self._room, 4), np.int64)
+
+    def judge(self, steps: NDArray[np.uint32], symbols: Any) -> Verdicts:
+        position, oddness = self.position, self.oddness
+        outcomes = position.ready(len(steps), symbols)
+        ends, scores = np.empty((2, int(np.count_nonzero(steps == STOP))), np.int64)
+        tables = (
+            outcomes,
+            oddness.arcs,
+            oddness.keys,
+            oddness.novelties,
+            float(self.threshold),
+            self._room,
+        )
+        state = position.registers, position.stack, self.uses, self.closed, self._marks
+        done = documents = found = 0
+        while True:
+            out = Verdicts(ends, scores, self._odd)
+            judge = _judge.sized(len(steps) - done)
+            done, documents, found = judge(steps, (done, documents, found), tables, state, out)
+            if done == len(steps):
+                return Verdicts(ends, scores, self._odd[:found])
+            self._odd = np.resize(self._odd, (2 * len(self._odd), 4))
+
+
+@Kernel
+def _judge(
+    steps: Any, so_far: Any, tables: Any, memory: Any, out: Verdicts
+) -> tuple[int, int, int]:
+    """Stops early if `out.odd` is full. Gives the numbers of steps, of documents and of its rows."""
+    (done, documents, found), (outcomes, arcs, keys, novelties, threshold, room) = so_far, tables
+    registers, stack, uses, closed, marks = memory
+    depth, score = int(registers[_DEPTH]), int(registers[_SCORE])
+    state, skipped = int(stack[depth, 0]), int(registers[_SKIPPED])
+    while done < len(steps) and found + room <= len(out.odd):
+        outcome, move, left = int(outcomes[steps[done] >> 3]), steps[done] & 7, state
+        done, kind = done + 1, SEEN
+        if skipped and move != STOP:
+            skipped += int(move == CALL or move == ENTER) - int(move == RETURN)  # noqa: SIM109
+            continue
+        if move == ENTER:  # the second column of the stack counts the required keys that were met
+            arc = find(arcs.buckets, arcs.keys, int(arcs.frame[state]), outcome)
+            if arc < 0:
+                skipped = 1
+            else:
+                stack[depth, 0], stack[depth + 1, 1] = state, 0
+                stack[depth, 1] += keys.absent[arc] > 0
+                state, depth = int(arcs.child[arc]), depth + 1
+            continue
+        if move >= RETURN:
+            bits, frame = arcs.end[state], arcs.frame[state]
+            closed[state] += 1
+            if stack[depth, 1] < keys.first[frame + 1] - keys.first[frame]:
+                lacking = _lacking(steps, done - 1, state, frame, tables, marks, out.odd, found)
+                found, score = lacking[0], max(score, lacking[1])
+            depth = depth - 1 if move == RETURN else 0
+            state = int(stack[depth, 0] if move == RETURN else arcs.entry[END])
+        else:
+            bits, arc, state, child = _oddest(arcs, novelties, state, outcome)
+            if arc >= 0:
+                uses[arc] += 1
+            else:
+                kind, skipped = NEW, int(move == CALL and novelties.is_opaque)
+            if move == CALL and not skipped:
+                stack[depth, 0], stack[depth + 1, 1] = state, 0
+                state, depth = child, depth + 1
+        if bits > 0 or kind == NEW:
+            hundredths = int(100 * bits)
+            score = max(score, hundredths)
+            if hundredths > threshold or kind == NEW:
+                found = _noted(out.odd, found, done - 1, hundredths, left, kind)
+        if move == STOP:
+            out.ends[documents], out.scores[documents] = done - 1, score
+            documents, score, skipped = documents + 1, 0, 0
+    stack[depth, 0], registers[_DEPTH], registers[_SCORE] = state, depth, score
+    registers[_SKIPPED] = skipped
+    return done, documents, found
+
+
+@helper
+def _oddest(
+    arcs: Arcs, novelties: Novelties, state: int, outcome: int
+) -> tuple[float, int, int, int]:
+    """The bits of an outcome, its arc or -1, the next state, and the state that a call opens."""
+    bits = 0.0
+    while True:
+        arc = find(arcs.buckets, arcs.keys, state, outcome)
+        if arc >= 0:
+            return max(bits, arcs.value[arc]), arc, int(arcs.target[arc]), int(arcs.child[arc])
+        own = unseen_bits(arcs, novelties, state, outcome)
+        if arcs.shorter[state] == state:
+            return own, arc, state, int(arcs.entry[outcome])
+        bits = max(bits, own)
+        state = int(arcs.shorter[state])
+
+
+@helper
+def _lacking(
+    steps: Any, end: int, state: int, frame: int, tables: Any, marks: Any, odd: Any, found: int
+) -> tuple[int, int]:
+    """Note the required keys that are not among the sorted ones just before an object's end."""
+    outcomes, _, keys, _, threshold, _ = tables
+    start, worst = end, 0
+    while start and (steps[start - 1] & 7 == SORTED or steps[start - 1] == 8 * REPEATED):
+        start -= 1
+        marks[outcomes[steps[start] >> 3]] = True
+    for key in range(keys.first[frame], keys.first[frame + 1]):
+        if not marks[keys.outcomes[key]]:
+            hundredths = int(100 * keys.absent[keys.arcs[key]])
+            worst = max(worst, hundredths)
+            if hundredths > threshold:
+                found = _noted(odd, found, end, hundredths, state, keys.arcs[key])
+    for index in range(start, end):
+        marks[outcomes[steps[index] >> 3]] = False
+    return found, worst
+
+
+@helper
+def _noted(odd: Any, found: int, step: int, bits: int, state: int, lacking: int) -> int:
+    odd[found, STEP], odd[found, BITS] = step, bits
+    odd[found, STATE], odd[found, LACKING] = state, lacking
+    return found + 1
