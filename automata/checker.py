@@ -20,7 +20,8 @@ from collections.abc import Callable, Iterable, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 from functools import cache, partial
-from itertools import islice, product
+from itertools import chain, islice, product
+from operator import mul
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -68,8 +69,8 @@ def require(condition: object, reason: str, error: type[Rejected] = Rejected) ->
 
 def fields(record: Any, *keys: str) -> list[Any]:
     """The values of an object that has exactly these keys."""
-    exact = isinstance(record, dict) and set(record) == set(keys)
-    require(exact, f"expected an object with exactly the keys {', '.join(keys)}")
+    if not isinstance(record, dict) or record.keys() != set(keys):
+        raise Rejected(f"expected an object with exactly the keys {', '.join(keys)}")
     return [record[key] for key in keys]
 
 
@@ -236,6 +237,8 @@ Vector = dict[tuple[Any, ...], Any]
 Map = Callable[[Vector], Vector]
 Move = tuple[int, Map]
 _SLOT = 128  # bits for each exponent; no arithmetic here squares a polynomial without reducing it
+_MANY = 8  # packing pays from so many rows and columns on
+_WIDEST = 48  # and up to so many bytes for each entry
 
 
 class Polynomial(dict[int, int]):
@@ -267,8 +270,9 @@ def _size(x: Any) -> int:
 
 def _integer(text: Any) -> int:
     require(re.fullmatch("-?[0-9]+", text), "a number must be a string of digits")
-    require(len(text) <= MAX_DIGITS, f"a number has over {MAX_DIGITS:,} digits", TooLarge)
-    return int(Decimal(text))
+    if len(text) > MAX_DIGITS:
+        raise TooLarge(f"a number has over {MAX_DIGITS:,} digits")
+    return int(text if len(text) < 600 else Decimal(text))  # `int` refuses a long string
 
 
 def _natural(value: Any) -> int:
@@ -296,7 +300,8 @@ class Ring:
 
     def spend(self, steps: int) -> None:
         self.steps += steps + 4
-        require(self.steps <= MAX_STEPS, f"checking takes over {MAX_STEPS:,} steps", TooLarge)
+        if self.steps > MAX_STEPS:
+            raise TooLarge(f"checking takes over {MAX_STEPS:,} steps")
 
     def read(self, text: Any) -> Any:
         """Terms such as `-3*t^2*u`, joined by ` + `."""
@@ -342,17 +347,57 @@ class Ring:
             self.spend(len(vector) * _size(factor) * _size(next(iter(vector.values()), 0)))
             for key, x in vector.items():
                 total[key] = total.get(key, 0) + factor * x
-        return {key: r for key, x in total.items() if (r := self.reduce(x))}
+        return self.reduced(total)
+
+    def reduced(self, vector: Vector) -> Vector:
+        if self.prime and not self.variables:
+            return {key: r for key, x in vector.items() if (r := x % self.prime)}
+        return {key: r for key, x in vector.items() if x and (r := self.reduce(x))}
+
+    def combiner(self, rows: dict[Any, Vector]) -> Map:
+        """Factors, by the keys of these rows ↦ their combination. Other keys count for nothing.
+
+        Where many rows share columns, each row's part of those is packed into one long integer.
+        A sum of multiples of such integers holds each column's sum, if the slots are wide enough.
+        """
+
+        def plainly(factors: Vector) -> Vector:
+            return self.combine((y, rows[k]) for k, y in factors.items() if k in rows)
+
+        if self.variables or len(rows) < _MANY:
+            return plainly
+        counts = Counter(chain.from_iterable(rows.values()))
+        shared = {key: 0 for key, count in counts.items() if count >= max(_MANY, len(rows) / 4)}
+        if len(shared) < _MANY:
+            return plainly
+        own = {k: {key: row[key] for key in row.keys() - shared.keys()} for k, row in rows.items()}
+        bits = max(_bits(row.values()) for row in rows.values()) + len(rows).bit_length()
+
+        @cache
+        def packed(width: int) -> dict[Any, int]:
+            self.spend(len(rows) * len(shared) * width // 8)
+            return {k: _pack([row.get(j, 0) for j in shared], width) for k, row in rows.items()}
+
+        def at_once(factors: Vector) -> Vector:
+            width = (bits + _bits(factors.values())) // 32 * 4 + 4  # with a bit for the sign
+            if width > _WIDEST or len(used := factors.keys() & rows.keys()) < _MANY:
+                return plainly(factors)
+            self.spend(len(shared) * (1 + len(used) * width // 128))
+            total = sum(map(mul, map(factors.get, used), map(packed(width).get, used)))
+            sums = self.reduced(dict(zip(shared, _unpack(total, len(shared), width), strict=True)))
+            return sums | self.combine((factors[k], own[k]) for k in used if own[k])
+
+        return at_once
 
     def right(self, matrix: Vector) -> Map:
         """X ↦ X · matrix."""
-        rows = _rows(matrix)
+        times = self.combiner(_rows(matrix))
 
-        def times(row: Vector) -> Vector:
-            self.spend(len(row))
-            return self.combine((y, rows[j]) for (j,), y in row.items() if j in rows)
+        def multiplied(x: Vector) -> Vector:
+            self.spend(len(x))
+            return {(i, j): y for i, row in _rows(x).items() for j, y in times(row).items()}
 
-        return lambda x: {(i, *k): y for i, row in _rows(x).items() for k, y in times(row).items()}
+        return multiplied
 
     def left(self, matrix: Vector) -> Map:
         """X ↦ matrix · X."""
@@ -365,7 +410,7 @@ class Ring:
         for position, other in enumerate(others):
             for key, y in other.items():
                 columns[key][0, position] = y
-        return lambda x: self.combine((y, columns.get(key, {})) for key, y in x.items())
+        return self.combiner(columns)
 
     def grows(self, basis: dict[tuple[Any, ...], Vector], x: Vector) -> bool:
         """Add x to an echelon basis if it is independent of it. This is for finite fields."""
@@ -375,6 +420,51 @@ class Ring:
             basis[key] = x
         return bool(x)
 
+    def dense_basis(self) -> Callable[[Vector], bool]:
+        """As `grows` with a basis of its own, for GF(p). Rows are packed, and have no entry < 0."""
+        p, columns, tails = self.prime, dict[Any, None](), dict[int, int]()
+        width = p.bit_length() // 4 + 6  # a slot has room for a sign and 2^32 products
+
+        def grows(vector: Vector) -> bool:
+            columns.update(dict.fromkeys(vector))
+            x = _pack([vector.get(key, 0) % p for key in columns], width)
+            while x:
+                slot = (x.bit_length() - 1) // (8 * width)
+                self.spend(slot // 4)
+                lead = x >> 8 * width * slot
+                x, lead = x ^ (lead << 8 * width * slot), lead % p
+                if lead and slot not in tails:  # keep the row, scaled so that it leads with -1
+                    factor = pow(-lead, -1, p)
+                    tails[slot] = _pack([y * factor % p for y in _unpack(x, slot, width)], width)
+                    self.spend(20 * len(columns))
+                    return True
+                x += lead * tails.get(slot, 0)
+            return False
+
+        return grows
+
+
+def _bits(numbers: Iterable[int]) -> int:
+    return max(map(int.bit_length, numbers), default=0)
+
+
+def _halves(count: int, width: int) -> int:
+    """Half the range of a slot, in each slot. With that added, no slot borrows from the next."""
+    return int.from_bytes((b"\x80" + bytes(width - 1)) * count, "big")
+
+
+def _pack(numbers: list[int], width: int) -> int:
+    """The sum of numbers[i] · 256^(width · i). Each, with its sign, must fit in `width` bytes."""
+    half = 1 << 8 * width - 1
+    data = b"".join([(x + half).to_bytes(width, "little") for x in numbers])
+    return int.from_bytes(data, "little") - _halves(len(numbers), width)
+
+
+def _unpack(total: int, count: int, width: int) -> list[int]:
+    data = (total + _halves(count, width)).to_bytes(count * width, "little")
+    half, read = 1 << 8 * width - 1, int.from_bytes
+    return [read(data[at : at + width], "little") - half for at in range(0, len(data), width)]
+
 
 class Booleans(Ring):
     """Truth values under "or" and "and": every number but 0 is 1. It is no integral domain."""
@@ -383,10 +473,10 @@ class Booleans(Ring):
         return int(bool(x))
 
 
-def _rows(matrix: Vector) -> dict[int, Vector]:
-    rows: dict[int, Vector] = defaultdict(dict)
+def _rows(matrix: Vector) -> dict[int, Any]:
+    rows: dict[int, Any] = defaultdict(dict)
     for (i, j), x in matrix.items():
-        rows[i][j,] = x
+        rows[i][j] = x
     return rows
 
 
@@ -516,7 +606,8 @@ class Machine:
 
     def _clear(self, entries: list[Any]) -> dict[Any, Vector]:
         """The matrices, times a common multiple of their denominators."""
-        ring, fractions = self.ring, [_fraction(entry[-1]) for entry in entries]
+        ring, texts = self.ring, dict.fromkeys(entry[-1] for entry in entries)
+        fractions = [*map(_fraction, texts)]
         bottoms = {text: ring.read(text) for text in dict.fromkeys(b for _, b in fractions)}
         require(all(bottoms.values()), "a weight divides by zero")
         factors: dict[str, Any] = {}
@@ -527,11 +618,17 @@ class Machine:
                 factors[text], common = common, ring.multiply(common, bottom)
             else:
                 common = ring.multiply(common, bottom // math.gcd(common, bottom))
-        terms = defaultdict(list)
-        for (stack, cell, sign, _), (top, text) in zip(entries, fractions, strict=True):
-            factor = factors[text] if factors else common // bottoms[text]
-            terms[stack].append((sign * factor, {cell: ring.read(top)}))
-        return {stack: ring.combine(each) for stack, each in terms.items()}
+        weights = {
+            text: ring.multiply(
+                factors[below] if factors else common // bottoms[below], ring.read(top)
+            )
+            for text, (top, below) in zip(texts, fractions, strict=True)
+        }
+        ring.spend(sum(_size(weights[entry[-1]]) for entry in entries))
+        matrices: dict[Any, Vector] = defaultdict(dict)
+        for stack, cell, sign, text in entries:
+            matrices[stack][cell] = matrices[stack].get(cell, 0) + sign * weights[text]
+        return {stack: ring.reduced(matrix) for stack, matrix in matrices.items()}
 
     def image(self, record: Any) -> tuple["Machine", Map]:
         """The machine over a finite field, and the homomorphism to it, which raises no rank."""
@@ -645,24 +742,24 @@ class Span:
     def __init__(self, ring: Ring, record: Any, limit: float = math.inf) -> None:
         self.ring, self.limit = ring, limit
         self.rows: list[tuple[int, Vector]] = []
-        self.layers: list[tuple[int, Any, dict[tuple[Any, ...], Vector]]] = []
+        self.layers: list[tuple[int, Any, Map]] = []
         self.layer_of: dict[tuple[Any, ...], int] = {}
         for layer in items(record, "a span"):
             length, rows = fields(layer, "length", "rows")
             vectors = [_vector(ring, row) for row in items(rows, '"rows"')]
             pivots = {next(iter(vector)): vector for vector in vectors}
             self.layer_of |= dict.fromkeys(pivots, len(self.layers))
-            self.layers.append((_natural(length), next(iter(vectors[0].values())), pivots))
+            scale = next(iter(vectors[0].values()))
+            self.layers.append((_natural(length), scale, ring.combiner(pivots)))
             self.rows += [(length, vector) for vector in vectors]
 
     def holds(self, x: Vector, length: int, what: str) -> None:
         """A non-zero multiple of x is a combination of the rows up to this length."""
         done = -1
         while later := [k for key in x if (k := self.layer_of.get(key, -1)) > done]:
-            level, scale, rows = self.layers[done := min(later)]
+            level, scale, combination = self.layers[done := min(later)]
             if level <= length or self.limit == math.inf:
-                terms = [(-1 * y, rows[key]) for key, y in x.items() if key in rows]
-                x = self.ring.combine([(scale, x), *terms])
+                x = self.ring.combine([(scale, x), (-1, combination(x))])
         require(not x, f"a span does not hold {what}")
 
     def closed(self, seeds: Iterable[Vector], moves: list[Move]) -> list[Vector]:
@@ -721,12 +818,15 @@ def _generators(machine: Machine, record: Any, dimension: int) -> list[Vector]:
     require(inside, "a generator is not a matrix over the states")
     finite, down = machine.image(image)
     moves = [finite.ring.right(down(x)) for x in generators]
-    basis: dict[tuple[Any, ...], Vector] = {}
+    is_dense = not finite.ring.variables and any(8 * len(x) >= machine.size**2 for x in generators)
+    grows = finite.ring.dense_basis() if is_dense else partial(finite.ring.grows, {})
     pending: list[tuple[Map, Vector]] = [(dict, finite.identity())]
+    found = 0
     for move, x in pending:
-        if len(basis) < dimension and finite.ring.grows(basis, y := move(x)):
+        if found < dimension and grows(y := move(x)):
+            found += 1
             pending += [(each, y) for each in moves]
-    require(len(basis) >= dimension, "the generators do not generate the span")
+    require(found >= dimension, "the generators do not generate the span")
     return generators
 
 
@@ -734,15 +834,15 @@ def _sides(ring: Ring, operators: list[tuple[int, Vector]]) -> list[Move]:
     return [(cost, side(x)) for cost, x in operators for side in (ring.right, ring.left)]
 
 
-def _greatest_depth(machine: Machine, summaries: Any, chain: Any) -> int:
+def _greatest_depth(machine: Machine, summaries: Any, spans: Any) -> int:
     """Span h of the chain holds M(w) for each w deeper than h, and the last one weighs nothing."""
     rows, operators = _summaries(machine, summaries, math.inf, need_whole=True)
     nests, moves = machine.nests().values(), _sides(machine.ring, operators)
-    for layers in items(chain, '"depths"'):
+    for layers in items(spans, '"depths"'):
         rows = Span(machine.ring, layers).closed([f(x) for f in nests for x in rows], moves)
     weigh = machine.ring.pairing([machine.output()])
-    require(chain and not any(map(weigh, rows)), "words deeper than the chain may have weight")
-    return len(chain) - 1
+    require(spans and not any(map(weigh, rows)), "words deeper than the chain may have weight")
+    return len(spans) - 1
 
 
 def _at_most(machine: Machine, matrix: str, limit: float, record: Any) -> float:
@@ -928,10 +1028,12 @@ def _closed_antichains(first: Any, second: Any, record: Any) -> list[str]:
     @cache
     def joined(outer: Any, call: str, inner: Any, close: str) -> Any:
         ends, found = grouped(inner), set[tuple[int, int]]()
-        for e, entry, top in after(outer, call)[0]:
-            backs = [t for q in ends.get(entry, ()) for t, _ in moves[q, top].get(close, ())]
-            spend(len(ends.get(entry, ())) + len(backs))
-            found.update((e, t) for t in backs)
+        spend(len(calls := after(outer, call)[0]))
+        for e, entry, top in calls:
+            for q in ends.get(entry, ()):
+                spend(len(backs := moves[q, top].get(close, ())))
+                for target, _ in backs:
+                    found.add((e, target))
         return frozenset(found)
 
     def group(pairs: Iterable[Any]) -> dict[Any, list[Any]]:

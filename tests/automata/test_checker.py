@@ -10,8 +10,10 @@ from decimal import Context
 from functools import cache
 from itertools import product
 from pathlib import Path
+from random import Random
 
 import pytest
+from flint import nmod_mat
 from hypothesis import given, settings, strategies as st
 
 from onps.automata import Alphabet, Machine, checker, dyck, semiring
@@ -339,3 +341,33 @@ def test_the_schema_describes_every_stored_certificate():
             validator.validate(json.loads(text))
     assert validator.is_valid(_valid("full"))
     assert not validator.is_valid(edited("full", "rank", "3"))
+
+
+@pytest.mark.parametrize("prime", [0, 2, 2**61 - 1])
+@pytest.mark.parametrize("bits", [1, 13, 14, 29, 30, 64, 300])
+@pytest.mark.parametrize("rows", [8, 15, 40])
+def test_packed_rows_combine_as_plain_ones_do(prime, bits, rows):
+    random, largest = Random(bits), 2**bits - 1
+    ring = checker.Ring(prime)
+    # Equal extreme entries make the largest sums, which a slot must still hold.
+    draws = (lambda: largest), (lambda: -largest), (lambda: random.randint(-largest, largest))
+    for entry, factor in product(draws, repeat=2):
+        matrix = {i: {j: entry() for j in (*range(12), 100 + i // 2)} for i in range(rows)}
+        factors = {i: factor() for i in range(rows + 2)}
+        columns = {j for row in matrix.values() for j in row}
+        sums = {j: sum(factors[i] * matrix[i].get(j, 0) for i in matrix) for j in columns}
+        sums = {j: x % prime if prime else x for j, x in sums.items()}
+        assert ring.combiner(matrix)(factors) == {j: x for j, x in sums.items() if x}
+
+
+@pytest.mark.parametrize("prime", [2, 3, 251, 2**61 - 1])
+def test_a_packed_basis_has_flints_rank(prime):
+    random = Random(prime)
+    left, right = (
+        nmod_mat(*shape, [random.randrange(prime) for _ in range(math.prod(shape))], prime)
+        for shape in ((30, 17), (17, 25))
+    )
+    rows, grows, found = (left * right).tolist(), checker.Ring(prime).dense_basis(), 0
+    for count, row in enumerate(rows, 1):
+        found += grows({(0, j): int(x) for j, x in enumerate(row) if x})
+        assert found == nmod_mat(rows[:count], prime).rank()
