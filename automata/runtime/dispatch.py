@@ -51,14 +51,25 @@ class MachineRunner(Runner):
     @cached_property
     def fast(self) -> FastEngine | None:
         """The engine that tries large batches first, if any suits the machine."""
-        # These import Numba, which a small job never needs.
-        from onps.automata.runtime.floating import DenseEngine, NestedEngine, SparseEngine
+        # These import llvmlite, which a small job never needs.
+        from onps.automata.runtime.floating import (
+            DenseEngine,
+            NestedEngine,
+            SignedEngine,
+            SparseEngine,
+        )
         from onps.automata.runtime.table import TableEngine
 
-        engines = TableEngine, DenseEngine, SparseEngine, NestedEngine
+        engines = TableEngine, SignedEngine, DenseEngine, SparseEngine, NestedEngine
         return next((engine(self.arcs) for engine in engines if engine.suits(self.arcs)), None)
 
     def stream(self) -> Stream:
+        if self.arcs.deterministic:
+            from onps.automata.runtime.table import TableEngine
+            from onps.automata.runtime.table_stream import TableStream
+
+            if isinstance(self.fast, TableEngine) and not self.fast.table.swing:
+                return TableStream(self)
         return MachineStream(self)
 
     def _evaluate(self, batch: Batch) -> tuple[Signs, Floats]:

@@ -2,6 +2,7 @@
 
 from onps.automata.runtime.floating.dense import DenseEngine
 from onps.automata.runtime.floating.nested import NestedEngine
+from onps.automata.runtime.floating.signed import SignedEngine
 from onps.automata.runtime.floating.sparse import SparseEngine
 
-__all__ = ["DenseEngine", "NestedEngine", "SparseEngine"]
+__all__ = ["DenseEngine", "NestedEngine", "SignedEngine", "SparseEngine"]

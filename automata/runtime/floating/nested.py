@@ -17,7 +17,7 @@ from onps.automata.runtime.floating.simd import (
     VECTOR,
     aligned_zeros,
     dimensions,
-    multiply,
+    multiply_rows,
     padded,
     unrolled,
 )
@@ -90,18 +90,6 @@ class NestedEngine(FloatEngine):
 
 
 @helper
-def _product(
-    out: Any, to: int, left: Any, at: int, right: Any, by: int, rows: int, shape: Any
-) -> None:
-    width = shape[1]
-    for row in range(0, rows, VECTOR):
-        a, b = to + row * width, at + row * width
-        targets = a, a + width, a + 2 * width, a + 3 * width
-        sources = b, b + width, b + 2 * width, b + 3 * width
-        multiply(out, targets, left, sources, right, by, shape)
-
-
-@helper
 def _move(out: Any, to: int, source: Any, at: int, size: int) -> None:
     for i in range(size):
         out[np.uint64(to + i)] = source[np.uint64(at + i)]
@@ -118,9 +106,9 @@ def _wrap(tables: NestedTables, stack: Any, to: int, call: int, inner: int, code
             continue
         right = blocks
         if inner != IDENTITY:
-            _product(stack, partial, stack, inner, blocks, pop, width, (height, width, 0))
+            multiply_rows(stack, partial, stack, inner, blocks, pop, width, (height, width, 0))
             right, pop = stack, partial
-        _product(stack, to, blocks, push, right, pop, width, (height, width, terms))
+        multiply_rows(stack, to, blocks, push, right, pop, width, (height, width, terms))
         terms += 1
     if not terms:
         _move(stack, to, blocks, 0, width * width)
@@ -151,7 +139,9 @@ def _weigh(tables: NestedTables, codes: Any, stack: Any, frames: Any) -> tuple[i
             if bits == IDENTITY:
                 _move(stack, other, blocks, tables.places[code, 0], size)
             else:
-                _product(stack, other, stack, current, blocks, tables.places[code, 0], rows, shape)
+                multiply_rows(
+                    stack, other, stack, current, blocks, tables.places[code, 0], rows, shape
+                )
             bits = max(bits, 0) + step
         elif depth:
             depth -= 1
@@ -160,7 +150,7 @@ def _weigh(tables: NestedTables, codes: Any, stack: Any, frames: Any) -> tuple[i
             _wrap(tables, stack, to, frames[depth, CALL], bits if bits == IDENTITY else inner, code)
             if saved != IDENTITY:
                 top -= size
-                _product(stack, other, stack, top, stack, wrapped, rows, shape)
+                multiply_rows(stack, other, stack, top, stack, wrapped, rows, shape)
             bits = max(saved, 0) + max(bits, 0) + 2 * step
         else:
             return DONE, 0.0, 0

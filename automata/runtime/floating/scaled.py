@@ -46,7 +46,7 @@ class FloatEngine(ABC):
             shifts.append(shift)
             bits.append(max(1, 1 - math.frexp(np.abs(values[part]).min(initial=1))[1]))
         self.shifts, self.bits = ScaledParts(*shifts), ScaledParts(*bits)
-        self.signed = self._tables(values)
+        self.values, self.signed = values, self._tables(values)
         self.absolute = self._tables(np.abs(values)) if arcs.cancels else None
 
     @staticmethod
@@ -65,9 +65,7 @@ class FloatEngine(ABC):
         sizes = logs if self.absolute is None else self._logs(self.absolute, batch)[1]
         roundings = batch.lengths * self.roundings + (self.arcs.states + 3)
         with np.errstate(invalid="ignore", over="ignore"):
-            errors = roundings * ROUNDING * np.exp(sizes - logs)
-            # However large the log, the error must stay too small to change the sign.
-            close = errors <= TOLERANCE * np.clip(np.abs(logs), 1, 1e6)
+            close = is_close(roundings * ROUNDING * np.exp(sizes - logs), logs)
         logs[~close] = math.nan
         logs[sizes == -math.inf] = -math.inf
         return signs, logs
@@ -75,7 +73,11 @@ class FloatEngine(ABC):
     def _logs(self, tables: Any, batch: Batch) -> tuple[Signs, Floats]:
         values, exponents = np.full(len(batch), math.nan), np.zeros(len(batch), np.int64)
         self._run(tables, batch, values, exponents)
-        exponents += self.shifts.start + self.shifts.step * batch.lengths + self.shifts.end
+        return self._unscaled(values, exponents, batch.lengths)
+
+    def _unscaled(self, values: Floats, exponents: Indices, lengths: Any) -> tuple[Signs, Floats]:
+        """The signs and logs of words whose scaled weights are value · 2^exponent."""
+        exponents += self.shifts.start + self.shifts.step * lengths + self.shifts.end
         fractions, more = np.frexp(np.abs(values))
         with np.errstate(divide="ignore"):
             logs = np.log(2 * fractions) + (exponents + more - 1) * math.log(2)
@@ -95,6 +97,12 @@ class FloatEngine(ABC):
     @abstractmethod
     def _run(self, tables: Any, batch: Batch, values: Floats, exponents: Indices) -> None:
         """Writes each word's scaled weight as value · 2^exponent, or leaves the value NaN."""
+
+
+def is_close(errors: Floats, logs: Floats) -> Any:
+    """Whether these relative errors of weights leave their logs within the tolerance."""
+    # However large the log, the error must stay too small to change the sign.
+    return errors <= TOLERANCE * np.clip(np.abs(logs), 1, 1e6)
 
 
 def _parts(arcs: Arcs) -> tuple[Any, Any, Any]:

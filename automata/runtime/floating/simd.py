@@ -80,6 +80,19 @@ def multiply(
     return types.void(out, starts, left, starts, right, types.int64, sizes), generate
 
 
+@helper
+def multiply_rows(
+    out: Any, to: int, left: Any, at: int, right: Any, by: int, rows: int, shape: Any
+) -> None:
+    """`multiply` for so many rows that follow each other, rounded up to a multiple of four."""
+    width = shape[1]
+    for row in range(0, rows, VECTOR):
+        a, b = to + row * width, at + row * width
+        targets = a, a + width, a + 2 * width, a + 3 * width
+        sources = b, b + width, b + 2 * width, b + 3 * width
+        multiply(out, targets, left, sources, right, by, shape)
+
+
 @intrinsic
 def gather(typing: Any, vector: Any, sources: Any, weights: Any, start: Any, stop: Any) -> Any:
     """Sums of `vector[source i] * weights[i]` from `start` to `stop`, by i modulo `VECTOR`.

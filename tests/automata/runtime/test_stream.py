@@ -2,6 +2,7 @@ import copy
 import math
 import pickle
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -9,8 +10,17 @@ from hypothesis import given, strategies as st
 
 from onps.automata import Alphabet, InputError, Machine, dyck
 from onps.automata.runtime import Cause, Death
+from onps.automata.runtime.dispatch import MachineStream
+from onps.automata.runtime.table_stream import TableStream
 from onps.automata.strategies import NESTED, machines, nested_words, words
-from support.runtime import HARD_WEIGHTS, native, promised, rivals  # noqa: F401
+from support.runtime import (
+    HARD_WEIGHTS,
+    native,  # noqa: F401
+    promised,
+    random_machine,
+    random_words,
+    rivals,
+)
 
 pytestmark = pytest.mark.usefixtures("native")
 
@@ -122,3 +132,25 @@ def test_codes_are_checked():
     with pytest.raises(InputError, match="between 0 and 2"):
         stream.feed(np.array([0, 3]))
     assert (stream.position, stream.log_weight) == (2, 0)
+
+
+def observed(stream):
+    logs = stream.log_prefix_weight, stream.log_weight, stream.end_surprisal, *stream.state.values()
+    return (stream.depth, stream.death, stream.signed_log_weight[0], [*stream.state]), logs
+
+
+@pytest.mark.parametrize("weights", [(1,), ("1/2", "-1/3", 1), (2, 7)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_table_stream_is_the_general_one(weights, seed):
+    whole = random_machine(NESTED, 4, 1, weights, seed=seed)
+    holed = whole.replace(transitions=whole.transitions[1:], final=[*whole.final][1:])
+    words = [*random_words(NESTED, 10, 30, seed), ["r1"], ["c1", "?"], ["c1"] * 700 + ["r1"] * 700]
+    for machine, word in product((whole, holed, whole.replace(initial={})), words):
+        runner = machine.compile()
+        ours, general = runner.stream(), MachineStream(runner)
+        assert isinstance(ours, TableStream)
+        for chunk in [], word[:1], word[1:-3], word[1:][-3:]:
+            assert ours.feed(chunk).tolist() == pytest.approx(general.feed(chunk).tolist())
+            (facts, logs), (expected_facts, expected_logs) = observed(ours), observed(general)
+            assert (facts, logs) == (expected_facts, pytest.approx(expected_logs))
+            ours = ours.fork()
