@@ -20,7 +20,9 @@ CLOSED_PIPE = 141
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command and exit."""
-    # Loading Numba makes many objects that all stay alive, and collecting them costs 0.3 s.
+    # Typer checks values with Pydantic, whose search for plugins takes a tenth of a small job.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Imports make many objects that all stay alive, and collecting them is wasted time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):

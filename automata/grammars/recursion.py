@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 
+from onps.automata.core.components import strong_components
 from onps.automata.errors import InputError
 from onps.automata.grammars.network import Edge, RuleNetwork
 
@@ -26,14 +27,11 @@ def left_recursions(network: RuleNetwork, edges: list[Edge]) -> list[list[Edge]]
 
 def _cycles(network: RuleNetwork, uses: list[Edge]) -> list[list[Edge]]:
     """The uses that lie on a cycle, by strongly connected component."""
-    if not uses:
-        return []
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     users, used = [network.owners[edge.source] for edge in uses], [e.inner or 0 for e in uses]
-    graph = coo_array(([1.0] * len(uses), (users, used)), shape=(2 * len(network.names),) * 2)
-    component = connected_components(graph, connection="strong")[1].tolist()
+    successors: list[list[int]] = [[] for _ in range(2 * len(network.names))]
+    for user, inner in zip(users, used, strict=True):
+        successors[user].append(inner)
+    component = {node: part[0] for part in strong_components(successors) for node in part}
     cycles = defaultdict(list)
     for edge, user, inner in zip(uses, users, used, strict=True):
         if component[user] == component[inner]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import scipy  # which imports each of its sub-packages on first use
 from flint import arb
-from scipy import sparse
 
 from onps.automata.inside.elimination import SparseRows
 from onps.automata.linear.resolvent import Floats, Indices, NotFound, Solver, resolvent
@@ -34,14 +34,14 @@ class FloatSystem:
         terms = self.weights * padded[self.lefts] * padded[self.rights]
         return np.bincount(self.heads, terms, self.size).astype(np.float64, copy=False)
 
-    def jacobian(self, x: Floats) -> sparse.csr_array:
+    def jacobian(self, x: Floats) -> "scipy.sparse.csr_array":
         padded = np.append(x, 1.0)
         columns = np.concatenate([self.lefts, self.rights])
         others = np.concatenate([self.rights, self.lefts])
         kept = columns >= 0
         values = (np.tile(self.weights, 2) * padded[others])[kept]
         places = np.tile(self.heads, 2)[kept], columns[kept]
-        return sparse.csr_array((values, places), shape=(self.size, self.size))
+        return scipy.sparse.csr_array((values, places), shape=(self.size, self.size))
 
     @np.errstate(all="ignore")
     def newton(self) -> tuple[Floats, Solver | None]:
@@ -60,8 +60,12 @@ class FloatSystem:
         previous, start = np.inf, None
         for _ in range(_NEWTON_STEPS):
             unit = np.where(x > 0, x, x[x > 0].min())
-            scaled = sparse.diags_array(1 / unit) @ self.jacobian(x) @ sparse.diags_array(unit)
-            solve = resolvent(sparse.csr_array(scaled))
+            scaled = (
+                scipy.sparse.diags_array(1 / unit)
+                @ self.jacobian(x)
+                @ scipy.sparse.diags_array(unit)
+            )
+            solve = resolvent(scipy.sparse.csr_array(scaled))
             step = solve((self(x) - x) / unit)
             change = np.abs(step).max()
             stuck = -step.min() > step.max() or previous / 3 < change < 2e-6
@@ -118,5 +122,5 @@ def invert(rows: SparseRows) -> Callable[[list[arb]], list[arb]]:
     """The map b ↦ (I − A)⁻¹ b on balls, to about `FLOAT_BITS` bits."""
     values = [float(entry) for row in rows for entry in row.values()]
     columns, starts = [j for row in rows for j in row], np.cumsum([0, *map(len, rows)])
-    matrix = sparse.csr_array((values, columns, starts), shape=(len(rows), len(rows)))
+    matrix = scipy.sparse.csr_array((values, columns, starts), shape=(len(rows), len(rows)))
     return partial(on_balls, resolvent(matrix))

@@ -16,14 +16,11 @@ from above because probabilities sum to at most 1.
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
-from graphlib import TopologicalSorter
 
-import numpy as np
 from flint import arb, ctx, fmpq
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from onps.automata.budget import Budget
+from onps.automata.core.components import strong_components
 from onps.automata.errors import LimitError, UndecidedError
 from onps.automata.inside.algebraic import (
     MAX_DEGREE,
@@ -71,7 +68,7 @@ def inside_weights(
 
     Without `exact`, exact values are sought only when balls alone do not settle the question.
     """
-    components = strong_components(rules)
+    components = components_of(rules)
     operations = Budget(budget * OPERATIONS_PER_BUDGET, "solving for the mass", "operations")
     bounds = cache(bounds)
     for precision, method in [(128, "balls")] * (not exact) + _STAGES:
@@ -94,20 +91,10 @@ def inside_weights(
     )
 
 
-def strong_components(rules: Rules) -> list[list[int]]:
+def components_of(rules: Rules) -> list[list[int]]:
     """The strongly connected components, each after those on which it depends."""
-    edges = [(i, j) for i, own in enumerate(rules) for r in own for j in r[1:3] if j != ABSENT]
-    heads, children = np.array(edges, dtype=np.int32).reshape(-1, 2).T
-    graph = sparse.csr_array((np.ones(len(edges)), (heads, children)), shape=(len(rules),) * 2)
-    count, labels = connected_components(graph, connection="strong")
-    members: list[list[int]] = [[] for _ in range(count)]
-    for variable, label in enumerate(labels.tolist()):
-        members[label].append(variable)
-    needs: dict[int, list[int]] = {label: [] for label in range(count)}
-    crossing = labels[heads] != labels[children]
-    for above, below in np.stack([labels[heads], labels[children]], 1)[crossing].tolist():
-        needs[above].append(below)
-    return [members[label] for label in TopologicalSorter(needs).static_order()]
+    children = [{j for rule in own for j in rule[1:3] if j != ABSENT} for own in rules]
+    return strong_components(children)
 
 
 def _squeezed(
@@ -129,7 +116,7 @@ def _squeezed(
         for variable, scale in group.items():
             if (room := gap / scale) < lower[variable] * _SQUEEZED:
                 squeezed[variable] = [Rule(lower[variable].union(lower[variable] + room))]
-    return _Attempt(squeezed, strong_components(squeezed), effort, True).run()
+    return _Attempt(squeezed, components_of(squeezed), effort, True).run()
 
 
 class _Attempt:

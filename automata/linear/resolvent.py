@@ -10,10 +10,8 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+import scipy  # which imports each of its sub-packages on first use
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.linalg import lapack
-from scipy.sparse import csgraph, linalg
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -33,18 +31,18 @@ class NotFound(Exception):
 
 
 @np.errstate(all="ignore")
-def resolvent(jacobian: sparse.csr_array) -> Solver:
+def resolvent(jacobian: "scipy.sparse.csr_array") -> Solver:
     """The map b ↦ (I − J)⁻¹ b, roughly."""
-    matrix = sparse.csr_array(sparse.eye_array(jacobian.shape[0]) - jacobian)
+    matrix = scipy.sparse.csr_array(scipy.sparse.eye_array(jacobian.shape[0]) - jacobian)
     rounds: list[tuple[Any, ...]] = []
     generator = np.random.default_rng(0)
     for _ in range(_ROUNDS):
         if matrix.shape[0] <= _DIRECT_SIZE or (cheap := _cheap(matrix, generator)).sum() < 3:
             break
-        inverse = sparse.diags_array(1 / matrix.diagonal()[cheap])
+        inverse = scipy.sparse.diags_array(1 / matrix.diagonal()[cheap])
         onward, inward = inverse @ matrix[cheap][:, ~cheap], matrix[~cheap][:, cheap]
         rounds.append((cheap, inverse, onward, inward))
-        matrix = sparse.csr_array(matrix[~cheap][:, ~cheap] - inward @ onward)
+        matrix = scipy.sparse.csr_array(matrix[~cheap][:, ~cheap] - inward @ onward)
     if not np.isfinite(matrix.data).all():
         raise NotFound
     core = _factored(matrix) if _is_narrow(matrix) else _iterated(matrix)
@@ -87,9 +85,13 @@ class Resolvents:
 
     def __call__(self, values: Floats) -> tuple[Solver, Solver]:
         """The maps b ↦ (I − J)⁻¹ b and b ↦ (I − Jᵀ)⁻¹ b, where J has these entries."""
+        from scipy.linalg import lapack
+
         if (size := self._size) > _DENSE_SIZE:
-            jacobian = sparse.csr_array((values, (self._rows, self._columns)), shape=(size, size))
-            transposed = cache(lambda: resolvent(sparse.csr_array(jacobian.T)))
+            jacobian = scipy.sparse.csr_array(
+                (values, (self._rows, self._columns)), shape=(size, size)
+            )
+            transposed = cache(lambda: resolvent(scipy.sparse.csr_array(jacobian.T)))
             return resolvent(jacobian), lambda side: transposed()(side)
         entries = np.bincount(self._cells, values, size**2).astype(np.float64, copy=False)
         matrix, blocks = entries.reshape(size, size), []  # Jᵀ, which is J to LAPACK
@@ -135,7 +137,7 @@ def _independent_sets(linked: NDArray[np.bool_]) -> tuple[Indices, list[int]]:
         left, linked = left[~chosen], linked[~chosen][:, ~chosen] | (through > 0)
 
 
-def _cheap(matrix: sparse.csr_array, generator: np.random.Generator) -> NDArray[np.bool_]:
+def _cheap(matrix: "scipy.sparse.csr_array", generator: np.random.Generator) -> NDArray[np.bool_]:
     """Variables, no two of them neighbours, whose elimination leaves no more entries."""
     size, entries = matrix.shape[0], matrix.tocoo()
     rows, columns = (index[entries.row != entries.col] for index in (entries.row, entries.col))
@@ -148,30 +150,36 @@ def _cheap(matrix: sparse.csr_array, generator: np.random.Generator) -> NDArray[
     return cheap
 
 
-def _is_narrow(matrix: sparse.csr_array) -> bool:
+def _is_narrow(matrix: "scipy.sparse.csr_array") -> bool:
     """Whether some order keeps the entries so near the diagonal that factoring is affordable."""
     if matrix.shape[0] <= _DIRECT_SIZE:
         return True
-    order = csgraph.reverse_cuthill_mckee(matrix)
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    order = reverse_cuthill_mckee(matrix)
     entries = matrix[order][:, order].tocoo()
     widths = np.zeros(len(order))
     np.maximum.at(widths, np.maximum(entries.row, entries.col), abs(entries.row - entries.col))
     return bool(widths @ widths < _ENVELOPE_PRODUCTS and widths.mean() < len(order) / 20)
 
 
-def _factored(matrix: sparse.csr_array) -> Solver:
+def _factored(matrix: "scipy.sparse.csr_array") -> Solver:
+    from scipy.sparse.linalg import splu
+
     try:
-        return linalg.splu(matrix.tocsc(), diag_pivot_thresh=0).solve
+        return splu(matrix.tocsc(), diag_pivot_thresh=0).solve
     except RuntimeError:
         raise NotFound from None
 
 
-def _iterated(matrix: sparse.csr_array) -> Solver:
+def _iterated(matrix: "scipy.sparse.csr_array") -> Solver:
+    from scipy.sparse.linalg import gmres
+
     def solve(side: Floats) -> Floats:
         if not (norm := np.abs(side).max()):
             return side
         unit = side / norm
-        solution, _ = linalg.gmres(matrix, unit, rtol=1e-9, restart=_RESTART, maxiter=_RESTARTS)
+        solution, _ = gmres(matrix, unit, rtol=1e-9, restart=_RESTART, maxiter=_RESTARTS)
         if not np.abs(matrix @ solution - unit).max() < 1e-3:
             raise NotFound
         return np.asarray(solution * norm, dtype=np.float64)

@@ -12,7 +12,7 @@ from flint import fmpq
 from onps.automata.budget import Budget
 from onps.automata.errors import InputError
 from onps.automata.inside.rules import ABSENT, START, Rule, Rules
-from onps.automata.inside.solver import EXACT_BITS_PER_BUDGET, strong_components
+from onps.automata.inside.solver import EXACT_BITS_PER_BUDGET, components_of
 from onps.automata.prediction.wide import WIDE, wide, wide_arithmetic
 from onps.automata.weights import Semiring, Weight
 from onps.automata.weights.real import FLINT
@@ -35,7 +35,7 @@ def best_rules(rules: Rules, ring: Semiring, budget: int) -> dict[int, Rule]:
         if gains:
             ring.require("a weight better than one may gain without end", "has_logarithm")
             bits = Budget(budget * EXACT_BITS_PER_BUDGET, "finding the best run", "bits")
-            for members in strong_components(rules):
+            for members in components_of(rules):
                 search.relax(members, bits)
         else:
             search.settle()
