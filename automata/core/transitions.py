@@ -71,7 +71,7 @@ def read_rows(
             if code is None or (code < first_internal) is (stack is None):
                 raise _misuse(move[1], alphabet.kind(move[1]))
             weight = move[3] if size > 3 else None
-            if not (weight is None or isinstance(weight, str | int)):
+            if not (weight is None or isinstance(weight, (str, int))):
                 weight = ring(weight)
             else:
                 weight = read[weight] if weight in read else read.setdefault(weight, ring(weight))

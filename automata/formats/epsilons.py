@@ -5,16 +5,23 @@ every closure holds the unigram state, which has an arc for every word, so that 
 words arcs. Sending each arc to every state of its target's closure takes arcs × closure size.
 """
 
+import math
+import operator
 from collections.abc import Iterable
+from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError
 from onps.automata.linear.elimination import LinearSystem
-from onps.automata.weights import Semiring, Weight
+from onps.automata.weights import TROPICAL, Semiring, Weight
+from onps.automata.weights.real import Tropical
 
 MAX_FOLDING_GROWTH = 16
 """Folding may make this many entries for each arc, or the default budget if that is more."""
+
+_FINEST = 2**256  # a common denominator from which integers would save nothing
 
 _Closure = dict[int, Weight]
 
@@ -23,6 +30,32 @@ def fold_epsilons(
     start: int | None, moves: list[tuple[Any, ...]], final: Iterable[int], ring: Semiring
 ) -> tuple[_Closure, list[tuple[Any, ...]]]:
     """The initial weights and the moves, once those whose symbol is None are gone."""
+    if ring is TROPICAL and any(move[1] is None for move in moves):
+        # Integers add and compare many times faster than fractions.
+        costs = {id(move[3]): move[3] for move in moves}
+        unit = 1
+        for denominator in {cost.denominator for cost in costs.values()}:
+            unit = min(math.lcm(unit, denominator), _FINEST) if unit < _FINEST else unit
+        if unit < _FINEST:
+            whole = {key: x.numerator * (unit // x.denominator) for key, x in costs.items()}
+            moves = [(p, a, q, whole[id(cost)], top) for p, a, q, cost, top in moves]
+            initial, moves = _fold(start, moves, final, _WholeCosts())
+            exact = cache(lambda cost: Fraction(cost, unit))
+            initial = {state: exact(cost) for state, cost in initial.items()}
+            return initial, [(p, a, q, exact(cost), top) for p, a, q, cost, top in moves]
+    return _fold(start, moves, final, ring)
+
+
+class _WholeCosts(Tropical):
+    """Finite costs, as multiples of a common unit."""
+
+    one = 0  # type: ignore[assignment]
+    add, multiply = map(staticmethod, (min, operator.add))  # type: ignore[assignment]
+
+
+def _fold(
+    start: int | None, moves: list[tuple[Any, ...]], final: Iterable[int], ring: Semiring
+) -> tuple[_Closure, list[tuple[Any, ...]]]:
     spoken = [move for move in moves if move[1] is not None]
     limit = max(DEFAULT_BUDGET, MAX_FOLDING_GROWTH * len(moves))
     meter = Budget(limit, "removing the epsilon arcs", "arcs")

@@ -83,14 +83,16 @@ def to_document(machine: Machine) -> dict[str, Any]:
             ring(written)  # raises for a weight that a file may not hold, so it is never stored
         return written
 
-    transitions = []
-    for move in machine.transitions:
-        entry = {"from": move.source, "on": move.symbol}
-        if move.stack is not None:
-            entry["push" if alphabet.kind(move.symbol) is Kind.CALL else "pop"] = move.stack
-        entry["to"] = move.target
-        if move.weight != ring.one:
-            entry["weight"] = text(move.weight)
+    table, transitions = machine.transitions, []
+    states, symbols, _, weights, tops = table.names
+    texts = [None if weight == ring.one else text(weight) for weight in weights]
+    for source, symbol, target, weight, top in zip(*table.columns, strict=True):
+        entry: dict[str, Any] = {"from": states[source], "on": symbols[symbol]}
+        if top:
+            entry["push" if symbol < len(alphabet.calls) else "pop"] = tops[top]
+        entry["to"] = states[target]
+        if texts[weight] is not None:
+            entry["weight"] = texts[weight]
         transitions.append(entry)
     # The version is the least that can hold the machine, for earlier releases to read.
     version = 3 if "layout" in reading else 2 if reading or ring.name in _ADDED_WEIGHTS else 1

@@ -152,6 +152,11 @@ class _Elimination:
 
     def _vanishing(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
         """The product of those factors that may vanish at the solution: nearly always one."""
+        # Factoring is slow, and most equations are linear in some variable. Such a one, a x + b,
+        # is irreducible unless a and b share a factor.
+        linear = next((v for v, degree in self._degrees(polynomial).items() if degree == 1), None)
+        if linear is not None and polynomial.derivative(linear).gcd(polynomial).is_constant():
+            return polynomial / polynomial.leading_coefficient()
         factors = [factor for factor, _ in polynomial.factor()[1] if self._degrees(factor)]
         for order in _ORDERS:
             if len(factors) > 1:

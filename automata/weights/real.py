@@ -178,6 +178,8 @@ class _Costs(Semiring):
     _finite: Semiring
 
     def __call__(self, value: object) -> Weight:
+        if type(value) is Fraction:  # which is slow to compare with a float or a string
+            return self._finite(value)
         return math.inf if value in (math.inf, "inf", "Infinity") else self._finite(value)
 
     def multiply(self, left: Weight, right: Weight) -> Weight:

@@ -33,6 +33,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.harness import Row, agree
+from benchmarks.processes import ONPS
 
 ROOT = Path(__file__).parents[2]
 DATA = Path(os.environ.get("ONPS_SHARED", ROOT.parent / "shared")).resolve() / "data"
@@ -105,6 +106,7 @@ SMALL = [
     Job("reduce tomita.dot -o reduced.json"),
     Job("fit packages.jsonl -o packages.json"),
     Job("run packages.json packages.jsonl"),
+    Job("scan packages.json packages.jsonl --rate 0.05", status=1),
     Job("run lists.grammar lists.txt"),
     Job("fit article.xml.gz -o article.json"),
     Job("run article.json article.xml.gz"),
@@ -161,8 +163,10 @@ _COMPILE = "fstcompile --isymbols=wotw.syms --osymbols=wotw.syms wotw.att wotw.f
 LARGE = [
     Job("fit osv.jsonl.gz -o osv.json"),
     Job("run osv.json osv.jsonl.gz"),
+    Job("scan osv.json osv.jsonl.gz", status=1),
     Job("fit plos -o plos.json"),
     Job("run plos.json plos"),
+    Job("scan plos.json plos --rate 0.1", status=1),
     Job("run jats.dtd plos"),
     Job("canon gum"),
     Job("profile gum"),
@@ -228,8 +232,7 @@ def _expanded(text: str) -> str:
 def _command(text: str) -> list[str]:
     if _is_python(text):
         return [sys.executable, "-P", "-c", _CALL, _expanded(text)]
-    main = "from onps.cli.app import main; main()"
-    return [sys.executable, "-P", "-c", main, *shlex.split(_expanded(text))]
+    return [sys.executable, "-P", "-c", ONPS, *shlex.split(_expanded(text))]
 
 
 def _seconds(command: list[str], folder: Path, status: int = 0) -> float:

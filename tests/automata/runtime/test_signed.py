@@ -41,7 +41,7 @@ def test_the_bound_covers_the_true_error(seed):
     draw = random.Random(seed)
     half = random_machine(FLAT, 3, 6, WEIGHTS, seed=seed)
     nudge = 1 + Fraction(1, 10 ** draw.randint(4, 12))
-    machine = half - half.map_weights(lambda weight: weight * nudge)
+    machine = half - half.map_weights(lambda weight: weight * nudge, "rational")
     runner, words = machine.compile(), random_words(FLAT, 20, 60, seed)
     engine, batch = runner.fast, runner.encode(words)
     values, errors = np.empty((2, len(words)))

@@ -143,7 +143,7 @@ def observed(stream):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_table_stream_is_the_general_one(weights, seed):
     whole = random_machine(NESTED, 4, 1, weights, seed=seed)
-    holed = whole.replace(transitions=whole.transitions[1:], final=[*whole.final][1:])
+    holed = whole.replace(transitions=whole.transitions[1:], final={"1", "2", "3"})
     words = [*random_words(NESTED, 10, 30, seed), ["r1"], ["c1", "?"], ["c1"] * 700 + ["r1"] * 700]
     for machine, word in product((whole, holed, whole.replace(initial={})), words):
         runner = machine.compile()
