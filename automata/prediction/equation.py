@@ -157,7 +157,7 @@ class _Elimination:
         linear = next((v for v, degree in self._degrees(polynomial).items() if degree == 1), None)
         if linear is not None and polynomial.derivative(linear).gcd(polynomial).is_constant():
             return polynomial / polynomial.leading_coefficient()
-        factors = [factor for factor, _ in polynomial.factor()[1] if self._degrees(factor)]
+        factors = [factor for factor in _factors(polynomial) if self._degrees(factor)]
         for order in _ORDERS:
             if len(factors) > 1:
                 factors = [factor for factor in factors if not self._value(factor, order)]
@@ -198,6 +198,16 @@ class _Elimination:
                     total += (weight * parts).left_shift(sum(map(bool, rule[3:])))
                 values[head] = total.truncate(terms)
         return values[:-1]
+
+
+def _factors(polynomial: fmpq_mpoly) -> list[fmpq_mpoly]:
+    """FLINT's time grows with the variables of the context, so it is given only those in use."""
+    whole = polynomial.context()
+    used = [name for name, k in zip(whole.names(), polynomial.degrees(), strict=True) if k > 0]
+    if not used:
+        return []
+    narrow = polynomial.project_to_context(fmpq_mpoly_ctx.get(used, "lex"))
+    return [factor.project_to_context(whole) for factor, _ in narrow.factor()[1]]
 
 
 def _by_dependence(rules: Rules) -> Iterator[int]:
