@@ -8,7 +8,7 @@ import math
 from array import array
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -20,6 +20,11 @@ from onps.automata.runtime.general import GeneralEngine, OpenWord
 from onps.automata.runtime.replay import Replay
 from onps.automata.runtime.runner import Runner
 from onps.automata.runtime.stream import Stream
+
+if TYPE_CHECKING:
+    from onps.automata.runtime.floating.streaming import FloatSteps
+
+_WORTH_FLOATS = 10_000  # the products in a chunk that pay for going to floats and back
 
 
 def compile_machine(machine: Machine) -> Runner:
@@ -62,6 +67,15 @@ class MachineRunner(Runner):
 
         engines = TableEngine, SignedEngine, DenseEngine, SparseEngine, NestedEngine
         return next((engine(self.arcs) for engine in engines if engine.suits(self.arcs)), None)
+
+    @cached_property
+    def float_steps(self) -> "FloatSteps | None":
+        """What reads the long chunks of a stream, if floats are safe for that."""
+        from onps.automata.runtime.floating import DenseEngine
+        from onps.automata.runtime.floating.streaming import FloatSteps
+
+        steps = FloatSteps(self.fast) if isinstance(self.fast, DenseEngine) else None
+        return steps if steps and steps.is_safe else None
 
     def stream(self) -> Stream:
         if self.arcs.deterministic:
@@ -119,7 +133,15 @@ class MachineStream(Stream):
     def _advance(self, codes: Codes, surprisals: Floats) -> int:
         if self.runner.arcs.cancels:
             self._input.frombytes(codes.tobytes())
-        return self._progress.advance(codes, surprisals)
+        runner, word, done = self.runner, self._progress, 0
+        work = len(codes) * runner.general.typical_work
+        if work > _WORTH_FLOATS and not jit.is_small(work) and runner.float_steps:
+            # The first symbol of a word also pays for the initial weights.
+            if not self.position and not (done := word.advance(codes[:1], surprisals)):
+                return 0
+            rest = codes[done:], surprisals[done:]
+            done += runner.float_steps.advance(word, *rest, self.position + done)
+        return done + word.advance(codes[done:], surprisals[done:])
 
     def _ending(self) -> tuple[int, float] | None:
         if self._ended[0] != self.position:

@@ -12,6 +12,8 @@ import math
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from onps.automata.runtime.jit import helper
 
 Wide = tuple[float, float, float, float]
@@ -40,6 +42,14 @@ def widen(value: Fraction | float, best: bool) -> Wide:
     above, below = high.as_integer_ratio()
     number = high, (top * below - above * bottom) / (bottom * below), abs(high), float(scale)
     return number if best else _normal(number)
+
+
+def widen_all(values: Any, exponent: int) -> Any:
+    """An array of positive floats, times 2^exponent, as rows of wide numbers."""
+    fractions, exponents = np.frexp(values)
+    scales, rest = np.divmod(exponents.astype(np.int64) + exponent + 127, SCALE_BITS)
+    high = np.ldexp(fractions, (rest - 127).astype(np.int32))
+    return np.column_stack((high, np.zeros_like(high), high, scales))
 
 
 @helper

@@ -4,7 +4,7 @@ The sum of the runs' absolute weights outgrows a signed weight at every step, so
 sum fails on all but short words. Here an error is instead carried through the signed matrices, and
 shrinks as the vector does.
 
-The vector x is off by a sum of N errors, one made at each step and multiplied by the later matrices.
+The vector x is off by a sum of N errors, one from each step, multiplied by the later matrices.
 Beside x the kernel keeps a matrix Q with Σ (error · v)² ≤ v Q vᵀ for every v. A step by M turns Q
 into Mᵀ Q M + d I. For n states, the unit roundoff u and the Frobenius norm, d covers
 

@@ -124,6 +124,30 @@ class OpenWord:
             totals[state] = wide.plus(totals[state], part, best) if state in totals else part
         return {state: self._log(totals[state]) for state in sorted(totals)}
 
+    def copy_vector(self, out: Floats) -> int | None:
+        """With no frame open: writes each state's weight over 2^exponent, and gives the exponent.
+
+        Gives None if the weights lie too far apart for floats.
+        """
+        top = self.cells.marks[TOP]
+        high, _, _, scale = self.cells.numbers[:top, :4].T
+        if not top or np.ptp(scale) > 3:
+            return None
+        shifts = (scale - scale.max()).astype(np.int32) * wide.SCALE_BITS
+        out[self.cells.tags[:top, KEY]] = np.ldexp(high, shifts)
+        return int(scale.max()) * wide.SCALE_BITS
+
+    def set_vector(self, weights: Floats, exponent: int) -> None:
+        """With no frame open: gives each state its weight, which is not negative, · 2^exponent."""
+        states = np.flatnonzero(weights)
+        while len(self.cells.tags) <= len(states):
+            self.cells = _grown(self.cells)
+        numbers, tags = (part[: len(states)] for part in self.cells[:2])
+        numbers[:, :4], numbers[:, 4:] = wide.widen_all(weights[states], exponent), wide.one(False)
+        tags[:], self.cells.marks[TOP] = 0, len(states)
+        tags[:, KEY] = states
+        self.prefix[:] = wide.widen_all(weights.sum(keepdims=True), exponent)
+
     def advance(self, codes: Codes, surprisals: Floats, prefix: Floats | None = None) -> int:
         """Reads codes until one has no run, and counts those read."""
         done, outcome, effort = 0, kernel.READ, 2 * len(codes)

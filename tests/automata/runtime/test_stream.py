@@ -154,3 +154,33 @@ def test_a_table_stream_is_the_general_one(weights, seed):
             (facts, logs), (expected_facts, expected_logs) = observed(ours), observed(general)
             assert (facts, logs) == (expected_facts, pytest.approx(expected_logs))
             ours = ours.fork()
+
+
+FLAT = Alphabet(internals="az")
+
+
+@pytest.mark.parametrize(
+    ("machine", "word"),
+    [
+        (random_machine(FLAT, 7, 7, ("1/9", "1/30", "1e-40")), "aaz" * 3000),
+        (random_machine(FLAT, 20, 9, ("1/11", "1/30")), "aaz" * 300 + "?aa"),
+        (random_machine(FLAT, 3, 3, ("1/4", "1/5")), "?" * 3000),
+        # One run falls ever further below the other, and is then the only one left.
+        (rivals(1, "1/2").map_weights(lambda w: w / 2, "rational"), "a" * 20_000 + "za"),
+    ],
+)
+def test_long_chunks_in_floats_agree_with_short_ones_in_wide_numbers(machine, word):
+    runner = machine.compile()
+    assert runner.float_steps
+    ours, general, half = runner.stream(), runner.stream(), len(word) // 2
+    expected = np.concatenate([general.feed(word[i : i + 20]) for i in range(0, len(word), 20)])
+    found = np.append(ours.feed(word[:half]), ours.feed(word[half:]))
+    assert found.tolist() == pytest.approx(expected.tolist(), abs=1e-12)
+    (facts, logs), (expected_facts, expected_logs) = observed(ours), observed(general)
+    assert (facts, logs) == (expected_facts, pytest.approx(expected_logs, rel=1e-9))
+    assert not general.alive or ours._progress.work < general._progress.work
+
+
+@pytest.mark.parametrize("weights", [(1, 2), ("1/9", "-1/9")])
+def test_a_stream_whose_log_may_return_to_zero_keeps_to_wide_numbers(weights):
+    assert random_machine(FLAT, 4, 4, weights).compile().float_steps is None
