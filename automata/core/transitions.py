@@ -118,8 +118,12 @@ class Transitions(Sequence[Transition]):
         """The rows whose weight is not zero."""
         # Most weights are shared objects, whose ids are much cheaper to hash than they are.
         shared = dict(zip(map(id, rows.values()), rows.values(), strict=True))
-        values: Numbering[Weight] = Numbering()
-        numbers = {key: values[w] for key, w in shared.items() if not ring.is_zero(w)}
+        values: dict[Weight, int] = {}
+        numbers = {
+            key: values.setdefault(w, len(values))
+            for key, w in shared.items()
+            if not ring.is_zero(w)
+        }
         if len(numbers) < len(shared):
             rows = {key: weight for key, weight in rows.items() if id(weight) in numbers}
         tops: Numbering[Hashable] = Numbering([None])

@@ -1,7 +1,6 @@
 """The machine file, `onps-machine`. Version 2 adds the reading and three semirings, and 3 its layout."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any, Literal
 
 import msgspec
@@ -11,7 +10,7 @@ from onps.automata.errors import InputError
 from onps.automata.formats.documents import StoredReading, validate
 from onps.automata.weights import Weight, semiring
 from onps.automata.weights.expression import MAX_DIGITS
-from onps.automata.words import Alphabet, Kind
+from onps.automata.words import Alphabet
 
 FORMAT = "onps-machine"
 VERSION = 3
@@ -76,7 +75,6 @@ def to_document(machine: Machine) -> dict[str, Any]:
             "use `map_weights` to write them in a semiring that is, or pickle the machine"
         )
 
-    @cache
     def text(weight: Weight) -> str:
         written = ring.format(weight)
         if len(written) > MAX_DIGITS or "^" in written:

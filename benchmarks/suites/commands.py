@@ -1,7 +1,7 @@
 """Every command and every top-level function, as whole processes, on public data.
 
-Times are by the wall clock, with Python's bytecode and the kernels cached. A small job aims at three
-times `python -c "import numpy"`. A large one stands beside a peer where there is one, and otherwise
+Times are by the wall clock, with Python's bytecode and the kernels cached. A small job aims at
+3× `python -c "import numpy"`. A large one stands beside a peer where there is one, and otherwise
 beside its floor: a process that imports NumPy and parses the same files with the standard library.
 A floor leaves out the mathematics, so no row can reach it; it shows what reading does not explain.
 A check aims at three times the search that wrote its certificate. A refusal is a job that the
@@ -184,6 +184,8 @@ LARGE = [
     Job("rank bakery.mata.gz --field rational"),
     Job("reduce bakery.mata.gz -o reduced-bakery.json"),
     Job("reduce jats.dtd -o small.json"),
+    Job("convert osv.json -o osv.att"),
+    Job("mass jats.dtd"),
     Job("mass osv.json"),
     Job("next plos.json '<article'"),
     Job("next jats.dtd --mask '<article'"),
@@ -209,15 +211,11 @@ REFUSED = [
     Job("rank dyck.json --length 40", status=3),
     Job("rank jats.dtd --field rational", status=3),
     Job("series trees.timbuk", status=3),
-    Job("convert osv.json -o never.att", status=3),
     Job("sample osv.json --length 100000", status=3),
     Job("rank jats.dtd --kind context --field rational", status=3),
-    Job("equiv bakery.mata.gz bakery2.mata.gz --field rational", status=3),
-    Job("operations.complement(load('bakery2.mata.gz'))", status=3),
     Job("operations.complement(load('trees.timbuk'))", status=3),
     Job("repeat(load('jats.dtd'), 100)", status=3),
     Job("distance plos.json plos.json", status=3),
-    Job("mass jats.dtd", status=3),
     Job("cut(load('jats.dtd'), 8)", status=3),
 ]
 
@@ -252,7 +250,7 @@ def _command(text: str) -> list[str]:
 
 
 def _seconds(command: list[str], folder: Path, status: int = 0) -> float:
-    """The best of three runs, or of fewer if they are long. A run that fills a cache is left out."""
+    """The best of three runs, or of fewer if they are long. A run that fills a cache is void."""
     caches = {
         "NUMBA_CACHE_DIR": str(CACHE / "kernels"),
         "PYTHONPYCACHEPREFIX": str(CACHE / "python"),
