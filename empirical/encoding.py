@@ -54,10 +54,15 @@ class Encoding:
         """The symbols of a document that `laid_out` gave."""
         return self.speller.chunks(self.checked(document))
 
-    def shaped(self, documents: Iterable[Document]) -> Iterator[Shaped]:
-        """The documents as the steps of a fitted model, many at a time."""
+    def shaped(self, documents: Iterable[Document], every_file: bool = False) -> Iterator[Shaped]:
+        """The documents as the steps of a fitted model, many at a time.
+
+        With `every_file`, an array that holds no record stands as one empty document.
+        """
         reading = self.machine.alphabet.reading
-        blocks = Gatherer(reading, self.speller).blocks(map(self.checked, documents))
+        blocks = Gatherer(reading, self.speller, every_file=every_file).blocks(
+            map(self.checked, documents)
+        )
         return Shaper(reading).shaped(blocks)
 
     def is_laid_out(self, document: Document) -> bool:
@@ -65,14 +70,16 @@ class Encoding:
         has_layout = self.machine.alphabet.reading.layout is not None
         return has_layout and (document.format in SYNTAXES or document.format == "events")
 
-    def laid_out(self, documents: Iterable[Document]) -> Iterator[Document]:
+    def laid_out(
+        self, documents: Iterable[Document], every_file: bool = False
+    ) -> Iterator[Document]:
         """The documents with the symbols that the layout gives, each then held in memory."""
         for is_laid_out, run in groupby(documents, self.is_laid_out):
             if not is_laid_out:
                 yield from run
                 continue
             vocabulary = Vocabulary()
-            for name, word, lines in words(self.shaped(run)):
+            for name, word, lines in words(self.shaped(run, every_file)):
                 vocabulary = Vocabulary() if vocabulary.is_full else vocabulary
                 codes = np.fromiter(map(vocabulary.__getitem__, word), np.int32, len(word))
                 chunk = Chunk(codes, np.array(lines, np.int64), vocabulary)

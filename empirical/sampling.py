@@ -35,7 +35,8 @@ def sample_documents(
     key with two values. Those parts are left out. A value that is no category is a placeholder.
 
     >>> from onps.empirical.fitting import fit
-    >>> next(sample_documents(fit([{"level": "info", "took": 0.5 + n} for n in range(999)]), seed=0))
+    >>> model = fit([{"level": "info", "took": n / 2} for n in range(999)])
+    >>> next(sample_documents(model, seed=0))
     '{"level": "info", "took": 0}'
     """
     syntaxes = {SYNTAXES.get(format, "") for format in machine.reading.formats}

@@ -1,15 +1,18 @@
 """The score of a document, and the scores of a whole block under a fitted model."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from onps.automata.errors import OnpsError
 from onps.automata.fitted import FittedModel
 from onps.automata.runtime import Cause
+from onps.automata.weights import Semiring
+from onps.empirical.blocks.records import RecordName, RecordNames
 from onps.empirical.blocks.shaping import Shaped
 from onps.empirical.blocks.weighing import Weigher, Weights
 from onps.empirical.readers.json import DOCUMENT_END
@@ -62,6 +65,38 @@ def ranked(places: list[Place], top: int) -> list[Place]:
     return sorted(places, key=lambda place: (-place.bits, place.position))[:top]
 
 
+def by_file(scores: Iterator[Score], top: int, ring: Semiring) -> Iterator[Score]:
+    """The scores, with those of each array's records made one."""
+    file: Score | None = None
+    try:
+        for score in scores:
+            if not isinstance(name := score.name, RecordName):
+                yield from (file, score) if file else (score,)
+                file = None
+            elif file and name.number:
+                file = _product(file, score, top, ring)
+            else:
+                yield from (file,) if file else ()
+                file = score._replace(name=name.file)
+    except OnpsError as error:
+        yield from (file,) if file and not str(error).startswith(f"{file.name}:") else ()
+        raise
+    yield from (file,) if file else ()
+
+
+def _product(first: Score, then: Score, top: int, ring: Semiring) -> Score:
+    def moved(place: Place) -> Place:
+        return place._replace(position=first.symbols + place.position)
+
+    death = first.death or (then.death and (moved(then.death[0]), then.death[1]))
+    places = () if death else tuple(ranked([*first.places, *map(moved, then.places)], top))
+    weight = first.weight and ring.format(ring.multiply(ring(first.weight), ring(then.weight)))
+    sign, log = (0, -math.inf) if death else (None, None)
+    if first.sign and then.sign and first.log_weight is not None and then.log_weight is not None:
+        sign, log = first.sign * then.sign, first.log_weight + then.log_weight
+    return Score(first.name, first.symbols + then.symbols, sign, log, places, death, weight)
+
+
 _place, _score = partial(tuple.__new__, Place), partial(tuple.__new__, Score)  # with no Python call
 
 
@@ -79,12 +114,21 @@ class BulkScorer:
         weights, block = self.weigher.weigh(part.steps, part.origins, part.symbols), part.block
         ends = part.origins[weights.ends]
         starts = np.append(self.start, ends + part.before + 1)
+        self.start = int(starts[-1])
+        documents: Sequence[int] = range(len(ends))
+        if isinstance(block.names, RecordNames) and len(ends):
+            # Records are scored as one file, so each run of unsurprising ones joins the one before.
+            worst = np.argsort(-weights.costs[:-1, :1].sum(axis=1), kind="stable")[: self.top]
+            documents = sorted({0, *worst.tolist()})
+            rows, sums = [*documents, -1], partial(np.add.reduceat, indices=documents)
+            totals = sums(weights.symbols), sums(weights.logs)
+            weights = Weights(ends, *totals, weights.costs[rows], weights.steps[rows])
+            ends, starts = ends[documents], starts[rows]
         *places, rest = self._places(part, weights, starts)
         if places:
             places[0] = tuple(ranked([*self.places, *places[0]], self.top))
         self.places = ranked([*([] if places else self.places), *rest], self.top)
-        self.start, count = int(starts[-1]), len(ends)
-        names = map(block.name, range(count), block.lines[ends].tolist())
+        names, count = map(block.name, documents, block.lines[ends].tolist()), len(ends)
         columns = weights.symbols.tolist(), [1] * count, weights.logs.tolist(), places
         return map(_score, zip(names, *columns, *[[None] * count] * 2, strict=True))
 

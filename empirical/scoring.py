@@ -26,7 +26,7 @@ from onps.empirical.encoding import Encoding, speller_for
 from onps.empirical.inputs import as_inputs
 from onps.empirical.parallel import Progress, distribute, usual_reader
 from onps.empirical.readers import FORMATS, Document
-from onps.empirical.scores import BulkScorer, Place, Score, ranked
+from onps.empirical.scores import BulkScorer, Place, Score, by_file, ranked
 from onps.formal.registers.chunks import Chunk
 
 __all__ = ["Place", "Score", "score", "symbols_of"]
@@ -65,8 +65,8 @@ def score(
     `inputs` and `notes` are as for `fit`, and the counts are whole once the last score is out.
     `top` is the number of places to keep: by default 5, and none for the
     `words` format, whose words then run in batches. Documents are read as the machine's `reading`
-    says, and an option or a document that conflicts with it is an error. Memory follows a
-    document's depth.
+    says, and an option or a document that conflicts with it is an error. A file that it reads as
+    an array of records weighs the product of their weights. Memory follows a document's depth.
 
     >>> from onps.empirical.fitting import fit
     >>> from onps.formal.events import symbol
@@ -146,6 +146,7 @@ class _Scorer:
         self.machine = machine
         self.runner = runner
         self.settings = settings
+        self.top = DEFAULT_TOP if settings.top is None else settings.top
         self.encoding = Encoding(machine, settings.slots, settings.policy, runner.encoder)
         self.waiting: list[tuple[Document, Chunk]] = []
         self.load = 0
@@ -155,20 +156,24 @@ class _Scorer:
 
     def scores(self, documents: Iterator[Document]) -> Iterator[Score]:
         is_in_bulk = _is_in_bulk(self.machine, self.settings)
+        layout = self.machine.alphabet.reading.layout
+        has_records = layout is not None and layout.records is not None
         for in_bulk, run in groupby(documents, lambda x: is_in_bulk and self._has_steps(x)):
-            yield from self._in_bulk(run) if in_bulk else self._one_by_one(run)
+            scores = (self._in_bulk if in_bulk else self._one_by_one)(run)
+            yield from by_file(scores, self.top, self.machine.semiring) if has_records else scores
 
     def _has_steps(self, document: Document) -> bool:
         return document.format in SYNTAXES or self.encoding.is_laid_out(document)
 
     def _in_bulk(self, documents: Iterator[Document]) -> Iterator[Score]:
-        top = DEFAULT_TOP if self.settings.top is None else self.settings.top
-        scorer = BulkScorer(cast(FittedModel, self.machine), top)
-        return chain.from_iterable(map(scorer.scores, self.encoding.shaped(documents)))
+        scorer = BulkScorer(cast(FittedModel, self.machine), self.top)
+        return chain.from_iterable(
+            map(scorer.scores, self.encoding.shaped(documents, every_file=True))
+        )
 
     def _one_by_one(self, documents: Iterator[Document]) -> Iterator[Score]:
         try:
-            for document in self.encoding.laid_out(documents):
+            for document in self.encoding.laid_out(documents, every_file=True):
                 yield from self._take(document)
         except OnpsError:
             yield from self._flush()

@@ -146,7 +146,7 @@ class Contexts:
     def _add_contexts(self, state: Numbers, rows: Numbers, times: NDArray[Any]) -> None:
         """Number the contexts and their arcs, with one sibling more in each round."""
         width, frames = len(self.outcomes), np.arange(len(self.paths.kinds))
-        contexts, arcs, below, seen = [frames * width], [], [], []
+        contexts, arcs, below, seen = [frames * width], list[Numbers](), [], []
         arc = np.full(len(rows), NONE)
         self.levels = []
         for level in range(self.table.order.siblings + 1):
@@ -222,7 +222,7 @@ class Contexts:
     def anywhere(self, outcome: int) -> Fraction:
         """The probability of an outcome in the empty context."""
         novel = self.anywhere_escapes * NOVEL.get(self.outcomes[outcome], Fraction(0))
-        return (int(self.frames_with[outcome]) + novel) / self.anywhere_total
+        return Fraction(int(self.frames_with[outcome]) + novel, self.anywhere_total)
 
     def escape(self, state: int) -> Fraction:
         """The weight of the next shorter context."""
@@ -280,7 +280,7 @@ class Contexts:
     def inherited(
         self, by_arc: Floats, bottom: float, escaped: Callable[[Numbers, Any], Floats]
     ) -> Floats:
-        """A value of `END` for each state: its arc's, or else `escaped` from the shorter state's."""
+        """For each state, the value of its arc for `END`, or else the shorter one's, `escaped`."""
         values = np.empty(len(self.shorter))
         ends = np.flatnonzero(self.outcome == END)
         values[self.source[ends]] = by_arc[ends]

@@ -67,7 +67,7 @@ class CountTable:
     def of(
         cls, order: Order, plain: bool, symbols: Sequence[str], rows: NDArray[Any], times: Any
     ) -> "CountTable":
-        """The table of these rows. Symbols may repeat, and rows whose times sum to 0 are dropped."""
+        """The table of these rows. Symbols may repeat. Rows whose times sum to 0 are dropped."""
         used = np.flatnonzero(np.bincount(rows.ravel(), minlength=len(symbols))).tolist()
         numbers = Numbering(sorted({EDGE, *(symbols[code] for code in used)}))
         renumbered = np.zeros(len(symbols), np.int32)
@@ -159,7 +159,7 @@ class _Parts(dict[str, tuple[int, ...]]):
         parts = text.split()
         if len(parts) > self.width or " ".join(parts) != text:
             raise InputError(
-                f"{text!r} is not {self.width} symbols or fewer with a space between them; "
+                f"{text!r} is not at most {self.width} symbol(s) with a space between each two; "
                 "a symbol holds no white space"
             )
         padding = (0,) * (self.width - len(parts))

@@ -36,7 +36,7 @@ class Paths:
         for path, count in frames:
             for start in range(len(path)):
                 seen[path[start:]] += count
-        kept = {ROOT_PATH, *((call,) for call in calls)}
+        kept: set[Path] = {ROOT_PATH, *((call,) for call in calls)}
         for path, count in seen.items():
             is_thick = count >= order.support or all(call in containers for call in path[1:])
             # A path that has all the frames of the next shorter one would only repeat it.

@@ -1,7 +1,7 @@
 """A fitted model in native code, never expanded.
 
 A hash table holds the arcs of the back-off automaton. An outcome that a state has no arc for pays
-the state's escape and asks the next shorter context. A stream holds one integer for each open frame.
+the state's escape and asks the next shorter context. A stream holds one integer an open frame.
 """
 
 import math

@@ -46,7 +46,8 @@ class StoredReading(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     layout: _StoredLayout | None = None
 
     def restore(self) -> DocumentReading:
-        parts = msgspec.structs.asdict(self) | {"layout": self.layout and self.layout.restore()}
+        parts = msgspec.structs.asdict(self)
+        parts["layout"] = self.layout and self.layout.restore()
         return DocumentReading(**parts)
 
 

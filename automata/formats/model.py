@@ -1,6 +1,6 @@
 """The model file, `onps-model`.
 
-Version 2 adds the reading. Version 3 adds the order, the layout and the scores of held-out documents.
+Version 2 adds the reading. Version 3 adds the order, the layout and the held-out scores.
 With the default order the smoothing is that of version 1, and so are the weights.
 """
 

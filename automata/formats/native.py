@@ -1,4 +1,7 @@
-"""The machine file, `onps-machine`. Version 2 adds the reading and three semirings, and 3 its layout."""
+"""The machine file, `onps-machine`.
+
+Version 2 adds the reading and three semirings, and version 3 the reading's layout.
+"""
 
 from collections.abc import Iterator
 from typing import Any, Literal

@@ -78,7 +78,7 @@ class StepCounter:
     def _grow(self) -> None:
         _, keys, target, child, row, path = self.trie
         size = max(4 * len(keys), 1 << 10) - 1
-        by_node = (np.resize(column, size) for column in (keys, target, child))
+        by_node = np.resize(keys, size), np.resize(target, size), np.resize(child, size)
         self.trie = _Trie(buckets_for(keys[: len(self)], size), *by_node, row, path)
 
     def arcs(self, steps: NDArray[np.uint32], symbols: Sequence[str], walk: Walk) -> NDArray[Any]:
@@ -171,7 +171,7 @@ def _follow(
     start: int,
     arcs: Any,
 ) -> int:
-    """Writes arcs up to a symbol with no number, or until the trie is full. Gives how far it got."""
+    """Writes arcs up to a symbol with no number, or a full trie. Gives how far it got."""
     depth = int(registers[_DEPTH])
     state = int(stack[depth])
     while done < len(steps):
@@ -186,7 +186,7 @@ def _follow(
             registers[_ARCS] += move != ENTER
             for column in range(len(trie.row) - 1, -1, -1):
                 trie.row[column], node = trie.keys[node] & SECOND, trie.keys[node] >> SHIFT
-            is_read = move == READ or move == CALL or move == SORTED  # noqa: SIM109
+            is_read = move == READ or move == CALL or move == SORTED
             trie.target[arc] = _shifted(trie, registers, symbol, False) if is_read else state
             if move == CALL or move == ENTER:  # noqa: SIM109
                 trie.child[arc] = _shifted(trie, registers, symbol, True)

@@ -48,9 +48,14 @@ class Gatherer:
     """Makes blocks as a reading says. With `all_values` they have every value that a reader has."""
 
     def __init__(
-        self, reading: DocumentReading, speller: Speller, all_values: bool = False
+        self,
+        reading: DocumentReading,
+        speller: Speller,
+        all_values: bool = False,
+        every_file: bool = False,
     ) -> None:
         self.reading, self.speller, self.all_values = reading, speller, all_values
+        self.every_file = every_file
         self.layout = layout = reading.layout or Layout()
         labels = {label for (_, label), _ in layout.categories}
         self._labels = {*labels, *layout.references, "text" * any(x[:1] != "@" for x in labels)}
@@ -81,7 +86,7 @@ class Gatherer:
         parts = self._parts(document)
         if document.format == "json" and self.layout.records is not None:
             document.later = notes = Counter[str]()
-            return split_records(parts, document.name, self.layout.records, notes)
+            return split_records(parts, document.name, self.layout.records, notes, self.every_file)
         if document.format == "xml" and self.layout.references:
             return with_references(parts, self.layout.references)
         return parts

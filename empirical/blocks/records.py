@@ -4,17 +4,38 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onps.automata.words import Kind, kind_of, normal_form, spell
-from onps.empirical.blocks.block import Block
+from onps.empirical.blocks.block import Block, ending
 from onps.empirical.readers.json import DOCUMENT_END
 from onps.formal.registers.chunks import Derived
 
 MAX_ENVELOPE = 1_000_000
 """The most events that may stand before the array. They are held until it is found."""
+
+
+class RecordName(str):
+    """A record's file and its pointer in it, as `rows.json#/data/7`."""
+
+    file: str
+    number: int
+
+
+class RecordNames(NamedTuple):
+    """A `Namer` for the records that follow so many others."""
+
+    file: str
+    pointer: str
+    before: int
+
+    def __call__(self, record: int, _: int) -> str:
+        name = RecordName(f"{self.file}#{self.pointer}/{self.before + record}")
+        name.file, name.number = self.file, self.before + record
+        return name
 
 
 def pointer_to(keys: list[str]) -> str:
@@ -31,7 +52,7 @@ def rises(block: Block, table: Derived, plain: bool = False) -> NDArray[np.int8]
 
 
 def split_records(
-    parts: Iterator[Block], name: str, pointer: str, notes: Counter[str]
+    parts: Iterator[Block], name: str, pointer: str, notes: Counter[str], at_least_one: bool
 ) -> Iterator[Block]:
     """A file's records if it has an array at the pointer, and else the file as one document.
 
@@ -52,11 +73,13 @@ def split_records(
         stop = int(closed[0]) if len(closed) else len(depths)
         if stop:
             ends, depth = np.flatnonzero(depths[:stop] == 0), int(depths[stop - 1])
-            yield part.cut(0, stop).with_ends(ends, partial(_name, f"{name}#{pointer}", done))
+            yield part.cut(0, stop).with_ends(ends, RecordNames(name, pointer, done))
             done += len(ends)
         if len(closed):
             outside += len(depths) - stop + sum(len(part.codes) for part in parts)
             break
+    if at_least_one and not done:
+        yield ending(rest, name)
     if outside := outside - 2 * (len(calls) + 1) - 1:  # its own frames, and the file's end
         notes["events_outside_records"] += outside
 
@@ -83,7 +106,3 @@ def _after_calls(
         if size > MAX_ENVELOPE:
             break
     return None
-
-
-def _name(array: str, before: int, document: int, _: int) -> str:
-    return f"{array}/{before + document}"

@@ -64,7 +64,7 @@ class Shaped(NamedTuple):
         """The label of a step's event as it was read, which for a map is its own key."""
         if (origin := int(self.origins[step])) < 0:
             return self.keys[~origin].label
-        return self.block.vocabulary.events[self.block.codes[origin]].label
+        return self.block.vocabulary.events[int(self.block.codes[origin])].label
 
 
 def category_symbol(field: Field, literal: str) -> str:
@@ -113,9 +113,8 @@ class Shaper:
         flags = np.zeros((2, len(fields) + 1), np.bool_)
         for row, part in zip(flags, (layout.maps, layout.categories), strict=True):
             row[[fields[field] for field, _ in part]] = True
-        return kernel.Fields(
-            buckets_for(keys), keys, kept, values, *flags, np.array(symbols, np.int64), literals
-        )
+        tables = flags[0], flags[1], np.array(symbols, np.int64), literals
+        return kernel.Fields(buckets_for(keys), keys, kept, values, *tables)
 
     def shaped(self, blocks: Iterable[Block]) -> Iterator[Shaped]:
         for block in blocks:
@@ -151,7 +150,7 @@ class Shaper:
             self.sorted.sort()
             self.ranks = np.empty(len(things), np.int64)
             self.ranks[[*map(self.symbols.__getitem__, self.sorted)]] = np.arange(len(things))
-        return rows.view(np.int64).reshape(-1, len(_ROW))
+        return rows.view(np.int64).reshape(-1, 4)
 
     def _row(self, symbol: str) -> tuple[int, int, int, int]:
         role, symbol, label, digest = _described(

@@ -37,7 +37,7 @@ LEAF, ATTRIBUTE, KEY, ELEMENT, OBJECT, ARRAY, CLOSE = range(7)
 # Names are the labels that the layout mentions. Any other is `UNNAMED`.
 UNNAMED, ROOT_NAME, MAP_NAME = range(3)
 
-# The columns of the stack. `BASE` is where an object's members start, and `ORDERED` in other frames.
+# The columns of the stack. `BASE` is where an object's members start, or else `ORDERED`.
 _OPENER, _NAME, _FIELD, _BASE = range(4)
 ORDERED = -1
 
@@ -153,7 +153,7 @@ def shape(
 
 @helper
 def _field(fields: Fields, outer: int, inner: int) -> int:
-    if outer == UNNAMED or inner == UNNAMED:  # noqa: SIM109
+    if outer == UNNAMED or inner == UNNAMED:
         return FREE
     return find(fields.buckets, fields.keys, outer, inner)
 

@@ -45,7 +45,7 @@ class Position:
 
 
 class Weights(NamedTuple):
-    """A row for each document that ends in a block. `costs` and `steps` have one more, for the rest."""
+    """A row for each document that ends in a block. `costs` and `steps` have one for the rest."""
 
     ends: NDArray[np.int64]
     """The step that ends it."""

@@ -1,4 +1,4 @@
-"""The scores that `scan` gives to ordinary documents, each held out from the model that scores it."""
+"""The scores that `scan` gives to ordinary documents, each held out from the model."""
 
 from collections import Counter
 from collections.abc import Iterator

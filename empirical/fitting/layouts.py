@@ -104,7 +104,8 @@ class _Events:
     def _fields(self, events: Numbers) -> Numbers:
         """The field of each of these events, as one number."""
         inner = self.owner[events]
-        return self.name[self.owner[inner]] * len(self.labels) + self.name[inner]
+        fields: Numbers = self.name[self.owner[inner]] * len(self.labels) + self.name[inner]
+        return fields
 
     def _field(self, number: int) -> Field:
         outer, inner = divmod(number, len(self.labels))
@@ -126,7 +127,7 @@ class _Events:
                     strict=True,
                 )
             )
-            types, stats = codes[keys[first] + 1].tolist(), defaultdict(dict)
+            types, stats = codes[keys[first] + 1].tolist(), defaultdict[int, _Keys](dict)
             for pair, count, kind in zip(pairs.tolist(), times.tolist(), types, strict=True):
                 stats[pair // width][self.labels.things[pair % width]] = count, kind
             found = _find_maps({self._field(f): (sizes.get(f, 1), x) for f, x in stats.items()})
@@ -189,7 +190,7 @@ _Keys = dict[str, tuple[int, int]]
 
 
 def _find_maps(fields: dict[Field, tuple[int, _Keys]]) -> dict[Field, set[str]]:
-    """The fields that are keyed by data, with their fixed keys. Each comes with its object count."""
+    """The fields that are keyed by data, with their fixed keys. Each has its number of objects."""
     found = {field: _fixed(*each) for field, each in fields.items() if _is_map(*each)}
     # In a tree of maps the deep levels have few entries, but they have the same fixed keys.
     shared = {field[1]: fixed for field, fixed in found.items() if fixed}

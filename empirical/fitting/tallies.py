@@ -1,4 +1,4 @@
-"""Counting documents in one pass. Words may be nested or plain text, so they are counted both ways."""
+"""Counting documents in one pass. Words are counted both as nested and as plain text."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -156,7 +156,8 @@ class _Reading:
         if ended:
             if is_good[0] and len(self.own):
                 size = max(len(self.times), len(self.own))
-                self.times = sum(np.pad(x, (0, size - len(x))) for x in (self.times, self.own))
+                self.times = np.pad(self.times, (0, size - len(self.times)))
+                self.times[: len(self.own)] += self.own
             self.times = added(self.times, arcs[is_good[document]])
             self.own, self.length, self.depth = np.zeros(0, np.int64), 0, 0
         rest = slice(starts[-1], None)

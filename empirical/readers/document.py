@@ -100,7 +100,7 @@ class Document:
 
         def chunks() -> Iterator[Chunk]:
             for chunk in self.chunks():
-                tick(len(chunk.codes))
+                tick(int(np.count_nonzero(chunk.codes >= 0)))  # a document's end is no event
                 yield chunk
 
         return self.with_chunks(chunks())

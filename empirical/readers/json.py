@@ -128,7 +128,7 @@ class _Scanner:
     def renumber(self, size: int) -> None:
         """Forget the keys. Until its code is known, a mark is written as `_UNKNOWN` less itself."""
         keys = Spellings.with_room(room := size // 2 + _SPARE_KEYS, 2 * size + 32 * _SPARE_KEYS)
-        code_of = np.arange(_UNKNOWN, _UNKNOWN - scanner.KEYS - 2 * room, -1, np.int32)
+        code_of = np.arange(_UNKNOWN, _UNKNOWN - scanner.KEYS - 2 * room, -1, dtype=np.int32)
         self.memory = self.memory._replace(keys=keys, code_of=code_of)
 
     def scan(self, data: Bytes, *, by_line: bool) -> tuple[int, int, int]:
@@ -201,7 +201,8 @@ class JsonReader(_Scanner):
         self.memory.code_of[: len(codes)] = codes
 
     def _chunk(self, data: Bytes, count: int) -> ValuedChunk:
-        codes, lines, spans = (part[:count].copy() for part in self.out)
+        out = self.out
+        codes, lines, spans = out[0][:count].copy(), out[1][:count].copy(), out[2][:count].copy()
         if self.old_keys or self.coded < self.memory.keys.size[0]:
             self._add_keys(codes)
         return valued(Chunk(codes, lines, self.vocabulary), Spans(data, spans))

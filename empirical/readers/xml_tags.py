@@ -124,7 +124,11 @@ class Tags:
             if used < 0:
                 raise too_deep(self.source, int(self.registers[LINE]))
             record = record[used:]
-            codes, lines, spans = (part[:count].copy() for part in out)
+            codes, lines, spans = (
+                out[0][:count].copy(),
+                out[1][:count].copy(),
+                out[2][:count].copy(),
+            )
             for place in np.flatnonzero(codes == EARLIER).tolist() if self.earlier else ():
                 codes[place] = self.vocabulary[EventKind.RETURN, self.earlier.pop()]
             yield valued(Chunk(codes, lines, self.vocabulary), _Values(given, spans))

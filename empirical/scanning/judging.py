@@ -77,7 +77,7 @@ class Judge:
 def _judge(
     steps: Any, so_far: Any, tables: Any, memory: Any, out: Verdicts
 ) -> tuple[int, int, int]:
-    """Stops early if `out.odd` is full. Gives the numbers of steps, of documents and of its rows."""
+    """Stops early if `out.odd` is full. Gives the numbers of steps, documents and its rows."""
     (done, documents, found), (outcomes, arcs, keys, novelties, threshold, room) = so_far, tables
     registers, stack, uses, closed, marks = memory
     depth, score = int(registers[_DEPTH]), int(registers[_SCORE])

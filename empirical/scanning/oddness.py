@@ -50,7 +50,7 @@ widespread one."""
 INLINE = -6.0
 """In XML's mixed content, for an element that is unknown or that other text holds too."""
 OUTSIDE_ROOT = 8.0
-"""Outside an XML document's root, where the new can only be another root or a dangling reference."""
+"""Outside an XML document's root, where the new is another root or a dangling reference."""
 
 
 class Novelties(NamedTuple):
@@ -189,7 +189,7 @@ def unseen_bits(arcs: Arcs, novelties: Novelties, state: int, outcome: int) -> f
     return max(float(bits), 0.0)
 
 
-def _bits(total: Floats, against: Floats, added: Any) -> Floats:
+def _bits(total: Any, against: Any, added: Any) -> Floats:
     bits: Floats = np.maximum(np.log2((total + 1) / against) + added, 0)
     return bits
 

@@ -228,12 +228,12 @@ class _Scanner:
         columns = wanted.tolist(), scores[wanted].tolist(), block.lines[events[wanted]].tolist()
         for document, score, line in zip(*columns, strict=True):
             if score <= self.bar:
-                yield Report(block.name(document, line), False, score / 100)
+                yield Report(str(block.name(document, line)), False, score / 100)
                 continue
             self.locator.skip_to(int(events[document - 1]) + 1 if document else 0)
             self._explain(part, odd[firsts[document] : firsts[document + 1]])
             findings, self.findings = tuple(self.findings), []
-            yield Report(block.name(document, line), True, score / 100, findings)
+            yield Report(str(block.name(document, line)), True, score / 100, findings)
         self.locator.skip_to(int(events[-1]) + 1 if len(events) else 0)
         self._explain(part, odd[firsts[-1] :])
         self.locator.finish(block)

@@ -8,7 +8,7 @@ from hypothesis import given, strategies as st
 
 from onps.automata import InputError, LimitError
 from onps.automata.words import show
-from onps.empirical import fitting
+from onps.empirical.blocks import counting
 from onps.empirical.fitting import fit
 from onps.empirical.readers import Document, sources
 from onps.empirical.scoring import score
@@ -36,16 +36,15 @@ histories = st.recursive(
 def test_the_counts_are_those_of_a_plain_loop(words, size):
     with small_pieces(size):
         model = fit(documents("words", "\n".join(map(show, words))))
-    assert model.counts == count_triples(words)
+    assert model.counts == count_triples(words, *model.order[:2])
     assert model.seen == (len(words), sum(map(len, words)))
 
 
-def test_long_documents_are_counted_in_parts(monkeypatch):
-    monkeypatch.setattr(fitting, "_PENDING", 100)
+def test_long_documents_are_counted_in_parts():
     words = [["<a", ".x", ">a"] * 20_000, ["y"] * 500]
     with small_pieces(1000):
         model = fit(documents("words", "\n".join(map(show, words))))
-    assert model.counts == count_triples(words)
+    assert model.counts == count_triples(words, *model.order[:2])
 
 
 @given(histories, st.integers(0, 3), st.sampled_from(list(POLICIES)), st.integers(1, 9))
@@ -85,10 +84,10 @@ def test_an_ill_matched_word_is_refused_or_left_out_whole():
 def test_limits_and_no_input(monkeypatch):
     with pytest.raises(InputError, match="no well-matched document"):
         fit([])
-    monkeypatch.setattr(fitting, "MAX_COUNTS", 3)
+    monkeypatch.setattr(counting, "MAX_COUNTS", 3)
     with pytest.raises(LimitError, match="3 counts"):
         fit(documents("words", "a b a c"))
-    monkeypatch.setattr(fitting, "MAX_SYMBOLS", 3)
+    monkeypatch.setattr(counting, "MAX_SYMBOLS", 3)
     with pytest.raises(LimitError, match="3 distinct symbols"):
         fit(documents("words", "a b c d"))
 
@@ -107,11 +106,11 @@ def shuffled_json(text):
 
 
 @pytest.mark.parametrize("file", ["mdn/properties.json", "tree-sitter-python/grammar.json"])
-def test_json_is_cheap_and_its_shuffle_is_not(shared, file):
+def test_json_is_cheap_in_any_order_of_its_keys(shared, file):
     path = shared / "data/documents" / file
     model = fit(sources(path))
     assert bits(model, sources(path)) < 0.5
-    assert bits(model, documents("json", shuffled_json(path.read_bytes()))) > 1
+    assert bits(model, documents("json", shuffled_json(path.read_bytes()))) == bits(model, path)
 
 
 def test_one_part_of_an_article_predicts_another(shared):

@@ -35,13 +35,13 @@ def fit_words(text, **options):
 
 
 @pytest.mark.parametrize("block", [4, 1 << 18])
-def test_plain_text_is_a_bigram_of_every_line(monkeypatch, block):
+def test_plain_text_is_an_n_gram_of_every_line(monkeypatch, block):
     monkeypatch.setattr(words, "BLOCK_BYTES", block)
     with pytest.warns(AmbiguityWarning, match="plain text.*--nested"):
-        model = fit_words(TEXT)
+        model = fit_words(TEXT, siblings=1)
     pairs = (pair for line in TEXT.splitlines() for pair in pairwise(["", *line.split(), ""]))
     assert model.counts == Counter(("", *pair) for pair in pairs)
-    assert model == fit_words(TEXT, plain=True)
+    assert model == fit_words(TEXT, plain=True, siblings=1)
     assert fit_words(TEXT, plain=False, skipped=print).seen[0] == 2
 
 
@@ -74,7 +74,7 @@ def test_a_plain_model_keeps_its_reading():
 
 
 def test_a_model_of_version_one_reads_as_it_did():
-    old = FittedModel(fit_words(COMPOSED).counts)
+    old = FittedModel(fit_words(COMPOSED, siblings=1).counts)
     save(old, "old.json")
     assert json.loads(Path("old.json").read_text())["version"] == 1
     results = score(load("old.json"), [["a", "<="], DECOMPOSED.split(), ["new", "new"]])

@@ -38,7 +38,14 @@ def test_namespaces_are_escaped():
     "word",
     [
         *("", "x", "<a >b", "<a >a <a >a", "<a .text .text >a", "<a .@z .@b >a", ">a"),
-        *("<a><b/ >a", '<a .@b="1"%20c >a', "<array <k: .null >k: >array", ".null .null"),
+        *(
+            "<a><b/ >a",
+            '<a .@b"%20c >a',
+            "<array .string=[] >array",
+            "<array .number=1,2 >array",
+            "<array <k: .null >k: >array",
+            ".null .null",
+        ),
     ],
 )
 def test_a_word_that_no_document_has_is_refused(word):

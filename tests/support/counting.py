@@ -18,16 +18,18 @@ nested_words = st.recursive(
 corpora = st.lists(nested_words, min_size=1, max_size=4)
 
 
-def count_triples(words):
+def count_triples(words, path=1, siblings=1):
     counts = Counter()
     for word in words:
-        frames, previous = [""], ""
-        for symbol in word:
-            counts[frames[-1], previous, "" if symbol[0] == ">" else symbol] += 1
-            previous = "" if symbol[0] == "<" else symbol
+        calls, histories = [], [[]]
+        for symbol in [*word, ">"]:
+            context = " ".join(calls[-path:]), " ".join(histories[-1][-siblings:])
+            counts[*context, "" if symbol[0] == ">" else symbol] += 1
             if symbol[0] == "<":
-                frames.append(symbol)
-            elif symbol[0] == ">":
-                frames.pop()
-        counts["", previous, ""] += 1
+                calls.append(symbol)
+                histories.append([])
+            elif symbol[0] != ">" or calls:
+                if symbol[0] == ">":
+                    del calls[-1], histories[-1]
+                histories[-1].append(symbol)
     return counts

@@ -156,7 +156,10 @@ def context(frame, previous, following):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "version 2"),
+        ({"version": 4}, "version 3"),
+        ({"order": {"path": 2}}, "needs version 3"),
+        ({"version": 3, "order": {"path": 0}}, "positive integer"),
+        ({"contexts": [context("", "a b", {"": 1})]}, "at most 1"),
         ({"closeing": "0"}, "closeing"),
         ({"closing": "3/4"}, "closing"),
         ({"closing": "1/0"}, "closing"),
