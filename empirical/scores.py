@@ -122,7 +122,7 @@ class BulkScorer:
             documents = sorted({0, *worst.tolist()})
             rows, sums = [*documents, -1], partial(np.add.reduceat, indices=documents)
             totals = sums(weights.symbols), sums(weights.logs)
-            weights = Weights(ends, *totals, weights.costs[rows], weights.steps[rows])
+            weights = Weights(weights.ends, *totals, weights.costs[rows], weights.steps[rows])
             ends, starts = ends[documents], starts[rows]
         *places, rest = self._places(part, weights, starts)
         if places:

@@ -15,7 +15,7 @@ from onps.automata.errors import LimitError
 from onps.automata.fitted.counts import EDGE, CountTable, Order
 from onps.automata.runtime.hashing import FREE, SECOND, SHIFT, bucket_of, buckets_for, find, key_of
 from onps.automata.runtime.jit import Kernel, helper
-from onps.empirical.blocks.steps import CALL, ENTER, READ, RETURN, SORTED, STOP
+from onps.empirical.blocks.steps import CALL, ENTER, RETURN, SORTED, STOP
 from onps.formal.registers.chunks import Derived
 
 MAX_SYMBOLS = 1_000_000
@@ -186,7 +186,7 @@ def _follow(
             registers[_ARCS] += move != ENTER
             for column in range(len(trie.row) - 1, -1, -1):
                 trie.row[column], node = trie.keys[node] & SECOND, trie.keys[node] >> SHIFT
-            is_read = move == READ or move == CALL or move == SORTED
+            is_read = move <= SORTED
             trie.target[arc] = _shifted(trie, registers, symbol, False) if is_read else state
             if move == CALL or move == ENTER:  # noqa: SIM109
                 trie.child[arc] = _shifted(trie, registers, symbol, True)

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,8 @@ class RecordName(str):
     number: int
 
 
-class RecordNames(NamedTuple):
+@dataclass(frozen=True)
+class RecordNames:
     """A `Namer` for the records that follow so many others."""
 
     file: str

@@ -74,7 +74,7 @@ def category_symbol(field: Field, literal: str) -> str:
     ('.string="not%20set"', '.@rel=next')
     """
     kind = field[1] if field[1][:1] == "@" else "text"
-    if field[1][-1:] in ("", ":"):
+    if field[1] in ("", MAP_LABEL) or field[1].endswith(":"):
         kind = {'"': "string", "t": "boolean", "f": "boolean"}.get(literal[:1], "number")
     return "." + escape(f"{kind}={literal}")
 

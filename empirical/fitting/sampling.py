@@ -20,7 +20,7 @@ from onps.empirical.inputs import Input
 from onps.empirical.readers import FORMATS, Document, Source, Vocabulary
 from onps.empirical.readers.json import DOCUMENT_END
 from onps.empirical.readers.source import BLOCK_BYTES
-from onps.formal.registers.chunks import Derived
+from onps.formal.registers.chunks import Chunk, Derived
 
 SAMPLE_EVENTS = 1 << 20
 SAMPLE_BYTES = 1 << 24
@@ -82,7 +82,7 @@ def _begun(document: Document, room: int) -> tuple[Document, Document]:
         return start, start
     # A start that is cut short may happen to be well matched, and must not pass for the whole.
     vocabulary, lines = head[-1].vocabulary, head[-1].lines[-1:]
-    stray = head[-1]._replace(codes=np.array([vocabulary["<%?"]], np.int32), lines=lines)
+    stray = Chunk(np.array([vocabulary["<%?"]], np.int32), lines, vocabulary)
     return document.with_chunks([*head, stray]), document.with_chunks(chain(head, chunks))
 
 

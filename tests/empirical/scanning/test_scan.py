@@ -1,0 +1,203 @@
+import copy
+import json
+import random
+from concurrent.futures import ThreadPoolExecutor
+from io import StringIO
+
+import pytest
+from hypothesis import given, strategies as st
+from lxml import etree
+
+import onps
+from onps.automata.layout import Layout
+from onps.empirical import parallel
+from support.reading import documents, small_pieces
+
+
+def order(generator):
+    items = [{"sku": str(generator.random()), "price": generator.random()}] * generator.randint(
+        1, 4
+    )
+    record = {
+        "user": {"name": str(generator.random()), "age": generator.randrange(90)},
+        "card": {"pan": str(generator.random()), "cvv": generator.randrange(999)},
+        "state": generator.choice(["paid", "sent"]),
+        "a/b~": copy.deepcopy([dict(item) for item in items]),
+    }
+    return record | ({"note": None} if generator.random() < 0.3 else {})
+
+
+GENERATOR = random.Random(0)
+ORDERS = [order(GENERATOR) for _ in range(200)]
+GOOD = json.dumps(ORDERS[0])
+
+
+@pytest.fixture(scope="module")
+def model():
+    return onps.fit(ORDERS)
+
+
+def said(model, text, format="json"):
+    return [str(x) for report in onps.scan(model, documents(format, text)) for x in report.findings]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ('"cvv"', '"cvw"', '/card/cvw: found the key "cvw", expected the key "cvv" (200 of 200)'),
+        ('"cvv"', '"cvw"', '/card: expected the key "cvv" (200 of 200)'),
+        (
+            '"age"',
+            '"cvv": 1, "age"',
+            '/user/cvv: found the key "cvv", expected no such key (200 of 200)',
+        ),
+        (
+            '"age"',
+            '"age": 1, "age"',
+            '/user/age: found the key "age" again, expected each key once',
+        ),
+        ('"age": ', '"age": "7", "_": ', '/user/age: found "7", expected a number (200 of 200)'),
+        ('"state": "', '"state": "un', '/state: found "un'),
+        ('"price": ', '"price": [], "_": ', "/a~1b~0/0/price: found an array, expected a number"),
+    ],
+)
+def test_a_fault_is_named_with_its_place_and_its_evidence(model, old, new, expected):
+    assert not said(model, GOOD)
+    assert any(each.startswith(expected) for each in said(model, GOOD.replace(old, new, 1)))
+
+
+def test_objects_under_each_others_keys_are_flagged(model):
+    swapped = ORDERS[0] | {"user": ORDERS[0]["card"], "card": ORDERS[0]["user"]}
+    assert '/card: expected the key "cvv" (200 of 200)' in said(model, json.dumps(swapped))
+
+
+def test_each_of_many_required_keys_is_missed():
+    row = {f"column{n}": 0.5 * n for n in range(100)}
+    rows = [{key: value for key, value in row.items() if key != lost} for lost in row]
+    reports = onps.scan(onps.fit([row] * 50), rows)
+    assert [[x.expected for x in report.findings] for report in reports] == [
+        [f'the key "{lost}" (50 of 50)'] for lost in row
+    ]
+
+
+@given(st.randoms(use_true_random=False), st.sampled_from([7, 100, 1 << 18]))
+def test_a_pointer_leads_to_the_fault_wherever_the_blocks_end(model, generator, size):
+    record = order(generator)
+    record["a/b~"] = [dict(record["a/b~"][0]) for _ in range(generator.randint(1, 30))]
+    generator.choice(record["a/b~"])["price"] = "odd"
+    text = json.dumps(record, indent=1)
+    with small_pieces(size):
+        (report,) = onps.scan(model, documents("json", text))
+    _, key, index, field = report.findings[0].path.split("/")
+    assert (key, record["a/b~"][int(index)][field]) == ("a~1b~0", "odd")
+    assert '"odd"' in text.splitlines()[report.findings[0].line - 1]
+
+
+def article(generator):
+    sections = (
+        f'<sec id="s{n}"><title>t</title>'
+        + '<p>x<m:i/><xref rid="s0"/></p>' * generator.randint(1, 5)
+        + "</sec>\n"
+        for n in range(generator.randint(2, 9))
+    )
+    return f'<doc xmlns:m="urn:m">{"".join(sections)}</doc>'
+
+
+@pytest.fixture(scope="module")
+def articles():
+    generator = random.Random(0)
+    return onps.fit([etree.fromstring(article(generator)) for _ in range(60)])
+
+
+@given(st.randoms(use_true_random=False), st.sampled_from([9, 1 << 18]))
+def test_lxml_finds_the_fault_by_its_xpath(articles, generator, size):
+    root = etree.fromstring(article(generator))
+    odd = generator.choice([*root.iterdescendants("p", "{urn:m}i")])
+    odd.set("colour", "red")
+    generator.choice(root.findall(".//xref")).set("rid", "nowhere")
+    with small_pieces(size):
+        (report,) = onps.scan(articles, root)
+    found = {str(root.xpath(x.path)[0]): x for x in report.findings}
+    assert root.xpath(found["red"].path)[0].getparent() is odd
+    assert (found["red"].found, found["red"].line) == ("@colour", odd.sourceline)
+    assert found["nowhere"].found == 'a reference to "nowhere", which is no id'
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ("", "/doc[1]/sec[1]/p[1]: found <p>, expected <title> after @id"),
+        (
+            "<title>t</title>" * 2,
+            "/doc[1]/sec[1]/title[2]: found <title>, expected <p> after <title>",
+        ),
+        ("<head>t</head>", "/doc[1]/sec[1]/head[1]: found <head>, expected "),
+    ],
+)
+def test_a_missing_doubled_or_renamed_element(articles, new, expected):
+    text = article(random.Random(1))
+    assert not said(articles, text, "xml")
+    assert said(articles, text.replace("<title>t</title>", new, 1), "xml")[0].startswith(expected)
+
+
+def test_the_rate_is_the_share_of_ordinary_documents_that_are_flagged():
+    generator = random.Random(0)
+
+    def rows(count):
+        kinds = [min(60, int(generator.paretovariate(1.5))) for _ in range(count)]
+        return [{"a": 0.5, "b": 0.5, f"rare{kind}": [None, 0.5][kind % 2]} for kind in kinds]
+
+    model, batch = onps.fit(rows(20_000), layout=Layout()), rows(20_000)
+    for rate in (0.0002, 0.001):
+        assert rate / 4 < len([*onps.scan(model, batch, rate=rate)]) / len(batch) < 2 * rate
+
+
+def test_all_worst_totals_and_changes(model):
+    batch = [*ORDERS[:100], *({**x, "version": 0.5} for x in ORDERS[100:])]
+    batch[5] = batch[5] | {"card": None}
+    every = onps.scan(model, batch, all=True)
+    reports = [*every]
+    assert [x.document for x in reports] == [f"<dicts>:{n + 1}" for n in range(200)]
+    assert (every.documents, every.flagged) == (200, 101) and reports[5].flagged
+    assert [*onps.scan(model, batch)] == [x for x in reports if x.score > every.threshold]
+    assert [*onps.scan(model, batch, worst=3)] == sorted(reports, key=lambda x: -x.score)[:3]
+    assert [*map(str, every.changes)] == ['/: the key "version": 100 in 200 (50.0%), was 0.0%']
+    assert not onps.scan(model, [order(GENERATOR) for _ in range(500)]).changes
+
+
+def test_workers_give_the_serial_reports_and_changes(model, monkeypatch):
+    monkeypatch.setattr(parallel, "TASK_BYTES", 2000)
+    text = "\n".join(
+        json.dumps(x | {"state": "lost"} if n % 3 else x) for n, x in enumerate(ORDERS)
+    )
+    with ThreadPoolExecutor(2) as executor:
+        here, away = (
+            onps.scan(model, StringIO(text), format="jsonl", executor=x) for x in (None, executor)
+        )
+        assert [*here] == [*away] and here.changes == away.changes != []
+
+
+def test_words_and_their_stray_brackets():
+    model = onps.fit([["<f", "<g", ".x", ">g", ">f"]] * 100)
+    words = [
+        ["<f", "<g", ".y", ">g", ">f"],
+        ["<f", ">g", ">f"],
+        ["<f"],
+        ["<f", "<g", ".x", ">g", ">f"],
+    ]
+    first, *others = onps.scan(model, words)
+    assert str(first.findings[0]) == "/f[1]/g[1]: found .y, expected .x (100 of 100)"
+    assert [x.findings[0].found for x in others] == ["a call or a return with no match"] * 2
+
+
+def test_refusals(model):
+    with pytest.raises(onps.InputError, match="a model that `fit` wrote"):
+        onps.scan(onps.dyck(1), [])
+    with pytest.raises(onps.InputError, match="from 0 to 1"):
+        onps.scan(model, [], rate=2)
+    with pytest.raises(onps.InputError, match="reads jsonl documents"):
+        [*onps.scan(model, documents("xml", "<a/>"))]
+    reports = onps.scan(model, StringIO('{}\n{"a":\n'), format="jsonl")
+    assert next(reports).flagged
+    with pytest.raises(onps.InputError, match=":2: not valid JSON"):
+        next(reports)
