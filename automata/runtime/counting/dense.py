@@ -24,6 +24,7 @@ import numpy as np
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Floats, Indices
 from onps.automata.runtime.counting.phrases import Phrases
+from onps.automata.runtime.counting.squares import SIDE, multiply_squares
 from onps.automata.runtime.floating.simd import VECTOR, aligned_zeros, multiply, padded, unrolled
 from onps.automata.runtime.jit import Kernel, helper
 
@@ -138,6 +139,9 @@ def _product(
     out: Any, to: int, left: Any, a: int, right: Any, b: int, height: int, width: int, add: int
 ) -> None:
     """A square matrix is set to, or increased by, the product of `height` columns and rows."""
+    if height == width == SIDE:
+        multiply_squares(out, to, left, a, right, b, add)
+        return
     for row in range(0, width, VECTOR):
         t, s = to + row * width, a + row * height
         targets = t, t + width, t + 2 * width, t + 3 * width
@@ -189,7 +193,8 @@ def _increase(out: Any, to: int, values: Any, start: int, size: int, factor: flo
 def _forward(
     shape: Any, work: Any, codes: Any, begin: int, length: int, width: int, rescales: bool
 ) -> float:
-    """The log weight, or NaN. A return keeps each X R_γ, then Σ C_γ X R_γ, then its result."""
+    """The log weight, or NaN. A return keeps each X R_γ, then its block Σ C_γ X R_γ, then its
+    result. If it is the first step of its frame, the block is the result."""
     table, values, places, square = work.table, work.values, shape.places, width * width
     current = 4 * square
     _copy(values, current, table, places[shape.unknown + 1], width)
@@ -223,10 +228,12 @@ def _forward(
             step, at, free, current = values, block, block + square, work.before[call]
         if depth == 0:
             multiply(values, (free,), values, (current,), step, at, (width, width, 0))
-        elif current == _IDENTITY:
-            _copy(values, free, step, at, square)
-        else:
+        elif current != _IDENTITY:
             _product(values, free, values, current, step, at, width, width, 0)
+        elif code < shape.first_internal:
+            free = at
+        else:
+            _copy(values, free, step, at, square)
         size = square if depth else width
         current, free = free, free + size
         if rescales:
@@ -245,6 +252,27 @@ def _forward(
 
 
 @helper
+def _by_step(
+    out: Any, to: int, values: Any, slope: int, left: int, width: int, depth: int, add: int
+) -> None:
+    """From the derivative by X M, that by M."""
+    if depth:
+        _product(out, to, values, slope, values, left, width, width, add)
+    else:
+        _product(out, to, values, slope, values, left, 1, width, add)
+
+
+@helper
+def _by_frame(values: Any, to: int, step: Any, at: int, slope: int, width: int, depth: int) -> None:
+    """From the derivative by X M, that by X, which is a vector at depth 0."""
+    if depth:
+        _product(values, to, step, at, values, slope, width, width, 0)
+    else:
+        for row in range(width):
+            values[_at(to + row)] = _dot(step, at + row * width, values, slope, width)
+
+
+@helper
 def _backward(
     shape: Any,
     work: Any,
@@ -255,10 +283,13 @@ def _backward(
     rescales: bool,
     factor: float,
 ) -> float:
-    """Adds `factor` times the derivatives of the log weight, and gives that by the floor."""
+    """Adds `factor` times the derivatives of the log weight, and gives that by the floor.
+
+    A step's result is not read again, so the derivative by what it multiplied takes its place.
+    """
     table, slopes, values, places = work.table, work.slopes, work.values, shape.places
     square, final = width * width, places[shape.unknown + 2]
-    slope, spare, by_block = square, 2 * square, 3 * square
+    slope, spare = square, 2 * square
     _increase(slopes, final, values, work.before[length], width, factor * work.scales[length])
     _copy(values, slope, table, final, width)
     _scale(values, slope, width, factor * work.scales[length], 0.0)
@@ -267,39 +298,34 @@ def _backward(
         code = np.int64(codes[_at(begin + t)])
         if code < shape.first_return:
             depth -= 1
-            _copy(values, slope, values, work.stack[depth], square if depth else width)
+            slope = work.stack[depth]
             continue
-        returns = code < shape.first_internal
-        step, at, by_step, to, add, outer = table, places[code], slopes, places[code], 1, t
-        if returns:
-            at, outer = work.before[t + 1] - square, work.calls[t]
-            step, by_step, to, add = values, values, by_block, 0
-        left = work.before[outer]
         if rescales:
             by_floor += _sum(values, slope, square if depth else width)
             _scale(values, slope, square if depth else width, work.scales[t], 0.0)
-        if depth == 0:
-            _product(by_step, to, values, slope, values, left, 1, width, add)
-            for row in range(width):
-                values[spare + row] = _dot(step, at + row * width, values, slope, width)
-        else:
-            if left != _IDENTITY:
-                _product(by_step, to, values, slope, values, left, width, width, add)
-                _product(values, spare, step, at, values, slope, width, width, 0)
-            elif returns:
-                _copy(values, to, values, slope, square)
+        result, at = work.before[_at(t + 1)], places[_at(code)]
+        if code >= shape.first_internal:
+            left = work.before[_at(t)]
+            if left == _IDENTITY:
+                _increase(slopes, at, values, slope, square, 1.0)
             else:
-                _increase(slopes, to, values, slope, square, 1.0)
-        if not returns:
-            slope, spare = spare, slope
+                _by_step(slopes, at, values, slope, left, width, depth, 1)
+                _by_frame(values, result, table, at, slope, width, depth)
+            slope = result
             continue
-        # The derivative by the outer frame waits for the call, in the place of the block.
-        _copy(values, at, values, spare, square if depth else width)
-        work.stack[depth] = at
-        depth, inside = depth + 1, work.before[t]
+        call = work.calls[_at(t)]
+        left, block, by_block = work.before[call], result, slope
+        if left != _IDENTITY:
+            block, by_block = result - square, 3 * square
+            _by_step(values, by_block, values, slope, left, width, depth, 0)
+            _by_frame(values, result, values, block, slope, width, depth)
+        work.stack[depth] = result  # the derivative by the outer frame waits for the call
+        depth += 1
+        inside, slope = work.before[_at(t)], block
+        first = places[codes[_at(begin + call)]]
         for top in range(shape.tops):
-            pushes, pops = places[codes[begin + outer]] + top * square, places[code] + top * square
-            inner = at - (shape.tops - top) * square
+            pushes, pops = first + top * square, at + top * square
+            inner = block - (shape.tops - top) * square
             _product(slopes, pushes, values, inner, values, by_block, width, width, 1)
             if inside == _IDENTITY:
                 _product(slopes, pops, values, by_block, table, pushes, width, width, 1)

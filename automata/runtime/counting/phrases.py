@@ -27,8 +27,11 @@ class Shortened(NamedTuple):
 
 
 class _Book(NamedTuple):
-    pairs: Any
-    """For two codes, that of their phrase, or else minus the number of times that they have met."""
+    numbers: Indices
+    joined: Codes
+    """By a batch's code and the code before it: their phrase, or else the former's own number."""
+    meetings: Codes
+    """How often each of those pairs has been seen."""
     kinds: Indices
     lengths: Indices
     free: Indices
@@ -53,35 +56,37 @@ class Phrases:
 
     def shorten(self, batch: Batch, often: int) -> Shortened:
         """The words, in which two codes become a phrase once they have met so `often`."""
-        codes, offsets = self.numbers.astype(np.uint32).take(batch.codes), batch.offsets.copy()
+        numbers, offsets = self.numbers.astype(np.uint32), batch.offsets.copy()
         if not self._spare:
-            return Shortened(codes, offsets, np.zeros((0, 3), np.int64))
-        count = self.ends[-1] + 1
+            return Shortened(numbers.take(batch.codes), offsets, np.zeros((0, 3), np.int64))
+        count, codes = self.ends[-1] + 1, np.empty_like(batch.codes)
         book = _Book(
-            np.zeros(count**2, np.int16),
+            self.numbers,
+            numbers.repeat(count),
+            np.zeros(len(numbers) * count, np.uint32),
             np.searchsorted(self.ends, np.arange(count), side="right"),
             np.ones(count, np.int64),
             np.append(self._firsts, 0),
             self.ends,
             np.zeros((3 * self._spare, 3), np.int64),
         )
-        _sweep(book, codes, offsets, often)
+        _sweep(book, batch.codes, codes, offsets, often)
         return Shortened(codes, offsets, book.phrases[: book.free[-1]])
 
 
 @helper
 def _coin(book: Any, left: Any, right: Any) -> Any:
-    """The code of a new phrase, or 0 if these cannot be one."""
+    """The code of a new phrase, or `right` if these cannot be one."""
     first, second = book.kinds[left], book.kinds[right]
     if first == _CALL and second == _RETURN:
         kind = _INTERNAL
     elif max(first, second) == _INTERNAL:
         kind = min(first, second)
     else:
-        return 0
+        return right
     code, length = book.free[kind], book.lengths[left] + book.lengths[right]
     if code == book.ends[kind] or length > _LONGEST:
-        return 0
+        return right
     row = book.free[_OTHER]
     book.phrases[row, 0], book.phrases[row, 1], book.phrases[row, 2] = code, left, right
     book.free[kind], book.free[_OTHER], book.lengths[code] = code + 1, row + 1, length
@@ -89,25 +94,24 @@ def _coin(book: Any, left: Any, right: Any) -> Any:
 
 
 @Kernel
-def _sweep(book: Any, codes: Any, offsets: Any, often: int) -> None:
-    """Joins each code to the one before it where it can, in place.
+def _sweep(book: Any, given: Any, codes: Any, offsets: Any, often: int) -> None:
+    """Joins each given code to the one before it where it can, and moves the offsets to match.
 
-    Whether they join cannot be predicted, so that is done by arithmetic and not by a branch.
+    Whether they join cannot be predicted, so there is no branch on it. A step waits for one load.
     """
-    pairs, count, begin, to = book.pairs, len(book.kinds), 0, np.int64(0)
+    count, begin, to = len(book.kinds), 0, 0
     for word in range(1, len(offsets)):
         end = offsets[word]
         if begin < end:
-            left = np.int64(codes[begin])
+            left = book.numbers[given[begin]]
             for t in range(begin + 1, end):
-                right = np.int64(codes[np.uint64(t)])
-                at = np.uint64(right * count + left)
-                found = np.int64(pairs[at])
-                if found == -often:
-                    found = _coin(book, left, right)
-                apart = (found - 1) >> 63  # all ones or all zeros
-                pairs[at], codes[np.uint64(to)] = found + apart, left
-                to, left = to - apart, found ^ ((found ^ right) & apart)
+                symbol = given[np.uint64(t)]
+                at, right = np.uint64(symbol * count + left), book.numbers[symbol]
+                book.meetings[at] += 1
+                if book.meetings[at] == often:
+                    book.joined[at] = _coin(book, left, right)
+                codes[np.uint64(to)], left = left, np.int64(book.joined[at])
+                to += left == right
             codes[to] = left
             to += 1
         begin, offsets[word] = end, to
