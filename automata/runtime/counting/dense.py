@@ -20,6 +20,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onps.automata.runtime.arcs import Arcs
 from onps.automata.runtime.batch import Batch, Floats, Indices
@@ -40,6 +41,17 @@ _PHRASE_FLOATS = 1 << 16  # so that the phrases' matrices stay in the processor'
 _OFTEN = 24
 _IDENTITY = 0  # where that matrix is among the values
 
+_FRAME = np.dtype([("left", np.int32), ("pushes", np.int32)])
+"""An open frame: where the value of the frame around it is, and where its call's matrices are."""
+
+_STEP = np.dtype(
+    [
+        *((name, np.int32) for name in ("code", "depth", "left", "inside", "pushes", "result")),
+        ("scale", np.float64),
+    ]
+)
+"""It made `result` from `left`. A return also took the value `inside` its frame, and `pushes`."""
+
 
 class _Shape(NamedTuple):
     unrolled: tuple[int, ...]
@@ -58,13 +70,10 @@ class _Work(NamedTuple):
     slopes: Floats
     """The derivatives by the table."""
     values: Floats
-    """The identity, three matrices for the backward pass, and all that the forward pass made."""
-    before: Indices
-    """For each position, where the open frame's vector or matrix is before it."""
-    calls: Indices
-    """For each position of a return, that of its call."""
-    stack: Indices
-    scales: Floats
+    """The identity, a spare matrix, and all that the forward pass made."""
+    steps: NDArray[np.void]
+    """What the forward pass did for each symbol but the calls."""
+    frames: NDArray[np.void]
 
 
 class DenseCounter:
@@ -109,11 +118,9 @@ class DenseCounter:
             aligned_zeros(self.size),
             np.log(norms),
             aligned_zeros(self.size),
-            aligned_zeros(5 * width**2 + longest * self.floats_a_symbol),
-            np.zeros(longest, np.int64),
-            np.zeros(longest, np.int64),
-            np.zeros(longest, np.int64),
-            np.zeros(longest + 1),
+            aligned_zeros(3 * width**2 + longest * self.floats_a_symbol),
+            np.zeros(longest, _STEP),
+            np.zeros(longest, _FRAME),
         )
         work.table[self.entries] = plain / norms[self.codes]
         work.values[: width**2] = np.eye(width).ravel()
@@ -192,148 +199,132 @@ def _increase(out: Any, to: int, values: Any, start: int, size: int, factor: flo
 @helper
 def _forward(
     shape: Any, work: Any, codes: Any, begin: int, length: int, width: int, rescales: bool
-) -> float:
-    """The log weight, or NaN. A return keeps each X R_γ, then its block Σ C_γ X R_γ, then its
-    result. If it is the first step of its frame, the block is the result."""
+) -> tuple[float, int]:
+    """The log weight, or NaN, and the number of steps. One more step records the end.
+
+    A return keeps each X R_γ, then its block Σ C_γ X R_γ, then its result. If it is the first step
+    of the frame around it, the block is the result.
+    """
     table, values, places, square = work.table, work.values, shape.places, width * width
-    current = 4 * square
+    current = 2 * square
     _copy(values, current, table, places[shape.unknown + 1], width)
-    free, depth, pending = current + width, 0, 1.0
+    free, depth, count, pending = current + square, 0, 0, 1.0
     log = work.log_norms[shape.unknown + 1] + work.log_norms[shape.unknown + 2]
     for t in range(length):
         code = np.int64(codes[_at(begin + t)])
-        work.before[t], log = current, log + work.log_norms[code]
+        log += work.log_norms[_at(code)]
         if code < shape.first_return:
-            work.stack[depth] = t
+            frame = work.frames[_at(depth)]
+            frame.left, frame.pushes = current, places[_at(code)]
             depth, current = depth + 1, _IDENTITY
             continue
         if code == shape.unknown:
-            return math.nan
-        step, at = table, places[code]
+            return math.nan, 0
+        step, factor, at = work.steps[_at(count)], table, places[_at(code)]
         if code < shape.first_internal:
             if depth == 0:
-                return math.nan
+                return math.nan, 0
             depth -= 1
-            call = work.calls[t] = work.stack[depth]
-            pushes, block = places[codes[begin + call]], free + shape.tops * square
+            frame, block = work.frames[_at(depth)], free + shape.tops * square
+            step.inside, step.pushes = current, frame.pushes
             for top in range(shape.tops):
-                inner, pops = free + top * square, at + top * square
+                inner, pushes, pops = (
+                    free + top * square,
+                    frame.pushes + top * square,
+                    at + top * square,
+                )
                 if current == _IDENTITY:
                     _copy(values, inner, table, pops, square)
                 else:
                     _product(values, inner, values, current, table, pops, width, width, 0)
-                _product(
-                    values, block, table, pushes + top * square, values, inner, width, width, top
-                )
-            step, at, free, current = values, block, block + square, work.before[call]
+                _product(values, block, table, pushes, values, inner, width, width, top)
+            factor, at, free, current = values, block, block + square, frame.left
         if depth == 0:
-            multiply(values, (free,), values, (current,), step, at, (width, width, 0))
+            multiply(values, (free,), values, (current,), factor, at, (width, width, 0))
         elif current != _IDENTITY:
-            _product(values, free, values, current, step, at, width, width, 0)
+            _product(values, free, values, current, factor, at, width, width, 0)
         elif code < shape.first_internal:
             free = at
         else:
-            _copy(values, free, step, at, square)
+            _copy(values, free, factor, at, square)
+        step.code, step.depth, step.left, step.result = code, depth, current, free
         size = square if depth else width
-        current, free = free, free + size
+        current, count = free, count + 1
+        free += square if shape.tops else width  # so that matrices stay aligned
         if rescales:
             total = _sum(values, current, size)
             if not total > _LEAST_SUM:
-                return math.nan
+                return math.nan, 0
             _scale(values, current, size, 1 / total, _FLOOR)
-            work.scales[t], pending = 1 / total, pending * total
+            step.scale, pending = 1 / total, pending * total
             if not _LEAST_SUM < pending < 1 / _LEAST_SUM:
                 log, pending = log + math.log(pending), 1.0
     total = _dot(values, current, table, places[shape.unknown + 2], width)
     if depth or not total > (_LEAST_SUM if rescales else _LEAST_WEIGHT):
-        return math.nan
-    work.before[length], work.scales[length] = current, 1 / total
-    return float(log + math.log(pending * total))
+        return math.nan, 0
+    work.steps[count].left, work.steps[count].scale = current, 1 / total
+    return float(log + math.log(pending * total)), count
 
 
 @helper
-def _by_step(
-    out: Any, to: int, values: Any, slope: int, left: int, width: int, depth: int, add: int
+def _undo(
+    values: Any, step: Any, factor: Any, at: int, out: Any, to: int, width: int, add: int
 ) -> None:
-    """From the derivative by X M, that by M."""
-    if depth:
+    """From the derivative by a step's result X M, that by M goes to `out`, and that by X to X."""
+    left, slope = step.left, step.result
+    if step.depth:
         _product(out, to, values, slope, values, left, width, width, add)
+        _product(values, left, factor, at, values, slope, width, width, 0)
     else:
         _product(out, to, values, slope, values, left, 1, width, add)
-
-
-@helper
-def _by_frame(values: Any, to: int, step: Any, at: int, slope: int, width: int, depth: int) -> None:
-    """From the derivative by X M, that by X, which is a vector at depth 0."""
-    if depth:
-        _product(values, to, step, at, values, slope, width, width, 0)
-    else:
         for row in range(width):
-            values[_at(to + row)] = _dot(step, at + row * width, values, slope, width)
+            values[_at(left + row)] = _dot(factor, at + row * width, values, slope, width)
 
 
 @helper
 def _backward(
-    shape: Any,
-    work: Any,
-    codes: Any,
-    begin: int,
-    length: int,
-    width: int,
-    rescales: bool,
-    factor: float,
+    shape: Any, work: Any, count: int, width: int, rescales: bool, factor: float
 ) -> float:
     """Adds `factor` times the derivatives of the log weight, and gives that by the floor.
 
-    A step's result is not read again, so the derivative by what it multiplied takes its place.
+    Each value was used by one step, which now replaces it with the derivative by it.
     """
     table, slopes, values, places = work.table, work.slopes, work.values, shape.places
-    square, final = width * width, places[shape.unknown + 2]
-    slope, spare = square, 2 * square
-    _increase(slopes, final, values, work.before[length], width, factor * work.scales[length])
-    _copy(values, slope, table, final, width)
-    _scale(values, slope, width, factor * work.scales[length], 0.0)
-    depth, by_floor = 0, 0.0
-    for t in range(length - 1, -1, -1):
-        code = np.int64(codes[_at(begin + t)])
-        if code < shape.first_return:
-            depth -= 1
-            slope = work.stack[depth]
-            continue
+    square, final, end = width * width, places[shape.unknown + 2], work.steps[count]
+    _increase(slopes, final, values, end.left, width, factor * end.scale)
+    _copy(values, end.left, table, final, width)
+    _scale(values, end.left, width, factor * end.scale, 0.0)
+    spare, by_floor = square, 0.0
+    for t in range(count - 1, -1, -1):
+        step = work.steps[_at(t)]
+        at, size = places[step.code], square if step.depth else width
         if rescales:
-            by_floor += _sum(values, slope, square if depth else width)
-            _scale(values, slope, square if depth else width, work.scales[t], 0.0)
-        result, at = work.before[_at(t + 1)], places[_at(code)]
-        if code >= shape.first_internal:
-            left = work.before[_at(t)]
-            if left == _IDENTITY:
-                _increase(slopes, at, values, slope, square, 1.0)
+            by_floor += _sum(values, step.result, size)
+            _scale(values, step.result, size, step.scale, 0.0)
+        if step.code >= shape.first_internal:
+            if step.left == _IDENTITY:
+                _increase(slopes, at, values, step.result, square, 1.0)
             else:
-                _by_step(slopes, at, values, slope, left, width, depth, 1)
-                _by_frame(values, result, table, at, slope, width, depth)
-            slope = result
+                _undo(values, step, table, at, slopes, at, width, 1)
             continue
-        call = work.calls[_at(t)]
-        left, block, by_block = work.before[call], result, slope
-        if left != _IDENTITY:
-            block, by_block = result - square, 3 * square
-            _by_step(values, by_block, values, slope, left, width, depth, 0)
-            _by_frame(values, result, values, block, slope, width, depth)
-        work.stack[depth] = result  # the derivative by the outer frame waits for the call
-        depth += 1
-        inside, slope = work.before[_at(t)], block
-        first = places[codes[_at(begin + call)]]
+        block, by_block, inside, call = step.result, step.result, step.inside, step.pushes
+        if step.left != _IDENTITY:
+            block, by_block = block - square, spare
+            _undo(values, step, values, block, values, by_block, width, 0)
+        first = block - shape.tops * square
         for top in range(shape.tops):
-            pushes, pops = first + top * square, at + top * square
-            inner = block - (shape.tops - top) * square
+            inner, pushes, pops = first + top * square, call + top * square, at + top * square
             _product(slopes, pushes, values, inner, values, by_block, width, width, 1)
             if inside == _IDENTITY:
                 _product(slopes, pops, values, by_block, table, pushes, width, width, 1)
             else:
-                _product(values, spare, values, by_block, table, pushes, width, width, 0)
-                _product(slopes, pops, values, spare, values, inside, width, width, 1)
-                _product(values, slope, table, pops, values, spare, width, width, top)
-    _increase(slopes, places[shape.unknown + 1], values, slope, width, 1.0)
+                _product(values, inner, values, by_block, table, pushes, width, width, 0)
+                _product(slopes, pops, values, inner, values, inside, width, width, 1)
+        if inside != _IDENTITY:
+            for top in range(shape.tops):
+                inner, pops = first + top * square, at + top * square
+                _product(values, inside, table, pops, values, inner, width, width, top)
+    _increase(slopes, places[shape.unknown + 1], values, 2 * square, width, 1.0)
     return by_floor
 
 
@@ -367,13 +358,13 @@ def _passes(shape: Any, work: Any, words: Any, lengths: Any, factors: Any, logs:
             continue
         rescales = lengths[word] > _SHORT
         while True:
-            logs[word] = _forward(shape, work, codes, begin, length, width, rescales)
+            logs[word], count = _forward(shape, work, codes, begin, length, width, rescales)
             if rescales or not math.isnan(logs[word]):
                 break
             rescales = True
         if not math.isnan(logs[word]):
             factor = factors[word]
-            by_floor = _backward(shape, work, codes, begin, length, width, rescales, factor)
+            by_floor = _backward(shape, work, count, width, rescales, factor)
             if not by_floor / factor * _FLOOR < _NEGLIGIBLE:
                 logs[word], spoilt = math.nan, True
     for row in range(len(phrases) - 1, -1, -1):
