@@ -25,7 +25,8 @@ Step = tuple[int, str] | tuple[int, str, int, str]
 Frames = tuple[int, str, "Frames"] | None
 """A stack: the state and the call of the open frame, and the frames below."""
 
-_FEW = 4  # more saves a few queries, and costs as many counterexamples
+_FEW = 6  # more saves a few queries, and costs about half as many counterexamples
+_DISPERSION = 2  # counts are uneven if they vary this many times as much as chance would have it
 
 
 @dataclass(eq=False)
@@ -85,24 +86,33 @@ class DiscriminationTree:
     def _choose(self, word: Word, top: _Node) -> _Node:
         """The one leaf below that no query tells from the word. A context can be asked out of
         turn if its answer is known for each candidate. Answers in hand come first, and then the
-        context that divides the arrivals so far most evenly."""
+        context that divides the candidates' shares most evenly."""
         nodes = [top]
         for node in nodes:
             nodes += node.children.values()
         leaves = [node for node in nodes if not node.children]
         contexts = [((), ()), *(node.context for node in nodes if node.children)]
         while len(leaves) > 1:
-            options = []
+            options, shares = [], self._shares(leaves)
             for i, context in enumerate(contexts):
                 answers = [self._known(self.words[leaf.state], context) for leaf in leaves]
                 if set(answers) == {False, True}:
-                    shares = (self._arrivals[leaf.state] + 1 for leaf in leaves)
                     tilt = sum(n if yes else -n for n, yes in zip(shares, answers, strict=True))
                     options.append((self._known(word, context) is None, abs(tilt), i, answers))
             *_, i, answers = min(options)
             answer = self._accepts(word, contexts[i])
             leaves = [leaf for leaf, own in zip(leaves, answers, strict=True) if own == answer]
         return leaves[0]
+
+    def _shares(self, leaves: list[_Node]) -> list[int]:
+        """How likely each is to be a step's target. They count as equal until their arrivals are
+        clearly uneven, since a context that is asked out of turn on a chance lead saves nothing."""
+        counts = [self._arrivals[leaf.state] for leaf in leaves]
+        size, total = len(counts), sum(counts)
+        # The variance against the mean, which is Fisher's index of dispersion, in integers.
+        if size * sum(n * n for n in counts) - total**2 > _DISPERSION * total * (size - 1):
+            return [n + 1 for n in counts]
+        return [1] * size
 
     def _add_steps(self, state: int) -> None:
         """Add the steps that involve this state, and not the dead one."""
