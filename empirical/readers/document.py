@@ -14,6 +14,7 @@ from onps.formal.registers.chunks import (
     CHUNK_EVENTS as CHUNK_EVENTS,
     VOCABULARY_SIZE as VOCABULARY_SIZE,
     Chunk as Chunk,
+    Nesting,
     Vocabulary as Vocabulary,
     pack,
 )
@@ -66,7 +67,7 @@ class Document:
     ) -> "Document":
         """The document with these events. Their nesting is checked as they are read."""
         source = source or Source("<events>", "events")
-        return cls(pack(_matched(events, source)), source, line=line, name=name, notes=notes)
+        return cls(nested(pack(iter(events)), source), source, line=line, name=name, notes=notes)
 
     def chunks(self) -> Iterator[Chunk]:
         """The events in bulk, with no Python object for each."""
@@ -128,21 +129,19 @@ def too_deep(source: Source, line: int) -> Exception:
     return source.limit(line, f"nested deeper than the limit of {MAX_DEPTH:,} frames")
 
 
-def _matched(events: Iterable[Event], source: Source) -> Iterator[Event]:
-    frames: list[Event] = []
-    call, return_ = EventKind.CALL, EventKind.RETURN
-    for event in events:
-        if event.kind is call:
-            frames.append(event)
-            if len(frames) > MAX_DEPTH:
-                raise too_deep(source, event.line)
-        elif event.kind is return_:
-            if not frames:
-                raise source.error(event.line, f"the return {event.label!r} has no open frame")
-            if (frame := frames.pop()).label != event.label:
-                since = f" from line {frame.line}" if frame.line else ""
-                cause = f"the return {event.label!r} does not match the call {frame.label!r}{since}"
-                raise source.error(event.line, cause)
-        yield event
-    if frames:
-        raise source.error(frames[-1].line, f"the call {frames[-1].label!r} never returns")
+def nested(chunks: Iterable[Chunk], source: Source) -> Iterator[Chunk]:
+    """The chunks of a document, which must be well matched."""
+
+    def refusal(event: Event, frame: Event | None) -> Exception:
+        if event.kind == EventKind.CALL:
+            return too_deep(source, event.line)
+        if frame is None:
+            return source.error(event.line, f"the return {event.label!r} has no open frame")
+        since = f" from line {frame.line}" if frame.line else ""
+        cause = f"the return {event.label!r} does not match the call {frame.label!r}{since}"
+        return source.error(event.line, cause)
+
+    nesting = Nesting(refusal, MAX_DEPTH)
+    yield from nesting.checked(chunks)
+    if frame := nesting.innermost:
+        raise source.error(frame.line, f"the call {frame.label!r} never returns")

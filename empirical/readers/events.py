@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 
 import msgspec
+import numpy as np
 
-from onps.automata.errors import InputError
-from onps.empirical.readers.document import Document
+from onps.automata.errors import InputError, errors_in
+from onps.empirical.readers.document import Chunk, Document, Vocabulary, nested
 from onps.empirical.readers.source import Source
 from onps.formal.events import Event, EventKind
+from onps.formal.registers.chunks import make_event, pack
 
 
-class _Line(msgspec.Struct, forbid_unknown_fields=True):
+class _Line(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     call: str | None = None
     return_: str | None = msgspec.field(name="return", default=None)
     symbol: str | None = None
@@ -22,6 +24,7 @@ class _Line(msgspec.Struct, forbid_unknown_fields=True):
 
 
 _DECODER = msgspec.json.Decoder(_Line)
+_NAME = EventKind.NAME
 
 
 def read_events(source: Source) -> Iterator[Document]:
@@ -30,26 +33,63 @@ def read_events(source: Source) -> Iterator[Document]:
     A name may also have `"pin": true` and a list of `"attributes"`.
     """
     notes: Counter[str] = Counter()
-    yield Document.from_events(_events(source, notes), source, notes=notes)
+    yield Document(nested(_chunks(source, notes), source), source, notes=notes)
 
 
-def _events(source: Source, notes: Counter[str]) -> Iterator[Event]:
-    for line, text in source.lines(checked=False):
+def _chunks(source: Source, notes: Counter[str]) -> Iterator[Chunk]:
+    """Lines are the keys of the vocabulary, so one that recurs is not parsed again."""
+    vocabulary = Vocabulary()
+    for first, texts in source.line_blocks():
+        vocabulary = Vocabulary() if vocabulary.is_full else vocabulary
+        lines = np.arange(first, first + len(texts))
+        if not all(texts):
+            lines, texts = lines[[*map(bool, texts)]], [*filter(None, texts)]
+        try:
+            codes = vocabulary.number(texts, _events)
+        except (
+            InputError,
+            UnicodeError,
+        ):  # some line is bad or all spaces, so they are taken one at a time
+            vocabulary = Vocabulary()
+            yield from pack(_good_events(source, zip(lines.tolist(), texts, strict=True), notes))
+        else:
+            if texts:
+                yield Chunk(codes, lines, vocabulary)
+
+
+def _good_events(
+    source: Source, lines: Iterator[tuple[int, str]], notes: Counter[str]
+) -> Iterator[Event]:
+    for line, text in lines:
         try:
             source.check_text(line, text)
             if text.strip():
-                yield _event(source, line, text)
+                with errors_in(source.place(line)):
+                    (event,) = _events([text])
+                yield make_event((*event[:5], line))
         except InputError:
             if not source.skip_bad_lines:
                 raise
             notes["bad_lines"] += 1
 
 
-def _event(source: Source, line: int, text: str) -> Event:
+def _events(texts: list[str]) -> list[Event]:
+    """Most new lines are names, so those are made with no call of a Python function."""
     try:
-        entry = _DECODER.decode(text)
+        return [
+            make_event((_NAME, entry.name, entry.type, entry.pin, entry.attributes, 0))
+            if entry.name is not None
+            and entry.type is not None
+            and entry.call is entry.return_ is entry.symbol is None
+            else _other_event(entry)
+            for entry in map(_DECODER.decode, texts)
+        ]
     except msgspec.DecodeError as error:
-        raise source.error(line, f"not an event: {error}") from None
+        raise InputError(f"not an event: {error}") from None
+
+
+def _other_event(entry: _Line) -> Event:
+    """The event of a line that is not a name with its type."""
     labels = (
         (EventKind.CALL, entry.call),
         (EventKind.RETURN, entry.return_),
@@ -58,10 +98,10 @@ def _event(source: Source, line: int, text: str) -> Event:
     )
     given = [(kind, label) for kind, label in labels if label is not None]
     if len(given) != 1:
-        raise source.error(line, "an event has exactly one of call, return, symbol and name")
+        raise InputError("an event has exactly one of call, return, symbol and name")
     ((kind, label),) = given
-    if kind is EventKind.NAME and entry.type is None:
-        raise source.error(line, f"the name {label!r} needs a type")
-    if kind is not EventKind.NAME and (entry.type is not None or entry.pin or entry.attributes):
-        raise source.error(line, f"only a name has a type, a pin or attributes, not a {kind}")
-    return Event(kind, label, entry.type or "", entry.pin, entry.attributes, line)
+    if kind is EventKind.NAME:
+        raise InputError(f"the name {label!r} needs a type")
+    if entry.type is not None or entry.pin or entry.attributes:
+        raise InputError(f"only a name has a type, a pin or attributes, not a {kind}")
+    return Event(kind, label)

@@ -116,6 +116,19 @@ class Source:
                     self.check_text(number, line)
                 yield number, line.removesuffix("\n")
 
+    def line_blocks(self) -> Iterator[tuple[int, list[str]]]:
+        """The unchecked `lines` in bulk: the number of a block's first, and all of its own."""
+        with self.text() as text:
+            number = self.first_line
+            while block := text.read(min(BLOCK_BYTES, MAX_TOKEN_BYTES)):
+                *lines, last = block.split("\n")
+                last += text.readline(MAX_TOKEN_BYTES + 1)  # no other line can be too long
+                if 0 < len(last) <= MAX_TOKEN_BYTES:
+                    lines.append(last.removesuffix("\n"))
+                yield number, lines
+                number += len(lines)
+                self.check_length(number, "line", len(last))
+
     def check_length(self, line: int, what: str, length: int) -> None:
         if length > MAX_TOKEN_BYTES:
             raise self.limit(line, f"a {what} longer than the limit of {MAX_TOKEN_BYTES:,} bytes")

@@ -1,18 +1,19 @@
 """Events in bulk: chunks of small integers, and the vocabularies that say what they stand for."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from itertools import islice
-from operator import attrgetter, itemgetter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import islice, repeat
+from operator import add, attrgetter, itemgetter
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from onps.automata.errors import InputError
+from onps.automata.errors import OnpsError
 from onps.automata.words import PREFIXES, Kind, escape, kind_of
 from onps.formal.events import Event, EventKind
+from onps.formal.registers.kernel import CALL, NAME, PINNED_NAME, RETURN, SYMBOL
 from onps.formal.registers.symbols import NO_SLOT, CanonicalSymbol, Code
 
 CHUNK_EVENTS = 1 << 15
@@ -21,14 +22,30 @@ VOCABULARY_SIZE = 1 << 15
 
 _KINDS = {Kind.CALL: EventKind.CALL, Kind.RETURN: EventKind.RETURN, Kind.INTERNAL: EventKind.SYMBOL}
 _PREFIXES = {kind: PREFIXES[same] for same, kind in _KINDS.items()}
-_KEY, _LINE = itemgetter(slice(5)), attrgetter("line")
+_NUMBERS = {
+    EventKind.CALL: CALL,
+    EventKind.RETURN: RETURN,
+    EventKind.SYMBOL: SYMBOL,
+    EventKind.NAME: NAME,
+}
+_KEY, _LINE, _LABEL = itemgetter(slice(5)), attrgetter("line"), attrgetter("label")
+_NAME = EventKind.NAME
+_MANY_BRACKETS = 256  # fewer are quicker to match one at a time
+
+make_event: Callable[[tuple[Any, ...]], Event] = partial(tuple.__new__, Event)
+"""The event with these six fields. Unlike `Event` itself, it runs no bytecode."""
+
+
+def event_kind(event: Event) -> int:
+    """The kind of an event, as the compiled canonicalizer takes it."""
+    return PINNED_NAME if event.pin and event.kind == _NAME else _NUMBERS[event.kind]
 
 
 class Vocabulary(dict[Any, int]):
     """Numbers the events as they are met. It only grows, so what is derived from it stays true.
 
-    A key is the first fields of an event, up to five, or else a symbol as a machine reads it: then
-    `<L`, `>L` and `.L` are the call, return and symbol L, and anything else is its own label.
+    A key is the first fields of an event, or else a symbol as a machine reads it: then `<L`, `>L`
+    and `.L` are the call, return and symbol L, and anything else is its own label.
     """
 
     def __init__(self) -> None:
@@ -37,27 +54,63 @@ class Vocabulary(dict[Any, int]):
         """Each event as a machine's symbol. A name has the one that it gets with no registers."""
         self.has_names = False
         self.entries: list[Any] = []
-        """The keys, by code."""
+        """By code, a key that gives the same event and symbol in any vocabulary."""
         self.is_ascii = True
+        self._kinds = bytearray()
 
     def __missing__(self, key: Any) -> int:
         if isinstance(key, str):
             symbol, kind = key, kind_of(key)
             is_spelled = len(key) > 1 and key[0] == PREFIXES[kind]
             event = Event(_KINDS[kind], unquote(key[1:]) if is_spelled else key)
-        elif (event := Event(*key)).kind == EventKind.NAME:
-            symbol, self.has_names = _overflow(event.type, event.attributes, event.pin), True
         else:
-            symbol = _PREFIXES[event.kind] + escape(event.label)
+            symbol = _symbol(event := Event(*key))
+        self.has_names |= event.kind == _NAME
         self.is_ascii &= symbol.isascii() and event.label.isascii()
         self.entries.append(key)
         self.symbols.append(symbol)
         self.events.append(event)
+        self._kinds.append(event_kind(event))
         return self.setdefault(key, len(self))
+
+    def number(
+        self, keys: Iterable[Any], read: Callable[[list[Any]], list[Event]]
+    ) -> NDArray[np.int32]:
+        """The codes of many keys of any sort. `read` gives the events of those that are new.
+
+        If it raises an error, the vocabulary must not be given any more keys.
+        """
+        # A key's default is the size just before it is looked up, which is the next code.
+        codes = np.fromiter(map(self.setdefault, keys, map(len, repeat(self))), np.int32)
+        if count := len(self) - len(self.events):
+            events = read([*islice(reversed(self), count)][::-1])
+            symbols = [  # Most are names, for which no Python function is called.
+                _overflow(e.type, e.attributes, e.pin) if e.kind is _NAME else _symbol(e)
+                for e in events
+            ]
+            kinds = bytes(map(event_kind, events))
+            self.has_names |= NAME in kinds or PINNED_NAME in kinds
+            self.is_ascii &= "".join({*symbols}).isascii()
+            self.is_ascii &= "".join(map(_LABEL, events)).isascii()
+            self.entries += events
+            self.symbols += symbols
+            self.events += events
+            self._kinds += kinds
+        return codes
+
+    def kinds(self, codes: NDArray[np.int32]) -> NDArray[np.int8]:
+        """The `event_kind` of each code."""
+        return np.frombuffer(self._kinds, np.int8).take(codes)
 
     @property
     def is_full(self) -> bool:
         return len(self) > VOCABULARY_SIZE
+
+
+def _symbol(event: Event) -> str:
+    if event.kind == _NAME:
+        return _overflow(event.type, event.attributes, event.pin)
+    return _PREFIXES[event.kind] + escape(event.label)
 
 
 @lru_cache
@@ -89,16 +142,89 @@ def pack(events: Iterator[Event]) -> Iterator[Chunk]:
         batch: list[Event] = []
         try:
             batch.extend(islice(events, CHUNK_EVENTS))
-        except InputError as error:
+        except OnpsError as error:
             failure = error
         if not batch:
             break
         vocabulary = Vocabulary() if vocabulary.is_full else vocabulary
-        codes = np.fromiter(map(vocabulary.__getitem__, map(_KEY, batch)), np.int32, len(batch))
-        lines = np.fromiter(map(_LINE, batch), np.int64, len(batch))
+        if any(map(_LINE, batch)):
+            lines = np.fromiter(map(_LINE, batch), np.int64, len(batch))
+            codes = vocabulary.number(map(_KEY, batch), _with_no_line)
+        else:  # the events are their own keys, so no object is made
+            codes, lines = vocabulary.number(batch, list), np.zeros(len(batch), np.int64)
         yield Chunk(codes, lines, vocabulary)
     if failure:
         raise failure
+
+
+def _with_no_line(keys: list[tuple[Any, ...]]) -> list[Event]:
+    return [*map(make_event, map(add, keys, repeat((0,))))]
+
+
+class Nesting:
+    """Checks that each return closes the open frame, and that at most `limit` are open at once."""
+
+    def __init__(self, refusal: Callable[[Event, Event | None], Exception], limit: float) -> None:
+        """`refusal` gives the error for an event at fault, and the call of the open frame."""
+        self._refusal, self._limit = refusal, limit
+        self._frames: list[tuple[str, int]] = []
+
+    @property
+    def innermost(self) -> Event | None:
+        """The call of the open frame."""
+        if not self._frames:
+            return None
+        label, line = self._frames[-1]
+        return Event(EventKind.CALL, label, line=line)
+
+    def checked(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+        """The same chunks. An error comes after the events before it."""
+        for chunk in chunks:
+            if (fault := self._follow(chunk)) is None:
+                yield chunk
+                continue
+            codes, lines, vocabulary = chunk
+            if fault:
+                yield Chunk(codes[:fault], lines[:fault], vocabulary)
+            event = vocabulary.events[codes[fault]]._replace(line=int(lines[fault]))
+            raise self._refusal(event, self.innermost)
+
+    def _follow(self, chunk: Chunk) -> int | None:
+        """The position of the first event at fault."""
+        frames, events = self._frames, chunk.vocabulary.events
+        kinds = chunk.vocabulary.kinds(chunk.codes)
+        (places,) = (kinds < SYMBOL).nonzero()
+        if _MANY_BRACKETS <= len(places) <= self._limit - len(frames):
+            places = places[_unpaired(kinds[places] == CALL, chunk.codes[places], events)]
+        columns = places, kinds[places], chunk.codes[places], chunk.lines[places]
+        for place, kind, code, line in zip(*(column.tolist() for column in columns), strict=True):
+            if kind == CALL and len(frames) < self._limit:
+                frames.append((events[code].label, line))
+            elif kind == RETURN and frames and frames[-1][0] == events[code].label:
+                frames.pop()
+            else:
+                return int(place)
+        return None
+
+
+def _unpaired(
+    opens: NDArray[np.bool_], codes: NDArray[np.int32], events: list[Event]
+) -> NDArray[np.bool_]:
+    """Which of these calls and returns are not closed or opened among them, with the same label."""
+    # A call has the level of its return, and the brackets of one level open and close in turn.
+    levels = np.cumsum(np.where(opens, 1, -1)) - opens
+    levels -= levels.min()
+    order = levels.astype(np.min_scalar_type(levels.max())).argsort(kind="stable")
+    numbers, labels = dict[str, int](), np.bincount(codes)
+    for code in labels.nonzero()[0].tolist():
+        labels[code] = numbers.setdefault(events[code].label, code)
+    levels, labels = levels[order], labels[codes[order]]
+    (pairs,) = (
+        opens[order[:-1]] & (levels[:-1] == levels[1:]) & (labels[:-1] == labels[1:])
+    ).nonzero()
+    left = np.ones(len(opens), np.bool_)
+    left[order[pairs]] = left[order[pairs + 1]] = False
+    return left
 
 
 class Derived:
@@ -111,11 +237,21 @@ class Derived:
 
     def of(self, function: Callable[[Any], object], items: Sequence[Any]) -> NDArray[Any]:
         """The values. The function is the same each time. There may be spare room after them."""
+        return self.in_bulk(partial(_each, function), items)
+
+    def in_bulk(
+        self, function: Callable[[Sequence[Any]], ArrayLike], items: Sequence[Any]
+    ) -> NDArray[Any]:
+        """The same, from a function that is given all the new entries at once."""
         if items is not self._items:
             self._items, self._size = items, 0
         if (size := len(items)) > self._size:
             if size > len(self._values):
                 self._values = np.resize(self._values, 2 * size)
-            self._values[self._size : size] = [*map(function, items[self._size : size])]
+            self._values[self._size : size] = function(items[self._size : size])
             self._size = size
         return self._values
+
+
+def _each(function: Callable[[Any], object], items: Sequence[Any]) -> list[Any]:
+    return [*map(function, items)]

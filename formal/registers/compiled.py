@@ -1,16 +1,19 @@
 """The canonicalizer in native code, over integer arrays or over chunks of events."""
 
-from collections.abc import Iterable, Iterator
-from itertools import count, filterfalse
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, count, filterfalse
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from onps.automata.errors import InputError, LimitError
-from onps.formal.events import Event, EventKind
+from onps.formal.events import Event
 from onps.formal.registers import kernel
 from onps.formal.registers.canonicalizer import bad_return, place
-from onps.formal.registers.chunks import Chunk, Derived, Vocabulary, pack
+from onps.formal.registers.chunks import Chunk, Derived, Nesting, Vocabulary, pack
 from onps.formal.registers.kernel import CALL, NAME, PINNED_NAME, RETURN, SYMBOL
 from onps.formal.registers.step import check_slots
 from onps.formal.registers.symbols import CanonicalSymbol, Code
@@ -36,12 +39,7 @@ CODES = tuple(Code)
 """The code that each number in the output stands for."""
 
 _POLICIES = {"lru": kernel.LRU, "fifo": kernel.FIFO, "first": kernel.FIRST, "scoped": kernel.SCOPED}
-_KINDS = {
-    EventKind.CALL: CALL,
-    EventKind.RETURN: RETURN,
-    EventKind.SYMBOL: SYMBOL,
-    EventKind.NAME: NAME,
-}
+_TYPE, _LABEL = attrgetter("type"), attrgetter("label")
 
 
 class CompiledCanonicalizer:
@@ -158,8 +156,9 @@ class ChunkCanonicalizer:
         self._registers = CompiledCanonicalizer(slots, policy)
         self._registers.feed(np.full(depth, CALL, np.int8), np.zeros(depth, np.int32))
         self._vocabulary: Vocabulary | None = None
-        self._names: dict[tuple[str, str], int] = {}
-        self._kinds, self._labels = Derived(np.int8), Derived()
+        self._names = defaultdict[str, dict[str, int]](dict)
+        """By type and spelling."""
+        self._labels = Derived()
 
     def feed(self, chunk: Chunk) -> tuple[NDArray[np.int8], NDArray[np.int16]]:
         """Each event's code, as an index into `CODES`, and its slot or -1."""
@@ -167,22 +166,18 @@ class ChunkCanonicalizer:
             # Forget the names that cannot come back, and reuse their numbers.
             held = self._registers.recoverable
             self._vocabulary, self._free = chunk.vocabulary, filterfalse(held.__contains__, count())
-            self._names = {name: number for name, number in self._names.items() if number in held}
-        events = chunk.vocabulary.events
-        kinds, labels = self._kinds.of(event_kind, events), self._labels.of(self._label, events)
-        return self._registers.feed(kinds.take(chunk.codes), labels.take(chunk.codes))
+            self._names, known = defaultdict(dict), self._names
+            for type, names in known.items():
+                for label in compress(names, map(held.__contains__, names.values())):
+                    self._names[type][label] = names[label]
+        kinds = chunk.vocabulary.kinds(chunk.codes)
+        labels = self._labels.in_bulk(self._numbers, chunk.vocabulary.events).take(chunk.codes)
+        return self._registers.feed(kinds, labels * (kinds >= NAME))
 
-    def _label(self, event: Event) -> int:
-        if event.kind != EventKind.NAME:
-            return 0
-        if (name := (event.type, event.label)) not in self._names:
-            self._names[name] = next(self._free)
-        return self._names[name]
-
-
-def event_kind(event: Event) -> int:
-    """The kind of an event, as `feed` takes it."""
-    return PINNED_NAME if event.pin and event.kind == EventKind.NAME else _KINDS[event.kind]
+    def _numbers(self, events: Sequence[Event]) -> NDArray[np.int32]:
+        """The number of each one's type and label. Only those of names are used."""
+        tables = map(self._names.__getitem__, map(_TYPE, events))
+        return np.fromiter(map(dict.setdefault, tables, map(_LABEL, events), self._free), np.int32)
 
 
 def canonicalize(
@@ -194,7 +189,12 @@ def canonicalize(
     >>> print(*canonicalize([name(who, "person") for who in ("Maya", "Ravi", "Maya")], 8))
     new0:person new1:person eq0:person
     """
-    return _trace(ChunkCanonicalizer(slots, policy), pack(_matched(events, source)))
+
+    def refusal(event: Event, opened: Event | None) -> InputError:
+        return bad_return(event.label, opened and opened.label, place(source, event.line))
+
+    chunks = Nesting(refusal, math.inf).checked(pack(iter(events)))
+    return _trace(ChunkCanonicalizer(slots, policy), chunks)
 
 
 def _trace(registers: ChunkCanonicalizer, chunks: Iterator[Chunk]) -> Iterator[CanonicalSymbol]:
@@ -206,16 +206,6 @@ def _trace(registers: ChunkCanonicalizer, chunks: Iterator[Chunk]) -> Iterator[C
                 yield CanonicalSymbol(CODES[code], label=event.label)
             else:
                 yield CanonicalSymbol(CODES[code], slot, event.type, event.attributes, event.pin)
-
-
-def _matched(events: Iterable[Event], source: str) -> Iterator[Event]:
-    frames: list[str] = []
-    for event in events:
-        if (kind := _KINDS[event.kind]) == CALL:
-            frames.append(event.label)
-        elif kind == RETURN and (opened := frames.pop() if frames else None) != event.label:
-            raise bad_return(event.label, opened, place(source, event.line))
-        yield event
 
 
 def _integers(given: ArrayLike, dtype: type[np.integer], what: str) -> NDArray[np.integer]:

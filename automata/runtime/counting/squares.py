@@ -8,10 +8,8 @@ from functools import partial
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
+from onps.automata.runtime.jit import intrinsic
 from onps.automata.runtime.pointers import first_item
 
 SIDE = 4
@@ -22,11 +20,13 @@ _LANES = ir.VectorType(ir.IntType(32), 2 * SIDE)
 _FUSED = ("contract",)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def multiply_squares(
     typing: Any, out: Any, to: Any, left: Any, a: Any, right: Any, b: Any, add: Any
 ) -> Any:
     """The matrix at `out[to]` is set to, or increased by, that at `left[a]` times `right[b]`."""
+    from numba import types
+    from numba.core import cgutils
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         def places(array: int, kind: Any) -> list[Any]:
