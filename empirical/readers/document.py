@@ -54,6 +54,8 @@ class Document:
         self.name = source.path if name is None else name
         self.notes = {} if notes is None else notes
         """What its reader has to report beside the events, such as counts of repaired spans."""
+        self.later: Mapping[str, int] = {}
+        """What the job that takes it has counted."""
 
     @classmethod
     def from_events(
@@ -87,7 +89,10 @@ class Document:
         return not (self._chunks is None or isinstance(self._chunks, list))
 
     def keep(self) -> "Document":
-        """This document, held in memory at 12 bytes an event. It then pickles."""
+        """This document, held in memory at 12 bytes an event, and with JSON's or XML's values.
+
+        It then pickles.
+        """
         self._chunks = list(self.chunks())
         return self
 
@@ -99,7 +104,11 @@ class Document:
                 tick(len(chunk.codes))
                 yield chunk
 
-        return Document(chunks(), self, line=self.line, name=self.name, notes=self.notes)
+        return self.with_chunks(chunks())
+
+    def with_chunks(self, chunks: Iterable[Chunk]) -> "Document":
+        """A document of this one's name and format, with other events."""
+        return Document(chunks, self, line=self.line, name=self.name, notes=self.notes)
 
     def __repr__(self) -> str:
         return f"<{self.format} document {self.name}>"
@@ -119,7 +128,7 @@ class Format:
     """Other formats' extensions, under which a folder's files are taken if this one is named."""
 
 
-def with_room(stack: NDArray[np.int32], depth: int, limit: int) -> NDArray[np.int32]:
+def with_room(stack: NDArray[Any], depth: int, limit: int) -> NDArray[Any]:
     """A kernel's stack, grown to hold this depth. It stops at the limit, so full means too deep."""
     room = min(depth, limit)
     return stack if room <= len(stack) else np.resize(stack, min(2 * room, limit))
@@ -129,17 +138,22 @@ def too_deep(source: Source, line: int) -> Exception:
     return source.limit(line, f"nested deeper than the limit of {MAX_DEPTH:,} frames")
 
 
+def unmatched(source: Source, call: Event | None, event: Event) -> InputError:
+    """The error for a return that is not that of the open frame's call, if there is one."""
+    if call is None:
+        return source.error(event.line, f"the return {event.label!r} has no open frame")
+    since = f" from line {call.line}" if call.line else ""
+    cause = f"the return {event.label!r} does not match the call {call.label!r}{since}"
+    return source.error(event.line, cause)
+
+
 def nested(chunks: Iterable[Chunk], source: Source) -> Iterator[Chunk]:
     """The chunks of a document, which must be well matched."""
 
     def refusal(event: Event, frame: Event | None) -> Exception:
         if event.kind == EventKind.CALL:
             return too_deep(source, event.line)
-        if frame is None:
-            return source.error(event.line, f"the return {event.label!r} has no open frame")
-        since = f" from line {frame.line}" if frame.line else ""
-        cause = f"the return {event.label!r} does not match the call {frame.label!r}{since}"
-        return source.error(event.line, cause)
+        return unmatched(source, frame, event)
 
     nesting = Nesting(refusal, MAX_DEPTH)
     yield from nesting.checked(chunks)
