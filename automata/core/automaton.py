@@ -19,6 +19,8 @@ class Automaton(ABC):
 
     alphabet: Alphabet
     semiring: Semiring
+    room = 1 << 16
+    """How many moves a cache of them may hold, if they are made on demand."""
 
     @abstractmethod
     def starts(self) -> Iterable[tuple[Label, Weight]]:
