@@ -24,6 +24,8 @@ from onps.automata.prediction.admission import is_signed
 from onps.automata.prediction.arcs import arc_grammar
 from onps.automata.prediction.grammar import rule_weight
 from onps.automata.prediction.signed.approximate import float_total
+from onps.automata.prediction.signed.deterministic import deterministic_form
+from onps.automata.prediction.signed.distribution import SignedDistribution
 from onps.automata.prediction.stochastic import frame_endings
 from onps.automata.prediction.total import mass
 from onps.automata.prediction.wide import wide, wide_arithmetic
@@ -63,7 +65,8 @@ def distance(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> 
 
     L2 comes from the masses of three products. KL is computed when each word has at most one run
     in each machine (Cortes, Mohri, Rastogi and Riley, 2008), is 0 for equivalent machines, and is
-    infinite if `right` gives no weight to a word of `left`.
+    infinite if `right` gives no weight to a word of `left`. A signed machine stands for its
+    deterministic form, if it has a small one.
 
     >>> from onps.automata import Alphabet
     >>> def geometric(p):
@@ -151,11 +154,13 @@ def _float_l2(left: Machine, right: Machine, budget: int) -> _Answer:
 
 
 def _kl(left: Machine, right: Machine, are_widened: tuple[bool, bool], budget: int) -> _Answer:
+    left, right = _unsigned(left, budget), _unsigned(right, budget)
     named = {"first": left, "second": right}
     logs = []
     for (which, machine), is_widened in zip(named.items(), are_widened, strict=True):
         if not machine.is_positive:
-            return _unless_equal(left, right, budget, f"the {which} machine has negative weights")
+            cause = f"the {which} machine has negative weights, and no positive form was found"
+            return _unless_equal(left, right, budget, cause)
         if (total := mass(machine, budget=budget)).diverges or not total.value:
             cause = "diverges" if total.diverges else "is 0"
             if is_widened and total.diverges:
@@ -178,6 +183,14 @@ def _kl(left: Machine, right: Machine, are_widened: tuple[bool, bool], budget: i
         cause = "the first machine is critical: its expected length is infinite"
         return _unless_equal(left, right, budget, cause)
     return max(0.0, ratio - logs[0] + logs[1]), None
+
+
+def _unsigned(machine: Machine, budget: int) -> Machine:
+    """The same weights of words with no negative arc, where that is found."""
+    if is_signed(machine):
+        with suppress(InputError, LimitError):  # a negative word, or too many states
+            return deterministic_form(SignedDistribution(machine, budget)) or machine
+    return machine
 
 
 def _unless_equal(left: Machine, right: Machine, budget: int, cause: str) -> _Answer:

@@ -2,14 +2,15 @@
 
 import math
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.core.machine import Machine, takes_machines
-from onps.automata.errors import LimitError
 from onps.automata.measures.uses import Uses
-from onps.automata.prediction.admission import grammar_of_words
+from onps.automata.prediction.admission import grammar_of_words, is_signed
+from onps.automata.prediction.signed.deterministic import deterministic_form
+from onps.automata.prediction.signed.distribution import SignedDistribution
+from onps.automata.prediction.signed.moments import symbol_counts
 from onps.automata.prediction.wide import wide_arithmetic
 
 
@@ -21,17 +22,21 @@ class Expectations:
     counts: dict[str, float]
     """The expected number of each symbol of the alphabet."""
     entropy: float | None
-    """Of the runs, in nats: that of the words if each has one run, and otherwise more. It is None
-    only for a fitted model that is too large to expand within the budget."""
+    """Of the runs, in nats: that of the words if each has one run, and otherwise more. A signed
+    machine has that of its words if it has a small deterministic form, and otherwise None."""
+    approximate: bool = False
+    """True for signed floats, whose mass is found in floats."""
 
     def __repr__(self) -> str:
         entropy = "" if self.entropy is None else f", entropy {self.entropy:.6g} nats"
-        return f"<Expectations: length {self.length:.6g}{entropy}>"
+        return (
+            f"<Expectations: length {self.length:.6g}{entropy}{', approximate' * self.approximate}>"
+        )
 
 
 @takes_machines
 def expect(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Expectations:
-    """The expected length, number of each symbol and entropy, for non-negative weights.
+    """The expected length, number of each symbol and entropy, if no word is negative.
 
     >>> from onps.automata import dyck
     >>> expect(dyck(1, symbol_weights={"c1": "3/16"})).counts
@@ -39,6 +44,13 @@ def expect(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Expectations:
     >>> expect(dyck(1, symbol_weights={"c1": "1/4"})).length
     inf
     """
+    if is_signed(machine):
+        signed = SignedDistribution(machine, budget)
+        signed.finite_total()  # or it is no distribution
+        if (positive := deterministic_form(signed)) is None:
+            counts = symbol_counts(signed)
+            return Expectations(math.fsum(counts.values()), counts, None, signed.approximate)
+        machine = positive
     uses = Uses(grammar_of_words(machine, budget), budget)
     places = defaultdict(list)
     for head, own in enumerate(uses.grammar.rules):
@@ -47,10 +59,7 @@ def expect(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Expectations:
                 places[symbol].append((head, position))
     totals = uses.totals(places)
     counts = {symbol: float(totals.get(symbol, 0)) for symbol in machine.alphabet.symbols}
-    entropy = None
-    with suppress(LimitError):
-        entropy = _entropy(uses)
-    return Expectations(math.fsum(counts.values()), counts, entropy)
+    return Expectations(math.fsum(counts.values()), counts, _entropy(uses))
 
 
 def _entropy(uses: Uses) -> float:

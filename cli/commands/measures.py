@@ -74,11 +74,13 @@ def expect(
     found = onps.expect(onps.load(machine, machine_format, semiring), budget=budget)
     if json:
         counts = {symbol: _finite(count) for symbol, count in found.counts.items()}
-        emit({"length": _finite(found.length), "counts": counts, "entropy": _finite(found.entropy)})
+        length, entropy = _finite(found.length), _finite(found.entropy)
+        label = {"approximate": True} if found.approximate else {}
+        emit({"length": length, "counts": counts, "entropy": entropy, **label})
         return
-    say(f"length: {found.length:.12g}")
+    say(f"length: {found.length:.12g}{' (approximate)' * found.approximate}")
     if found.entropy is None:
-        say("entropy: not computed, as the model is too large to expand within the budget")
+        say("entropy: not computed, as the weights are signed and no deterministic form was found")
     else:
         say(f"entropy of runs: {found.entropy:.12g} nats")
     rows = sorted(found.counts.items(), key=lambda row: -row[1])

@@ -153,7 +153,7 @@ def shape(
 
 @helper
 def _field(fields: Fields, outer: int, inner: int) -> int:
-    if outer == UNNAMED or inner == UNNAMED:  # noqa: SIM109
+    if outer == UNNAMED or inner == UNNAMED:
         return FREE
     return find(fields.buckets, fields.keys, outer, inner)
 

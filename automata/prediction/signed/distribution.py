@@ -71,14 +71,14 @@ class SignedDistribution:
                 raise negative_word(self.machine, self.negative_word or ())
 
     @cached_property
-    def _basis(self) -> ContextBasis:
+    def basis(self) -> ContextBasis:
         return context_basis(self.machine, self.matrices, self.budget)
 
     @property
     def _is_zero(self) -> bool:
         if not self.machine.states:
             return True
-        return not (self.approximate or self.machine.is_wfa or self._basis.words)
+        return not (self.approximate or self.machine.is_wfa or self.basis.words)
 
     @cached_property
     def _total(self) -> Total | None:
@@ -88,7 +88,7 @@ class SignedDistribution:
             return Total(fmpq_mat([[*map(to_flint, row)] for row in total.tolist()]), False)
         if self.machine.is_wfa:
             return wfa_total(self.matrices, self.budget)
-        return vpa_total(self.matrices, self._basis, self.budget)
+        return vpa_total(self.matrices, self.basis, self.budget)
 
     def mass(self) -> tuple[fmpq, bool] | None:
         """The mass and whether that is its exact value, or None if it diverges."""
@@ -106,13 +106,17 @@ class SignedDistribution:
             )
         return value, self._total.is_exact
 
-    def prefixes(self) -> SignedPrefixes:
-        """Cursors whose totals are the weights of all the words that begin with a prefix."""
+    def finite_total(self) -> Total:
+        """X = Σ M(w), of a machine whose mass must be finite and positive."""
         if self._is_zero:
             raise InputError("every word weighs 0, so there is no distribution over words")
         if self.mass() is None or self._total is None:
             raise InputError(_DIVERGES)
-        return SignedPrefixes(self.machine, self.matrices, [self._total.matrix])
+        return self._total
+
+    def prefixes(self) -> SignedPrefixes:
+        """Cursors whose totals are the weights of all the words that begin with a prefix."""
+        return SignedPrefixes(self.machine, self.matrices, [self.finite_total().matrix])
 
     def support(self) -> SignedPrefixes | None:
         """Cursors whose totals are right only in being zero or not, or None if all are zero.
@@ -125,7 +129,7 @@ class SignedDistribution:
         if self.machine.is_wfa:
             total = (identity(size) + self.matrices.internal) ** size
         else:
-            total = sum(self._basis.words, fmpq_mat(size, size))
+            total = sum(self.basis.words, fmpq_mat(size, size))
         return SignedPrefixes(self.machine, self.matrices, [total])
 
     def of_length(self, length: int) -> SignedPrefixes:

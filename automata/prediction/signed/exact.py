@@ -89,7 +89,7 @@ def context_basis(machine: Machine, matrices: ExactMatrices, budget: Budget) -> 
     for k, row in enumerate(rows):
         for (i, j), x in row.items():
             contexts[i * size + j, k] = x
-    block = _flat(words) * contexts
+    block = flat(words) * contexts
     if not (chosen := _pivots(block.transpose())):
         return ContextBasis([], contexts)
     columns = _pivots(block)
@@ -99,7 +99,7 @@ def context_basis(machine: Machine, matrices: ExactMatrices, budget: Budget) -> 
     )
 
 
-def _flat(matrices: Sequence[Any]) -> Any:
+def flat(matrices: Sequence[Any]) -> Any:
     """A row for each matrix."""
     return type(matrices[0])([matrix.entries() for matrix in matrices])
 
@@ -113,14 +113,14 @@ def _part(matrix: fmpq_mat, rows: Sequence[int], columns: Sequence[int]) -> fmpq
     return fmpq_mat([[matrix[i, j] for j in columns] for i in rows])
 
 
-class _Equations:
+class SumEquations:
     """P(x) = 1 + (A + Φ(x)) x on row vectors of coordinates, in fractions or in balls."""
 
     def __init__(self, matrices: ExactMatrices, basis: ContextBasis, kind: type) -> None:
         self.kind, self.size = kind, matrices.size
         self.words = [kind(word) for word in basis.words]
         self.nests = [kind(matrices.nest(word)) for word in basis.words]
-        self.flat_words, self.flat_nests = _flat(self.words), _flat(self.nests)
+        self.flat_words, self.flat_nests = flat(self.words), flat(self.nests)
         self.coordinates, self.internal = kind(basis.coordinates), kind(matrices.internal)
         self.unit = kind(identity(len(self.words)))
 
@@ -134,13 +134,13 @@ class _Equations:
         total = self.matrix(x)
         letters = self.internal + self.kind(size, size, (x * self.flat_nests).entries())
         slopes = [letters * w + n * total for w, n in zip(self.words, self.nests, strict=True)]
-        image = _flat([self.words[0] + letters * total]) * self.coordinates
-        return image - x, _flat(slopes) * self.coordinates
+        image = flat([self.words[0] + letters * total]) * self.coordinates
+        return image - x, flat(slopes) * self.coordinates
 
 
 def vpa_total(matrices: ExactMatrices, basis: ContextBasis, budget: Budget) -> Total | None:
     """A matrix that acts as X does in every context, or None if the sum diverges."""
-    exact, x = _Equations(matrices, basis, fmpq_mat), fmpq_mat(1, len(basis.words))
+    exact, x = SumEquations(matrices, basis, fmpq_mat), fmpq_mat(1, len(basis.words))
     for _ in range(_SHORT):
         residual, slope = exact.linearise(x, budget)
         if radius_sign(slope, budget) >= 0:
@@ -152,7 +152,7 @@ def vpa_total(matrices: ExactMatrices, basis: ContextBasis, budget: Budget) -> T
         x += (exact.unit - slope).transpose().solve(residual.transpose()).transpose()
     for precision in _PRECISIONS:
         with ctx.workprec(precision), suppress(Imprecise):
-            return _newton(exact, _Equations(matrices, basis, arb_mat), arb_mat(x), budget)
+            return _newton(exact, SumEquations(matrices, basis, arb_mat), arb_mat(x), budget)
     raise UndecidedError(
         f"the mass of this signed machine is not settled by {MAX_PRECISION:,} bits of precision, "
         "nor by a search for a rational solution; it may lie at the very point where it begins "
@@ -160,7 +160,7 @@ def vpa_total(matrices: ExactMatrices, basis: ContextBasis, budget: Budget) -> T
     )
 
 
-def _newton(exact: _Equations, balls: _Equations, x: arb_mat, budget: Budget) -> Total | None:
+def _newton(exact: SumEquations, balls: SumEquations, x: arb_mat, budget: Budget) -> Total | None:
     lipschitz = 2 * norm(balls.coordinates) * norm(balls.flat_nests) * norm(balls.flat_words)
     for count in range(1, ctx.prec):
         residual, slope = balls.linearise(x, budget)
@@ -192,7 +192,7 @@ def _newton(exact: _Equations, balls: _Equations, x: arb_mat, budget: Budget) ->
     raise Imprecise
 
 
-def _solution_near(exact: _Equations, x: arb_mat, reach: arb, budget: Budget) -> fmpq_mat | None:
+def _solution_near(exact: SumEquations, x: arb_mat, reach: arb, budget: Budget) -> fmpq_mat | None:
     """The simplest fractions near x, if they solve the equations with ρ(P′) ≤ 1.
 
     So near to an iterate they lie in the cone, where only the least solution does both.

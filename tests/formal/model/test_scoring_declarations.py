@@ -1,6 +1,7 @@
 """`score` on declarations of any size, and the refusals of what needs every state."""
 
 import math
+import random
 import zlib
 from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
@@ -10,6 +11,7 @@ from hypothesis import given, settings, strategies as st
 
 import onps
 from onps import ONPS, InputError, LimitError, Step
+from onps.automata.runtime import jit
 from onps.automata.runtime.on_demand import OnDemandRunner
 from onps.formal.events import call, name, return_
 from onps.formal.model import LazyONPS, Run
@@ -40,6 +42,25 @@ def test_the_runner_on_demand_is_the_compiled_one(word):
         assert (ours.death, ours.depth) == (theirs.death, theirs.depth)
     assert ours.signed_log_weight == pytest.approx(theirs.signed_log_weight)
     assert runner.log_weights([[], word]) == pytest.approx(COMPILED.log_weights([[], word]))
+
+
+@pytest.mark.parametrize("capacity", [1, 200, 1 << 21])
+def test_a_deep_word_outlasts_the_table_of_known_moves(capacity, monkeypatch):
+    monkeypatch.setattr(jit, "_allowance", 0)
+    model = declare(2, lambda *both: Step(signed(*both).weight or 1))
+    draw, depth, history = random.Random(0), 0, []
+    for bias in [0.7] * 400 + [0.3] * 400:
+        opens = not depth or draw.random() < bias
+        history += [name(draw.choice("abc"), "t"), call("f") if opens else return_("f")]
+        depth += 1 if opens else -1
+    readings = [*map(Run(model).step, history + [return_("f")] * depth)]
+    word, weights = [str(x.symbol) for x in readings], [x.weight for x in readings]
+    runner = OnDemandRunner(LazyONPS(model, capacity))
+    for size in (70, len(word)):
+        stream = runner.stream()
+        found = [x for at in range(0, len(word), size) for x in stream.feed(word[at : at + size])]
+        assert found == pytest.approx([-math.log(abs(weight)) for weight in weights])
+        assert stream.signed_log_weight[0] == (1 if math.prod(weights) > 0 else -1)
 
 
 @pytest.mark.parametrize("policy", POLICIES)
