@@ -186,7 +186,7 @@ def _follow(
             registers[_ARCS] += move != ENTER
             for column in range(len(trie.row) - 1, -1, -1):
                 trie.row[column], node = trie.keys[node] & SECOND, trie.keys[node] >> SHIFT
-            is_read = move == READ or move == CALL or move == SORTED
+            is_read = move == READ or move == CALL or move == SORTED  # noqa: SIM109
             trie.target[arc] = _shifted(trie, registers, symbol, False) if is_read else state
             if move == CALL or move == ENTER:  # noqa: SIM109
                 trie.child[arc] = _shifted(trie, registers, symbol, True)

@@ -153,7 +153,7 @@ def shape(
 
 @helper
 def _field(fields: Fields, outer: int, inner: int) -> int:
-    if outer == UNNAMED or inner == UNNAMED:
+    if outer == UNNAMED or inner == UNNAMED:  # noqa: SIM109
         return FREE
     return find(fields.buckets, fields.keys, outer, inner)
 

@@ -6,6 +6,7 @@ X = P(X), that of X solves the linear system δ = P′(δ) + (∂P / ∂t)(X).
 
 import math
 
+import numpy as np
 from flint import fmpq, fmpq_mat
 
 from onps.automata.algebra.reduction import reduce
@@ -62,8 +63,9 @@ def _entries(size: int, budget: Budget) -> ContextBasis:
 
 def _power_sum(row: fmpq_mat, matrix: fmpq_mat, column: fmpq_mat, budget: Budget) -> fmpq | None:
     """Σ row · matrixᵏ · column, or None if it diverges. It is the mass of a WFA of one symbol."""
-    initial, final = ([*map(exact_number, each.entries())] for each in (row, column))
-    steps = {"a": [[*map(exact_number, each)] for each in matrix.tolist()]}
+    fractions = np.vectorize(exact_number, [object])
+    initial, final = fractions(row.entries()), fractions(column.entries())
+    steps = {"a": fractions(matrix.tolist())}
     machine = reduce(Machine.from_matrices(initial, final, steps), budget=budget.limit).machine
     if not machine.states:
         return fmpq(0)

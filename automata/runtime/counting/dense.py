@@ -157,7 +157,7 @@ def _product(
 
 
 @helper
-def _at(index: int) -> Any:
+def _at(index: Any) -> Any:
     """An index that Numba need not test for being negative, so that loops over it vectorise."""
     return np.uint64(index)
 
