@@ -36,6 +36,10 @@ def passes_packed(model: onps.ONPS, chunks: list) -> bool:
     return passes(model, Document(chunks, Source("<trace>", "events")))
 
 
+def weight_in_file(model: onps.ONPS, path: Path) -> object:
+    return model.weight(next(iter(onps.read(path))))
+
+
 def as_line(event: Event) -> str:
     more = {key: value for key in ("type", "pin", "attributes") if (value := getattr(event, key))}
     return json.dumps({event.kind: event.label, **more}) + "\n"
@@ -57,7 +61,10 @@ def run() -> Iterator[Row]:
             path.write_text("".join(map(as_line, trace)), "utf-8")
             agree(passes(model, path), title)
             ours = best_time(partial(passes, model, path), repeats=3)
-        yield Row(f"{title}: the same, from a file", ours, "the online run on the list", theirs)
+            reading = best_time(partial(weight_in_file, model, path), repeats=1)
+        note = f"on the file it takes {1e3 * reading:.0f} ms"
+        work = f"{title}: the same, from a file"
+        yield Row(work, ours, "the online run on the list", theirs, note=note)
         if slots := MANY_SLOTS.get(title):
             large = replace(model, slots=slots)
             agree(passes(large, trace) and large.weight(trace) and not large.lazy.compiled, title)

@@ -10,7 +10,7 @@ from onps.automata.errors import InputError, errors_in
 from onps.empirical.readers.document import Chunk, Document, Vocabulary, nested
 from onps.empirical.readers.source import Source
 from onps.formal.events import Event, EventKind
-from onps.formal.registers.chunks import make_event, pack
+from onps.formal.registers.chunks import Fields, event_of, pack
 
 
 class _Line(msgspec.Struct, forbid_unknown_fields=True, gc=False):
@@ -24,7 +24,6 @@ class _Line(msgspec.Struct, forbid_unknown_fields=True, gc=False):
 
 
 _DECODER = msgspec.json.Decoder(_Line)
-_NAME = EventKind.NAME
 
 
 def read_events(source: Source) -> Iterator[Document]:
@@ -66,18 +65,18 @@ def _good_events(
             if text.strip():
                 with errors_in(source.place(line)):
                     (event,) = _events([text])
-                yield make_event((*event[:5], line))
+                yield event_of(event)._replace(line=line)
         except InputError:
             if not source.skip_bad_lines:
                 raise
             notes["bad_lines"] += 1
 
 
-def _events(texts: list[str]) -> list[Event]:
+def _events(texts: list[str]) -> list[Fields]:
     """Most new lines are names, so those are made with no call of a Python function."""
     try:
         return [
-            make_event((_NAME, entry.name, entry.type, entry.pin, entry.attributes, 0))
+            ("name", entry.name, entry.type, entry.pin, entry.attributes)
             if entry.name is not None
             and entry.type is not None
             and entry.call is entry.return_ is entry.symbol is None

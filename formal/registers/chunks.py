@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import islice, repeat
-from operator import add, attrgetter, itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -28,17 +28,22 @@ _NUMBERS = {
     EventKind.SYMBOL: SYMBOL,
     EventKind.NAME: NAME,
 }
-_KEY, _LINE, _LABEL = itemgetter(slice(5)), attrgetter("line"), attrgetter("label")
+_KEY, _LINE, _LABEL = itemgetter(slice(5)), attrgetter("line"), itemgetter(1)
 _NAME = EventKind.NAME
 _MANY_BRACKETS = 256  # fewer are quicker to match one at a time
 
-make_event: Callable[[tuple[Any, ...]], Event] = partial(tuple.__new__, Event)
-"""The event with these six fields. Unlike `Event` itself, it runs no bytecode."""
+Fields = tuple[Any, ...]
+"""An event, or its first five fields, where the kind may be a plain string. The garbage collector
+stops following a tuple of plain values, and a file of new names makes a great many."""
 
 
-def event_kind(event: Event) -> int:
-    """The kind of an event, as the compiled canonicalizer takes it."""
-    return PINNED_NAME if event.pin and event.kind == _NAME else _NUMBERS[event.kind]
+def event_of(fields: Fields) -> Event:
+    return fields if isinstance(fields, Event) else Event(EventKind(fields[0]), *fields[1:])
+
+
+def event_kinds(events: Iterable[Fields]) -> list[int]:
+    """The kind of each, as the compiled canonicalizer takes it."""
+    return [PINNED_NAME if e[3] and e[0] == _NAME else _NUMBERS[e[0]] for e in events]
 
 
 class Vocabulary(dict[Any, int]):
@@ -49,14 +54,15 @@ class Vocabulary(dict[Any, int]):
     """
 
     def __init__(self) -> None:
-        self.events: list[Event] = []
+        self.fields: list[Fields] = []
+        """The `events`, for a reader that needs no more than their fields."""
         self.symbols: list[str] = []
         """Each event as a machine's symbol. A name has the one that it gets with no registers."""
         self.has_names = False
         self.entries: list[Any] = []
         """By code, a key that gives the same event and symbol in any vocabulary."""
         self.is_ascii = True
-        self._kinds = bytearray()
+        self._kinds, self._events = bytearray(), list[Event]()
 
     def __missing__(self, key: Any) -> int:
         if isinstance(key, str):
@@ -64,17 +70,17 @@ class Vocabulary(dict[Any, int]):
             is_spelled = len(key) > 1 and key[0] == PREFIXES[kind]
             event = Event(_KINDS[kind], unquote(key[1:]) if is_spelled else key)
         else:
-            symbol = _symbol(event := Event(*key))
+            (symbol,) = _symbols([event := event_of(key)])
         self.has_names |= event.kind == _NAME
         self.is_ascii &= symbol.isascii() and event.label.isascii()
         self.entries.append(key)
         self.symbols.append(symbol)
-        self.events.append(event)
-        self._kinds.append(event_kind(event))
+        self.fields.append(event)
+        self._kinds.extend(event_kinds([event]))
         return self.setdefault(key, len(self))
 
     def number(
-        self, keys: Iterable[Any], read: Callable[[list[Any]], list[Event]]
+        self, keys: Iterable[Any], read: Callable[[list[Any]], list[Fields]] = list
     ) -> NDArray[np.int32]:
         """The codes of many keys of any sort. `read` gives the events of those that are new.
 
@@ -82,24 +88,28 @@ class Vocabulary(dict[Any, int]):
         """
         # A key's default is the size just before it is looked up, which is the next code.
         codes = np.fromiter(map(self.setdefault, keys, map(len, repeat(self))), np.int32)
-        if count := len(self) - len(self.events):
+        if count := len(self) - len(self.fields):
             events = read([*islice(reversed(self), count)][::-1])
-            symbols = [  # Most are names, for which no Python function is called.
-                _overflow(e.type, e.attributes, e.pin) if e.kind is _NAME else _symbol(e)
-                for e in events
-            ]
-            kinds = bytes(map(event_kind, events))
+            symbols, kinds = _symbols(events), bytes(event_kinds(events))
             self.has_names |= NAME in kinds or PINNED_NAME in kinds
             self.is_ascii &= "".join({*symbols}).isascii()
             self.is_ascii &= "".join(map(_LABEL, events)).isascii()
             self.entries += events
             self.symbols += symbols
-            self.events += events
+            self.fields += events
             self._kinds += kinds
         return codes
 
+    @property
+    def events(self) -> list[Event]:
+        """By code. They are made when they are first asked for, and it is always the same list."""
+        if (size := len(self._events)) < len(self.fields):
+            made = [*map(event_of, self.fields[size:])]
+            self._events[size : size + len(made)] = made  # another thread may have made them too
+        return self._events
+
     def kinds(self, codes: NDArray[np.int32]) -> NDArray[np.int8]:
-        """The `event_kind` of each code."""
+        """The `event_kinds` of these codes."""
         return np.frombuffer(self._kinds, np.int8).take(codes)
 
     @property
@@ -107,10 +117,11 @@ class Vocabulary(dict[Any, int]):
         return len(self) > VOCABULARY_SIZE
 
 
-def _symbol(event: Event) -> str:
-    if event.kind == _NAME:
-        return _overflow(event.type, event.attributes, event.pin)
-    return _PREFIXES[event.kind] + escape(event.label)
+def _symbols(events: Iterable[Fields]) -> list[str]:
+    return [
+        _overflow(e[2], e[4], e[3]) if e[0] == _NAME else _PREFIXES[e[0]] + escape(e[1])
+        for e in events
+    ]
 
 
 @lru_cache
@@ -149,16 +160,12 @@ def pack(events: Iterator[Event]) -> Iterator[Chunk]:
         vocabulary = Vocabulary() if vocabulary.is_full else vocabulary
         if any(map(_LINE, batch)):
             lines = np.fromiter(map(_LINE, batch), np.int64, len(batch))
-            codes = vocabulary.number(map(_KEY, batch), _with_no_line)
+            codes = vocabulary.number(map(_KEY, batch))
         else:  # the events are their own keys, so no object is made
-            codes, lines = vocabulary.number(batch, list), np.zeros(len(batch), np.int64)
+            codes, lines = vocabulary.number(batch), np.zeros(len(batch), np.int64)
         yield Chunk(codes, lines, vocabulary)
     if failure:
         raise failure
-
-
-def _with_no_line(keys: list[tuple[Any, ...]]) -> list[Event]:
-    return [*map(make_event, map(add, keys, repeat((0,))))]
 
 
 class Nesting:
@@ -191,7 +198,7 @@ class Nesting:
 
     def _follow(self, chunk: Chunk) -> int | None:
         """The position of the first event at fault."""
-        frames, events = self._frames, chunk.vocabulary.events
+        frames, events = self._frames, chunk.vocabulary.fields
         kinds = chunk.vocabulary.kinds(chunk.codes)
         (places,) = (kinds < SYMBOL).nonzero()
         if _MANY_BRACKETS <= len(places) <= self._limit - len(frames):
@@ -199,8 +206,8 @@ class Nesting:
         columns = places, kinds[places], chunk.codes[places], chunk.lines[places]
         for place, kind, code, line in zip(*(column.tolist() for column in columns), strict=True):
             if kind == CALL and len(frames) < self._limit:
-                frames.append((events[code].label, line))
-            elif kind == RETURN and frames and frames[-1][0] == events[code].label:
+                frames.append((_LABEL(events[code]), line))
+            elif kind == RETURN and frames and frames[-1][0] == _LABEL(events[code]):
                 frames.pop()
             else:
                 return int(place)
@@ -208,7 +215,7 @@ class Nesting:
 
 
 def _unpaired(
-    opens: NDArray[np.bool_], codes: NDArray[np.int32], events: list[Event]
+    opens: NDArray[np.bool_], codes: NDArray[np.int32], events: list[Fields]
 ) -> NDArray[np.bool_]:
     """Which of these calls and returns are not closed or opened among them, with the same label."""
     # A call has the level of its return, and the brackets of one level open and close in turn.
@@ -217,7 +224,7 @@ def _unpaired(
     order = levels.astype(np.min_scalar_type(levels.max())).argsort(kind="stable")
     numbers, labels = dict[str, int](), np.bincount(codes)
     for code in labels.nonzero()[0].tolist():
-        labels[code] = numbers.setdefault(events[code].label, code)
+        labels[code] = numbers.setdefault(_LABEL(events[code]), code)
     levels, labels = levels[order], labels[codes[order]]
     (pairs,) = (
         opens[order[:-1]] & (levels[:-1] == levels[1:]) & (labels[:-1] == labels[1:])

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, count, filterfalse
-from operator import attrgetter
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,7 +13,7 @@ from onps.automata.errors import InputError, LimitError
 from onps.formal.events import Event
 from onps.formal.registers import kernel
 from onps.formal.registers.canonicalizer import bad_return, place
-from onps.formal.registers.chunks import Chunk, Derived, Nesting, Vocabulary, pack
+from onps.formal.registers.chunks import Chunk, Derived, Fields, Nesting, Vocabulary, pack
 from onps.formal.registers.kernel import CALL, NAME, PINNED_NAME, RETURN, SYMBOL
 from onps.formal.registers.step import check_slots
 from onps.formal.registers.symbols import CanonicalSymbol, Code
@@ -39,7 +39,7 @@ CODES = tuple(Code)
 """The code that each number in the output stands for."""
 
 _POLICIES = {"lru": kernel.LRU, "fifo": kernel.FIFO, "first": kernel.FIRST, "scoped": kernel.SCOPED}
-_TYPE, _LABEL = attrgetter("type"), attrgetter("label")
+_TYPE, _LABEL = (itemgetter(Event._fields.index(field)) for field in ("type", "label"))
 
 
 class CompiledCanonicalizer:
@@ -171,10 +171,10 @@ class ChunkCanonicalizer:
                 for label in compress(names, map(held.__contains__, names.values())):
                     self._names[type][label] = names[label]
         kinds = chunk.vocabulary.kinds(chunk.codes)
-        labels = self._labels.in_bulk(self._numbers, chunk.vocabulary.events).take(chunk.codes)
+        labels = self._labels.in_bulk(self._numbers, chunk.vocabulary.fields).take(chunk.codes)
         return self._registers.feed(kinds, labels * (kinds >= NAME))
 
-    def _numbers(self, events: Sequence[Event]) -> NDArray[np.int32]:
+    def _numbers(self, events: Sequence[Fields]) -> NDArray[np.int32]:
         """The number of each one's type and label. Only those of names are used."""
         tables = map(self._names.__getitem__, map(_TYPE, events))
         return np.fromiter(map(dict.setdefault, tables, map(_LABEL, events), self._free), np.int32)

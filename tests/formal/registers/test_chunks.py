@@ -65,8 +65,9 @@ def test_nesting_stops_at_the_first_fault(history, data, size, limit):
 @given(HISTORIES)
 def test_a_vocabulary_is_the_same_filled_in_bulk(history):
     bulk, single = Vocabulary(), Vocabulary()
-    codes = bulk.number(history, list)
+    codes = bulk.number(history)
     assert codes.tolist() == [single[event] for event in history]
+    assert bulk.events == single.events == [*dict.fromkeys(history)]
     assert vars(bulk) == vars(single)
 
 

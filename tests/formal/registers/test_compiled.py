@@ -38,7 +38,7 @@ def test_the_twin_gives_the_trace_of_the_step(policy, packed, history, size, chu
 def test_the_twin_has_the_state_of_the_step_across_a_pickle(policy, history, size, cut):
     plain, numbers = Canonicalizer(size, policy), {}
     expected = [plain.step(event)[:2] for event in history]
-    kinds = np.array([chunks.event_kind(event) for event in history], np.int8)
+    kinds = np.array(chunks.event_kinds(history), np.int8)
     keys = [numbers.setdefault((event.type, event.label), len(numbers)) for event in history]
     labels = np.array(keys, np.int32) * 900  # so that the table of names must grow
     twin = CompiledCanonicalizer(size, policy)
