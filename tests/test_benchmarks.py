@@ -1,14 +1,20 @@
-"""The peers and the planted faults that the document model is measured by."""
+"""The benchmarks' peers, their planted faults, and what they cover."""
 
 import gzip
 import importlib
+import inspect
 import json
 import random
+import re
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+import onps
 
 
 @pytest.fixture
@@ -108,3 +114,13 @@ def test_detectors_are_compared_at_equal_false_alarms(load):
     faults, clean, faulty = load("suites.faults"), np.array([1, 3, 2]), np.array([2, 2.5, 3, 4])
     assert [faults.percent_above(clean, faulty, n) for n in range(4)] == [25, 75, 100, 100]
     assert faults.auc(clean, faulty) == pytest.approx(9 / 12)
+
+
+def test_every_command_and_top_level_function_is_timed(load):
+    suite = load("suites.commands")
+    timed = set(re.findall(r"\w+", " ".join(job.text for job in suite.SMALL)))
+    functions = {name for name in onps.__all__ if inspect.isfunction(getattr(onps, name))}
+    usage = subprocess.check_output([sys.executable, "-P", "-c", suite.ONPS, "--help"], text=True)
+    commands = set(re.findall(r"^  (\w+)  ", usage, re.MULTILINE))
+    assert {"fit", "check"} <= commands
+    assert (functions | commands) - timed == set()

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
-from onps.automata.formats.epsilons import fold_epsilons
+from onps.automata.formats.epsilons import fold_costs, fold_epsilons
 from onps.automata.formats.foreign import as_symbols
 from onps.automata.formats.labels import SILENT, interpret
 from onps.automata.weights import BOOLEAN, FLOAT, LOG, RATIONAL, TROPICAL, Semiring, Weight
@@ -86,7 +86,10 @@ def to_machine(acceptor: Acceptor, semiring: str | None, how: Interpretation = U
     alphabet, moves = _moves(replace(acceptor, arcs=arcs, final=final), read, how.is_literal)
     ends = {state: read(cost) for state, cost in final.items()}
     has_epsilons = any(move[1] is None for move in moves)
-    initial, moves = fold_epsilons(acceptor.start, moves, ends, ring)
+    if has_epsilons and semiring == "tropical":
+        initial, moves = fold_costs(acceptor.start, moves, ends)
+    else:
+        initial, moves = fold_epsilons(acceptor.start, moves, ends, ring)
     machine = Machine(alphabet, initial, ends, moves, weights=ring)
     if ring is LOG:
         costs = *machine.initial.values(), *machine.final.values(), *machine.transitions.weights

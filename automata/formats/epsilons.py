@@ -30,32 +30,6 @@ def fold_epsilons(
     start: int | None, moves: list[tuple[Any, ...]], final: Iterable[int], ring: Semiring
 ) -> tuple[_Closure, list[tuple[Any, ...]]]:
     """The initial weights and the moves, once those whose symbol is None are gone."""
-    if ring is TROPICAL and any(move[1] is None for move in moves):
-        # Integers add and compare many times faster than fractions.
-        costs = {id(move[3]): move[3] for move in moves}
-        unit = 1
-        for denominator in {cost.denominator for cost in costs.values()}:
-            unit = min(math.lcm(unit, denominator), _FINEST) if unit < _FINEST else unit
-        if unit < _FINEST:
-            whole = {key: x.numerator * (unit // x.denominator) for key, x in costs.items()}
-            moves = [(p, a, q, whole[id(cost)], top) for p, a, q, cost, top in moves]
-            initial, moves = _fold(start, moves, final, _WholeCosts())
-            exact = cache(lambda cost: Fraction(cost, unit))
-            initial = {state: exact(cost) for state, cost in initial.items()}
-            return initial, [(p, a, q, exact(cost), top) for p, a, q, cost, top in moves]
-    return _fold(start, moves, final, ring)
-
-
-class _WholeCosts(Tropical):
-    """Finite costs, as multiples of a common unit."""
-
-    one = 0  # type: ignore[assignment]
-    add, multiply = map(staticmethod, (min, operator.add))  # type: ignore[assignment]
-
-
-def _fold(
-    start: int | None, moves: list[tuple[Any, ...]], final: Iterable[int], ring: Semiring
-) -> tuple[_Closure, list[tuple[Any, ...]]]:
     spoken = [move for move in moves if move[1] is not None]
     limit = max(DEFAULT_BUDGET, MAX_FOLDING_GROWTH * len(moves))
     meter = Budget(limit, "removing the epsilon arcs", "arcs")
@@ -71,6 +45,29 @@ def _fold(
         meter.spend(len(closure))
         folded += [(source, symbol, q, ring.multiply(weight, w), top) for q, w in closure.items()]
     return {} if start is None else closures.get(start, {start: ring.one}), folded
+
+
+def fold_costs(
+    start: int | None, moves: list[tuple[Any, ...]], final: Iterable[int]
+) -> tuple[_Closure, list[tuple[Any, ...]]]:
+    """The same for finite tropical costs, in integers, which are far faster than fractions."""
+    costs, unit = {id(move[3]): move[3] for move in moves}, 1
+    for denominator in {cost.denominator for cost in costs.values()}:
+        if (unit := math.lcm(unit, denominator)) > _FINEST:
+            return fold_epsilons(start, moves, final, TROPICAL)
+    whole = {key: cost.numerator * (unit // cost.denominator) for key, cost in costs.items()}
+    moves = [(p, a, q, whole[id(cost)], top) for p, a, q, cost, top in moves]
+    initial, moves = fold_epsilons(start, moves, final, _WholeCosts())
+    exact = cache(lambda cost: Fraction(cost, unit))
+    initial = {state: exact(cost) for state, cost in initial.items()}
+    return initial, [(p, a, q, exact(cost), top) for p, a, q, cost, top in moves]
+
+
+class _WholeCosts(Tropical):
+    """Finite costs, as multiples of a common unit."""
+
+    one = 0  # type: ignore[assignment]
+    add, multiply = map(staticmethod, (min, operator.add))  # type: ignore[assignment]
 
 
 def _closures(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from onps.automata.runtime.batch import Codes, Floats
+from onps.automata.runtime.general.engine import larger_capacity
 from onps.automata.runtime.jit import Kernel
 from onps.automata.runtime.stream import Stream
 from onps.automata.runtime.table import PackedTable, TableEngine
@@ -61,7 +62,7 @@ class TableStream(Stream):
             )
             done += read
             if is_full:
-                self._stack = np.append(self._stack, np.zeros(len(self._stack) + 256, np.uint32))
+                self._stack = np.resize(self._stack, larger_capacity(len(self._stack)))
         if done and not self.position:
             surprisals[0] -= table.logs[table.start]
         return done

@@ -135,7 +135,7 @@ def _equivalence(alphabet: Alphabet, size: int, with_peer: bool = False) -> Iter
         yield Row(work, ours, "all-pairs span closure on FLINT", theirs, target=10)
     else:
         yield Row(work, ours)
-    yield Row("checking that certificate", checking)
+    yield Row("checking that certificate", checking, "its search", ours, target=1 / 3)
 
 
 def run() -> Iterator[Row]:

@@ -124,6 +124,7 @@ SMALL = [
     Job("orbits -B 3"),
     Job("verify 6.5"),
     Job("memory held-out --model product --seeds 1"),
+    Job("study split study stories gum --format conllu --per-group 1"),
     Job("save(load('sums.dot'), 'saved.json')"),
     Job("draw(load('tomita.dot'), 'tomita.svg')"),
     Job("repeat(nest('(', option(word('ab') @ one_of('cd')), ')'), 1, 3)"),

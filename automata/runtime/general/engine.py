@@ -77,10 +77,15 @@ def _arrays(capacity: int) -> tuple[Floats, Any]:
     return np.empty((capacity, 8)), np.empty((capacity, 3), np.int32)
 
 
-def _grown(cells: Workspace) -> Workspace:
-    if len(cells.tags) >= MAX_CELLS:
+def larger_capacity(capacity: int) -> int:
+    """The next size of a stack that has filled up."""
+    if capacity >= MAX_CELLS:
         raise LimitError(f"the open frames hold more than the limit of {MAX_CELLS:,} weights")
-    numbers, tags = _arrays(min(4 * len(cells.tags), MAX_CELLS))
+    return min(max(4 * capacity, 256), MAX_CELLS)
+
+
+def _grown(cells: Workspace) -> Workspace:
+    numbers, tags = _arrays(larger_capacity(len(cells.tags)))
     top = cells.marks[TOP]
     numbers[:top], tags[:top] = cells.numbers[:top], cells.tags[:top]
     return cells._replace(numbers=numbers, tags=tags)

@@ -89,7 +89,10 @@ def test_fast_engines_agree_with_the_general_one(kind, alphabet, states, fan_out
     general = np.zeros(len(batch), np.int8), np.zeros(len(batch))
     runner.general.evaluate(batch, np.arange(len(batch)), *general)
     for word in np.flatnonzero(~np.isnan(fast[1])):
-        assert (fast[0][word], fast[1][word]) == promised((general[0][word], general[1][word]))
+        expected = general[0][word], general[1][word]
+        if np.isnan(expected[1]):  # the signed engine settles words that the general one cannot
+            expected = runner.replay.signed_log(batch.word(word), 0)
+        assert (fast[0][word], fast[1][word]) == promised(expected)
 
 
 @pytest.mark.parametrize(("kind", "alphabet", "states", "fan_out"), SHAPES)
