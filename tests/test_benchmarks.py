@@ -118,7 +118,7 @@ def test_detectors_are_compared_at_equal_false_alarms(load):
 
 def test_every_command_and_top_level_function_is_timed(load):
     suite = load("suites.commands")
-    timed = set(re.findall(r"\w+", " ".join(job.text for job in suite.SMALL)))
+    timed = set(re.findall(r"\w+", " ".join(job.text for job in suite.SMALL + suite.LARGE)))
     functions = {name for name in onps.__all__ if inspect.isfunction(getattr(onps, name))}
     usage = subprocess.check_output([sys.executable, "-P", "-c", suite.ONPS, "--help"], text=True)
     commands = set(re.findall(r"^  (\w+)  ", usage, re.MULTILINE))

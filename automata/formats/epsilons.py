@@ -6,7 +6,6 @@ words arcs. Sending each arc to every state of its target's closure takes arcs Ã
 """
 
 import math
-import operator
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import cache
@@ -67,7 +66,9 @@ class _WholeCosts(Tropical):
     """Finite costs, as multiples of a common unit."""
 
     one = 0  # type: ignore[assignment]
-    add, multiply = map(staticmethod, (min, operator.add))  # type: ignore[assignment]
+
+    def multiply(self, left: int, right: int) -> int:
+        return left + right
 
 
 def _closures(

@@ -6,6 +6,7 @@ beside its floor: a process that imports NumPy and parses the same files with th
 A floor leaves out the mathematics, so no row can reach it; it shows what reading does not explain.
 A check aims at three times the search that wrote its certificate. A refusal is a job that the
 default budget stops, with status 3. The inputs are in the folder that `ONPS_SHARED` names.
+`onps study run` trains neural models, and is left out.
 
 | name | is |
 |---|---|
@@ -124,7 +125,6 @@ SMALL = [
     Job("orbits -B 3"),
     Job("verify 6.5"),
     Job("memory held-out --model product --seeds 1"),
-    Job("study split study stories gum --format conllu --per-group 1"),
     Job("save(load('sums.dot'), 'saved.json')"),
     Job("draw(load('tomita.dot'), 'tomita.svg')"),
     Job("repeat(nest('(', option(word('ab') @ one_of('cd')), ')'), 1, 3)"),
@@ -174,6 +174,7 @@ LARGE = [
     Job("run jats.dtd plos"),
     Job("canon gum"),
     Job("profile gum"),
+    Job("study split study stories gum --format conllu --per-group 1"),
     Job("dyck 2 --depth 14 -o cut.json"),
     Job("convert wotw.att --semiring tropical -o wotw.json", _COMPILE),
     Job("convert jats.dtd -o jats-machine.json"),
@@ -259,6 +260,7 @@ def _seconds(command: list[str], folder: Path, status: int = 0) -> float:
     environment = os.environ | caches | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONUNBUFFERED": ""}
     times: list[float] = []
     while len(times) < 3 and sum(times) < 1:
+        shutil.rmtree(folder / "study", ignore_errors=True)  # since a split is made only once
         cached, start = _cached_files(), time.perf_counter()
         done = subprocess.run(
             command, cwd=folder, env=environment, capture_output=True, check=False

@@ -100,7 +100,7 @@ def _weigh(matrices: _Matrices, codes: Any, room: Any) -> tuple[float, float, in
     for position in range(-1, len(codes) + 1):
         code = matrices.start if position < 0 else matrices.end
         if 0 <= position < len(codes):
-            code = np.int64(codes[position])
+            code = int(codes[position])
         at = 2 * size * code
         multiply(room, (other,), room, (vector,), matrices.entries, at, shape)
         multiply_rows(room, size, room, 0, matrices.entries, at, width, shape)
