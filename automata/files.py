@@ -113,6 +113,11 @@ def decode(data: bytes, path: PathLike) -> str:
         raise InputError(f"{path}:{line}: {NOT_UTF8}") from None
 
 
+def with_line_feeds(text: str) -> str:
+    """The text with a line feed for each line end of Windows, or of the old Mac OS."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def write_atomically(path: PathLike, content: str | bytes) -> None:
     """Write a file so that it holds either all of the new content or what it held before."""
     write_together({os.fspath(path): content})

@@ -58,6 +58,7 @@ class Schema:
                 if (prefix := bound_prefix(name)) is not None and attribute.default is not None:
                     uris[prefix].add(attribute.default)
                     self._bindings[element][prefix] = attribute.default
+        self._as_dict = cache(dict[str, str])
         self._scoped = {prefix for prefix in uris if not prefix or len(uris[prefix]) > 1}
         self._everywhere = KNOWN_PREFIXES | {p: min(uris[p]) for p in uris.keys() - self._scoped}
         for name, _, uri in (binding.partition("=") for binding in given):
@@ -70,7 +71,7 @@ class Schema:
         return frozenset((dict(outer) | own).items()) if own else outer
 
     def namespace(self, prefix: str, scope: Scope) -> str | None:
-        return dict(scope).get(prefix, self._everywhere.get(prefix))
+        return self._as_dict(scope).get(prefix, self._everywhere.get(prefix))
 
     def label(self, name: str, scope: Scope, *, is_attribute: bool = False) -> str:
         """`name`, or `{namespace}name`. An attribute without a prefix has no namespace."""

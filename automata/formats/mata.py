@@ -4,10 +4,11 @@ A label of bits becomes one symbol, with its variables in order and no spaces: `
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError, LimitError, at
+from onps.automata.files import with_line_feeds
 from onps.automata.formats.foreign import as_symbols
 from onps.automata.words import Alphabet
 
@@ -27,6 +28,7 @@ def read_mata(text: str) -> Machine:
     >>> read_mata("@NFA-bits\\n%Initial p\\n%Final q\\np (!a2 & a1) q").alphabet.symbols
     ('a1&!a2',)
     """
+    text = with_line_feeds(text)
     if text.count("\n") > MAX_MATA_LINES:
         raise LimitError(f"the file has more than the limit of {MAX_MATA_LINES:,} lines")
     lines = _lines(text)
@@ -40,6 +42,8 @@ def read_mata(text: str) -> Machine:
     moves = []
     for number, line in lines:
         parts = _TOKEN.findall(line) if '"' in line else line.split()
+        if "#" in line:
+            parts = _before_comment(parts)
         if parts[0][0] not in "%@":
             if len(parts) < 3 or (len(parts) > 3 and not has_bits):
                 raise at(number, 1, "a transition is a state, a symbol and a state")
@@ -65,10 +69,7 @@ def read_mata(text: str) -> Machine:
     states = dict.fromkeys(listed["%States-enum"])
     states |= dict.fromkeys(q for sets in marked.values() for _, names in sets for q in names)
     states |= dict.fromkeys(q for source, _, target in moves for q in (source, target))
-    initial, final = (
-        {q for negated, names in sets for q in (states.keys() - names if negated else names)}
-        for sets in marked.values()
-    )
+    initial, final = (_union(sets, states) for sets in marked.values())
     return Machine(
         Alphabet(internals=sorted(set(symbols.values()))),
         initial,
@@ -82,7 +83,7 @@ def read_mata(text: str) -> Machine:
 def _lines(text: str) -> Iterator[tuple[int, str]]:
     """The lines that say something, with their numbers. A backslash joins a line to the next."""
     held: list[str] = []
-    for number, line in enumerate([*text.splitlines(), ""], 1):
+    for number, line in enumerate([*map(str.rstrip, text.split("\n")), ""], 1):
         if line.endswith("\\"):
             held.append(line[:-1])
             continue
@@ -90,6 +91,12 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
         if whole.lstrip()[:1] not in ("", "#"):
             yield number - len(held), whole
         held.clear()
+
+
+def _before_comment(parts: list[str]) -> list[str]:
+    """A token that starts with `#` starts a comment, unless it is a transition's symbol."""
+    first = 1 if parts[0][0] in "%@" else 2
+    return parts[: next((i for i in range(first, len(parts)) if parts[i][0] == "#"), None)]
 
 
 def _unquote(token: str) -> str:
@@ -103,12 +110,18 @@ def _states(number: int, formula: str) -> tuple[bool, list[str]]:
     if len(tokens) == 1 and tokens[0] in _TRUTH:
         return _TRUTH[tokens[0]], []
     names = [token for token in tokens if token not in "!&|"]
-    if "!" not in tokens and "&" not in tokens:
-        return False, [*map(_unquote, names)]
+    is_negated = "!" in tokens or "&" in tokens
     all_but = [part for name in names for part in ("&", "!", name)][1:]
-    if tokens != all_but:
+    if (is_negated and tokens != all_but) or _TRUTH.keys() & names:
         raise at(number, 1, "states are given as `p q`, `p | q` or `!p & !q`")
-    return True, [*map(_unquote, names)]
+    return is_negated, [*map(_unquote, names)]
+
+
+def _union(sets: list[tuple[bool, list[str]]], states: Collection[str]) -> set[str]:
+    """The states that any of these lines means."""
+    named = {q for is_negated, names in sets if not is_negated for q in names}
+    left_out = [set(names) for is_negated, names in sets if is_negated]
+    return named | (set(states) - set.intersection(*left_out)) if left_out else named
 
 
 def _conjunctions(places: dict[str, tuple[int, int]]) -> dict[str, str]:

@@ -14,6 +14,7 @@ from onps.automata.core.automaton import Move
 from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
 from onps.automata.errors import LimitError, at_offset
+from onps.automata.files import with_line_feeds
 from onps.automata.words import Alphabet, Kind, spell
 
 MAX_TIMBUK_RULES = 1_000_000
@@ -41,7 +42,7 @@ def read_timbuk(text: str) -> Machine:
     """
     if text.count("->") > MAX_TIMBUK_RULES:
         raise LimitError(f"the file has more than the limit of {MAX_TIMBUK_RULES:,} rules")
-    text = _COMMENT.sub(lambda comment: " " * len(comment[0]), text)
+    text = _COMMENT.sub(lambda comment: " " * len(comment[0]), with_line_feeds(text))
     sections, position = _declarations(text)
     arities = sections["Ops"]
     rules = list(_rules(text, position, arities, sections["States"]))

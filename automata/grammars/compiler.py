@@ -44,7 +44,7 @@ def grammar(
     """
     if not isinstance(text, str):
         raise InputError(f"grammar takes text, not {type(text).__name__}; `load` reads a file")
-    rules = parse(text)
+    rules = parse(text, budget)
     rules.trees |= trees
     ring = semiring(weights or rules.semiring or "rational")
     return machine_of(rules, ring, budget).written_as(text + "\n\n%trees" * trees)

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError, LimitError, at_offset
+from onps.automata.files import with_line_feeds
 from onps.automata.weights import Semiring, semiring
 
 MAX_GRAMMAR_LENGTH = 1 << 24
@@ -21,6 +23,7 @@ _TOKEN = re.compile(
     |(?P<other>.)""",
     re.VERBOSE,
 )
+_ITEMS = {"name", "terminal", "(", "*", "+", "?"}
 _UNCLOSED = {"'": "this quote", '"': "this quote", "[": "this weight"}
 
 
@@ -62,12 +65,14 @@ class Productions:
         return at_offset(self.text, token.offset, cause)
 
 
-def parse(text: str) -> Productions:
+def parse(text: str, budget: int = DEFAULT_BUDGET) -> Productions:
+    """The rules. Each item becomes an edge, so too many are refused before they take memory."""
     if len(text) > MAX_GRAMMAR_LENGTH:
         raise LimitError(f"the grammar is past the limit of {MAX_GRAMMAR_LENGTH:,} characters")
-    rules = Productions(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    rules = Productions(with_line_feeds(text.removeprefix("\ufeff")))
     choice: list[Alternative] | None = None
-    for first, *rest in _statements(rules):
+    meter = Budget(max(budget, DEFAULT_BUDGET), "the grammar")
+    for first, *rest in _statements(rules, meter):
         if first.kind in ("directive", "declaration"):
             _direct(rules, first, rest)
         elif first.kind == "|" and choice is not None:
@@ -86,7 +91,7 @@ def parse(text: str) -> Productions:
     return rules
 
 
-def _statements(rules: Productions) -> Iterator[list[Lexeme]]:
+def _statements(rules: Productions, budget: Budget) -> Iterator[list[Lexeme]]:
     """The tokens of each line. One that has an open group goes on to the next."""
     tokens: list[Lexeme] = []
     opened: list[Lexeme] = []
@@ -107,6 +112,8 @@ def _statements(rules: Productions) -> Iterator[list[Lexeme]]:
             opened.pop()
         elif token.kind == "->" and opened:
             break
+        if tokens and (token.kind in _ITEMS or token.kind == tokens[-1].kind == "|"):
+            budget.spend()
         if token.kind != "\n":
             tokens.append(token)
         elif tokens and not opened:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
+from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError, LimitError
 from onps.automata.weights.base import Field, Weight, exact_number
 from onps.automata.weights.expression import VARIABLE, Arithmetic, evaluate
@@ -34,6 +35,9 @@ class RationalFunctions(Field):
         self.parameters = tuple(parameters)
         if not self.parameters:
             raise InputError('symbolic weights need parameters, such as ["t"]')
+        # sympy stores each parameter with an exponent for every other.
+        size = len(self.parameters)
+        Budget(DEFAULT_BUDGET, f"a field of {size:,} parameters", "units").work(size * size)
         for parameter in self.parameters:
             if not re.fullmatch(VARIABLE, parameter) or self.parameters.count(parameter) > 1:
                 raise InputError(f"parameters are distinct identifiers, and {parameter!r} is not")
@@ -53,6 +57,10 @@ class RationalFunctions(Field):
         if isinstance(value, str) or hasattr(value, "as_expr"):
             return evaluate(str(value), self._arithmetic)
         return self._constant(exact_number(value))
+
+    def multiply(self, left: Weight, right: Weight) -> Weight:
+        # sympy would look for a common factor even in a product with one.
+        return right if left is self.one else left if right is self.one else left * right
 
     def is_zero(self, value: Weight) -> bool:
         return not value

@@ -49,7 +49,13 @@ def test_refusals(text, says):
         read_mata(text)
 
 
-def test_the_limit(monkeypatch):
+def test_the_lines_of_a_key_add_up():
+    lines = "%Final !p & !q & !r\n%Final !q & !r & !s\n%Final r\n%Initial p"
+    assert set(read_mata(f"@NFA-explicit\n{lines}\ns a t").final) == set("prst")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r", "\r\n"])
+def test_the_limit(monkeypatch, end):
     monkeypatch.setattr(mata, "MAX_MATA_LINES", 2)
     with pytest.raises(onps.LimitError, match="2 lines"):
-        read_mata("@NFA-explicit\n\n\n")
+        read_mata("@NFA-explicit" + 3 * end)

@@ -190,6 +190,21 @@ def test_limits(monkeypatch):
         grammar("S -> 'a'")
 
 
+@pytest.mark.parametrize("item", ["'a' ", "|", "*", "(U) "])
+def test_too_many_items_are_refused_before_the_rest_is_read(monkeypatch, item):
+    monkeypatch.setattr(notation, "DEFAULT_BUDGET", 20)
+    text = "S -> 'a'\nU -> 'a' " + item * 30
+    assert grammar(text, budget=100).weight("a") == 1
+    with pytest.raises(LimitError, match="the grammar needs more than the budget of 20 "):
+        grammar(text + "$", budget=10)
+
+
+def test_too_many_parameters_are_refused():
+    names = " ".join(f"t{i}" for i in range(100_000))
+    with pytest.raises(LimitError, match="100,000 parameters"):
+        grammar(f"%weights symbolic {names}\nS -> 'a'")
+
+
 ENGLISH = """
 # attachment is ambiguous
 % start S
