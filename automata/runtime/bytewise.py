@@ -94,7 +94,8 @@ class Spellings(NamedTuple):
     @classmethod
     def with_room(cls, strings: int, length: int) -> "Spellings":
         """An empty table, for so many strings of so many bytes in all."""
-        buckets, starts = (np.zeros(n, np.uint32) for n in (2 << strings.bit_length(), strings + 1))
+        buckets = np.zeros(2 << strings.bit_length(), np.uint32)
+        starts = np.zeros(strings + 1, np.uint32)
         words = np.empty(2 * strings + length // 8, np.int64)
         return cls(buckets, starts, words, np.zeros(1, np.int64))
 
@@ -105,6 +106,12 @@ class Spellings(NamedTuple):
     def spelled(self, number: int) -> bytes:
         start, stop = self.starts[number : number + 2].tolist()
         return self.words[start + 1 : stop].tobytes()[: self.words[start]]
+
+    def all_spelled(self) -> list[bytes]:
+        """Every string in order, which is far quicker than asking for each."""
+        *starts, end = self.starts[: self.size[0] + 1].tolist()
+        text, words = self.words[:end].tobytes(), self.words.data
+        return [text[(first := 8 * at + 8) : first + words[at]] for at in starts]
 
 
 @helper

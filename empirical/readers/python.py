@@ -15,6 +15,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
+from onps.automata.runtime.bytewise import Bytes, Spellings, padded
 from onps.empirical.readers import python_scanner as scanner
 from onps.empirical.readers.document import (
     CHUNK_EVENTS,
@@ -64,9 +65,9 @@ class _Module:
     def __iter__(self) -> Iterator[Chunk]:
         registers = self.registers
         for data in _whole_lines(self.source):
-            registers[scanner.POSITION] = 0
+            registers[scanner.POSITION], padded_data = 0, padded(data)
             while registers[scanner.POSITION] < len(data):
-                yield from self._scan(data)
+                yield from self._scan(data, padded_data)
         if registers[scanner.PARTS]:
             raise self._refusal(scanner.BAD_STRING, b"")
         line, blocks = int(registers[scanner.TOKEN_LINE]), registers[scanner.DEPTH]
@@ -77,20 +78,19 @@ class _Module:
             codes = np.full(blocks, self.vocabulary[_FIXED[scanner.BLOCK + 1]], np.int32)
             yield Chunk(codes, np.full(blocks, line + 1, np.int64), self.vocabulary)
 
-    def _scan(self, data: bytes) -> Iterator[Chunk]:
+    def _scan(self, data: bytes, padded_data: Bytes) -> Iterator[Chunk]:
         """The next chunk of these lines. A fault is raised after the events before it."""
-        size = min(len(data) - int(self.registers[scanner.POSITION]), CHUNK_EVENTS)
+        left = len(data) - int(self.registers[scanner.POSITION])
+        size = min(left, CHUNK_EVENTS)
         self._make_room(size)
         marks, lines = np.empty(size, np.int32), np.empty(size, np.int64)
-        spans, buckets = np.empty((size, 2), np.int64), np.zeros(2 << size.bit_length(), np.int32)
+        spellings = Spellings.with_room(size, left)
         state = self.registers, self.frames, self.parts
-        stop, count, spellings = scanner.scan.sized(len(data))(
-            np.frombuffer(data, np.uint8), *state, marks, lines, spans, buckets
-        )
+        stop, count = scanner.scan.sized(len(data))(padded_data, *state, marks, lines, spellings)
         failure = None if stop == scanner.PAUSED else self._refusal(stop, data)
         keys: list[_Key] = [*_FIXED]
-        for start, end in spans[:spellings].tolist():
-            if not (key := _key(text := data[start:end].decode())):
+        for text in map(bytes.decode, spellings.all_spelled()):
+            if not (key := _key(text)):
                 count = int(np.argmax(marks[:count] == len(keys)))
                 cause = f"not Python: {text[:40]!r} is not an identifier"
                 failure = self.source.error(int(lines[count]), cause)

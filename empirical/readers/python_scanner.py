@@ -7,6 +7,7 @@ lines, and its state carries from one call to the next.
 import numpy as np
 from numpy.typing import NDArray
 
+from onps.automata.runtime.bytewise import PADDING, Bytes, Spellings, number_of
 from onps.automata.runtime.jit import Kernel, helper
 from onps.empirical.readers.python_tokens import (
     BACKSLASH,
@@ -24,7 +25,6 @@ from onps.empirical.readers.python_tokens import (
     OPEN,
     STRAY,
     STRING,
-    Bytes,
     margin,
     skip,
     skip_text,
@@ -32,6 +32,8 @@ from onps.empirical.readers.python_tokens import (
 )
 
 Integers = NDArray[np.int64]
+
+_PADDING = len(PADDING)
 
 # What the scanner writes. A frame's return is the mark after its call, and the name, keyword or
 # operator that is numbered k in this call is SPELLED + k.
@@ -59,17 +61,16 @@ def scan(
     parts: Integers,
     marks: NDArray[np.int32],
     lines: Integers,
-    spans: Integers,
-    buckets: NDArray[np.int32],
-) -> tuple[int, int, int]:
-    """Scan to the end of the data, the first fault, or until `marks` or `parts` is full.
+    spellings: Spellings,
+) -> tuple[int, int]:
+    """Scan to the end of the padded data, the first fault, or until `marks` or `parts` is full.
 
-    `spans` gets where each distinct spelling stands, and `buckets` is a hash table of zeros.
-    Returns why it stopped, and the numbers of marks and of spellings.
+    `spellings` gets each distinct name, keyword and operator, and must have room for them.
+    Returns why it stopped, and the number of marks.
     """
     at, line, depth = registers[POSITION], registers[LINE], registers[DEPTH]
-    stop, count, spellings = PAUSED, 0, 0
-    while at < len(data) and count < len(marks) and registers[PARTS] < len(parts):
+    stop, count, length = PAUSED, 0, len(data) - _PADDING
+    while at < length and count < len(marks) and registers[PARTS] < len(parts):
         if registers[PARTS]:
             stop, at, line = _in_string(data, at, line, registers, parts)
             if stop != PAUSED:
@@ -110,8 +111,7 @@ def scan(
         elif kind == STRING:
             mark, parts[0], registers[PARTS] = A_STRING, part, 1
         else:
-            number = _spelling_number(data, at, end, spans, buckets, spellings)
-            mark, spellings = SPELLED + number, max(spellings, number + 1)
+            mark = SPELLED + number_of(spellings, data, at, end)
 
         if 0 <= mark < A_NUMBER and mark % 2:
             if frames[depth, MARK] != mark - 1:
@@ -134,7 +134,7 @@ def scan(
             line, registers[PAST_MARGIN] = line + 1, 0
         at = end
     registers[POSITION], registers[LINE], registers[DEPTH] = at, line, depth
-    return stop, count, spellings
+    return stop, count
 
 
 @helper
@@ -178,25 +178,3 @@ def _in_string(
     elif data[at] == ord(":") and part & KIND == FIELD:
         parts[size - 1], end = string | FORMAT, at + 1
     return PAUSED, end, line
-
-
-@helper
-def _spelling_number(
-    data: Bytes, start: int, end: int, spans: Integers, buckets: NDArray[np.int32], known: int
-) -> int:
-    """The number of the token with these bytes, which is `known` if it is new. The hash is FNV."""
-    digest, size, mask = 0x811C9DC5, end - start, len(buckets) - 1
-    for byte in data[start:end]:
-        digest = (digest ^ byte) * 0x01000193 & 0xFFFFFFFF
-    bucket = (digest ^ digest >> 15) & mask
-    while buckets[bucket]:
-        number = buckets[bucket] - 1
-        first, same = spans[number, 0], 0
-        if spans[number, 1] - first == size:
-            while same < size and data[first + same] == data[start + same]:
-                same += 1
-        if same == size:
-            return int(number)
-        bucket = (bucket + 1) & mask
-    buckets[bucket], spans[known, 0], spans[known, 1] = known + 1, start, end
-    return known

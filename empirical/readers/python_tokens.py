@@ -10,11 +10,9 @@ token goes past one, so they need not look for the end of the data.
 import string
 
 import numpy as np
-from numpy.typing import NDArray
 
+from onps.automata.runtime.bytewise import Bytes
 from onps.automata.runtime.jit import helper
-
-Bytes = NDArray[np.uint8]
 
 # The kinds of token. That of a string is only its prefix and its opening quotes.
 NAME, OPERATOR, NUMBER, STRING, OPEN, CLOSE, NEWLINE, BACKSLASH, STRAY = range(9)
