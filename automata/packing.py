@@ -71,10 +71,10 @@ def find_file(path: Path) -> Path | None:
 
 def joined(blocks: Iterable[bytes]) -> io.BufferedReader:
     """A stream that reads these blocks one after another."""
-    return io.BufferedReader(_Blocks(blocks), _BLOCK_BYTES)
+    return io.BufferedReader(_BlockStream(blocks), _BLOCK_BYTES)
 
 
-class _Blocks(io.RawIOBase):
+class _BlockStream(io.RawIOBase):
     def __init__(self, blocks: Iterable[bytes]) -> None:
         self.blocks = filter(None, blocks)
         self.rest = memoryview(b"")

@@ -19,7 +19,7 @@ ProgramRule = tuple[()] | tuple[str] | tuple[int, int] | tuple[str, int, str]
 _SHOWN = 40  # the longest word that a `repr` spells out
 _SHAPES = {(), (str,), (int, int), (str, int, str)}
 
-_Node = TypeVar("_Node", bound=Hashable)
+_Derived = TypeVar("_Derived", bound=Hashable)
 
 
 @dataclass(frozen=True, init=False)
@@ -71,7 +71,9 @@ class Program:
         return cls(rules)
 
     @classmethod
-    def from_derivation(cls, root: _Node, rule_of: Callable[[_Node], Sequence[Any]]) -> "Program":
+    def from_derivation(
+        cls, root: _Derived, rule_of: Callable[[_Derived], Sequence[Any]]
+    ) -> "Program":
         """The program of the nodes on which `root` depends, which must form no cycle.
 
         `rule_of(node)` is a rule with nodes in place of positions.
@@ -79,7 +81,7 @@ class Program:
         >>> Program.from_derivation(40, lambda n: (n - 1, n - 1) if n else ("x",))
         <Program: 41 rules, 1,099,511,627,776 symbols>
         """
-        positions: dict[_Node, int] = {}
+        positions: dict[_Derived, int] = {}
         rules: list[list[Any]] = []
         pending = [root]
         while pending:

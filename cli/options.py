@@ -30,7 +30,7 @@ CostSemiring = Annotated[
     str | None,
     typer.Option("--semiring", help="How OpenFst's costs are read: log, tropical or boolean."),
 ]
-Output = Annotated[
+OutputPath = Annotated[
     str,
     typer.Option(
         "--output", "-o", metavar="FILE", help="The file to write, or - for standard output."

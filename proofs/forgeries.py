@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-Document = Mapping[str, Any]
+CertificateJson = Mapping[str, Any]
 
 _MANY_BITS = {"times": "1000", "of": [], "given": []}
 
 
-def forgeries(document: Document) -> Iterator[tuple[str, Document]]:
+def forgeries(document: CertificateJson) -> Iterator[tuple[str, CertificateJson]]:
     """Each change in words, with the certificate that the checker must then reject."""
     match document["kind"]:
         case "bundle":
@@ -31,6 +31,6 @@ def forgeries(document: Document) -> Iterator[tuple[str, Document]]:
             yield "bits added to the lesser side", {**document, "claim": raised}
 
 
-def _without_end(machine: Document) -> Document:
+def _without_end(machine: CertificateJson) -> CertificateJson:
     """The machine that gives every word the weight zero."""
     return {**machine, "final": type(machine["final"])()}

@@ -27,7 +27,7 @@ from onps.proofs.solver import Lemma, Lemmas, lemmas_of
 
 __all__ = ["Finding", "Outcome", "Verdict", "verify", "verify_claims"]
 
-Progress = Callable[[int, int], None]
+ProgressCallback = Callable[[int, int], None]
 """Is told how many tasks are done, and how many there are."""
 
 
@@ -105,7 +105,7 @@ class Verdict:
 
 
 @interrupts_outside_z3()
-def verify(*ids: str, workers: int = 1, progress: Progress | None = None) -> list[Verdict]:
+def verify(*ids: str, workers: int = 1, progress: ProgressCallback | None = None) -> list[Verdict]:
     """Run the claims with these ids and those they depend on. With no id, run them all.
 
     Several `workers` are fresh processes, so a script that asks for them needs the usual
@@ -129,7 +129,9 @@ def verify(*ids: str, workers: int = 1, progress: Progress | None = None) -> lis
 
 
 @interrupts_outside_z3()
-def verify_claims(claims: Sequence[Claim], progress: Progress | None = None) -> list[Verdict]:
+def verify_claims(
+    claims: Sequence[Claim], progress: ProgressCallback | None = None
+) -> list[Verdict]:
     """Run any claims in this process. A dependency that is not among them counts as failed."""
     by_id = {claim.id: claim for claim in claims}
     findings = (run_task(claim, task, by_id) for claim in claims for task in tasks_of(claim))
@@ -225,7 +227,7 @@ def _certificates(claim: Claim) -> tuple[Mapping[str, Any], ...]:
 
 
 def _judge(
-    claims: Sequence[Claim], findings: Iterable[Finding], progress: Progress | None
+    claims: Sequence[Claim], findings: Iterable[Finding], progress: ProgressCallback | None
 ) -> list[Verdict]:
     owners = [(claim.id, kind == "mutant") for claim in claims for kind, _ in tasks_of(claim)]
     found: dict[tuple[str, bool], tuple[Finding, ...]] = {}

@@ -120,7 +120,7 @@ def _is_below(value: Term, name: str) -> Term:
     return z3.Or(*parts, value.ctx)
 
 
-Statement = Callable[[Any], Sequent]
+SequentBuilder = Callable[[Any], Sequent]
 """Builds a sequent in the Z3 context that it is given."""
 
 
@@ -138,7 +138,7 @@ class Lemma:
     """
 
     name: str
-    statement: Statement
+    statement: SequentBuilder
     logic: str = "ALL"
     """The SMT-LIB logic. With "QF_NRA", cvc5 uses its complete method for real polynomials."""
     cvc5_options: Mapping[str, str] = field(default_factory=dict)
@@ -221,7 +221,7 @@ def lemmas_of(claim: Claim) -> Iterator[Lemma]:
             yield from check.lemmas
 
 
-def false_lemma(name: str, statement: Statement) -> Mutant:
+def false_lemma(name: str, statement: SequentBuilder) -> Mutant:
     """The mutant that Z3 refutes with a model. Keep quantifiers out: they can give `unknown`."""
     return Mutant(name, Lemma(name, statement).refutation)
 

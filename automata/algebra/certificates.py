@@ -17,11 +17,11 @@ from onps.automata.formats.native import to_document
 from onps.automata.programs import Program
 from onps.automata.weights import BOOLEAN, RationalFunctions, Weight
 
-Json = dict[str, Any]
-_Key = Callable[[Cell], list[Any]]
+JsonObject = dict[str, Any]
+_CellKey = Callable[[Cell], list[Any]]
 
 
-def is_about(certificate: Json, machine: Machine) -> bool:
+def is_about(certificate: JsonObject, machine: Machine) -> bool:
     """Whether a valid certificate holds this very machine: its names, order, weights and field."""
     is_boolean = machine.semiring.is_boolean
     document = _language(machine) if is_boolean else _Writer(machine).machine(machine)
@@ -37,15 +37,15 @@ def is_about(certificate: Json, machine: Machine) -> bool:
     return False
 
 
-def finite_rank(machine: Machine, kind: str, length: int | None, proof: Finite) -> Json:
+def finite_rank(machine: Machine, kind: str, length: int | None, proof: Finite) -> JsonObject:
     writer, exact, depths = _Writer(machine), proof.exact, proof.depths
-    upper: Json = dict.fromkeys(["summaries", "depths", "forward", "backward", "pairing"])
+    upper: JsonObject = dict.fromkeys(["summaries", "depths", "forward", "backward", "pairing"])
 
     def configuration(cell: Cell) -> list[Any]:
         state, stack = (proof.configurations or [])[cell[1]]
         return [0, state, *stack]
 
-    key: _Key = list if proof.configurations is None else configuration
+    key: _CellKey = list if proof.configurations is None else configuration
     if exact is not None:
         if exact.needs_summaries:
             upper["summaries"] = writer.summaries(exact.summaries)
@@ -69,13 +69,13 @@ def finite_rank(machine: Machine, kind: str, length: int | None, proof: Finite) 
     )
 
 
-def infinite_rank(machine: Machine, proof: Infinite) -> Json:
+def infinite_rank(machine: Machine, proof: Infinite) -> JsonObject:
     rules = proof.depths.deep_word(len(machine.states) ** 2)
     witness = _witness(rules, len(rules) - 1, proof.image)
     return _certificate("infinite-rank", machine=_Writer(machine).machine(machine), witness=witness)
 
 
-def equal(machines: tuple[Machine, Machine], summaries: Summaries) -> Json:
+def equal(machines: tuple[Machine, Machine], summaries: Summaries) -> JsonObject:
     writer = _Writer(machines[0])
     documents = list(map(writer.machine, machines))
     return _certificate("equal", machines=documents, summaries=writer.summaries(summaries))
@@ -83,12 +83,12 @@ def equal(machines: tuple[Machine, Machine], summaries: Summaries) -> Json:
 
 def different(
     machines: tuple[Machine, Machine], rules: list[WordRule], word: int, image: Image | None
-) -> Json:
+) -> JsonObject:
     documents = list(map(_Writer(machines[0]).machine, machines))
     return _certificate("different", machines=documents, witness=_witness(rules, word, image))
 
 
-def included(machines: tuple[Machine, Machine], proofs: list[Antichains]) -> Json:
+def included(machines: tuple[Machine, Machine], proofs: list[Antichains]) -> JsonObject:
     """With a second proof, for the other way, the two languages are equal."""
     records = [
         {
@@ -103,12 +103,12 @@ def included(machines: tuple[Machine, Machine], proofs: list[Antichains]) -> Jso
     return _certificate("included", machines=[*map(_language, machines)], antichains=records)
 
 
-def not_included(machines: tuple[Machine, Machine], word: Program) -> Json:
+def not_included(machines: tuple[Machine, Machine], word: Program) -> JsonObject:
     witness = _witness([*word.rules], len(word.rules) - 1, None)
     return _certificate("not-included", machines=[*map(_language, machines)], witness=witness)
 
 
-def _language(machine: Machine) -> Json:
+def _language(machine: Machine) -> JsonObject:
     """A Boolean machine's file, with every weight written."""
     document = to_document(machine.expand().over(BOOLEAN))
     for part in ("initial", "final"):
@@ -118,17 +118,17 @@ def _language(machine: Machine) -> Json:
     return document
 
 
-def _certificate(kind: str, **body: Any) -> Json:
+def _certificate(kind: str, **body: Any) -> JsonObject:
     """Its version is the latest of its machines'."""
     version = max(each["version"] for each in body.get("machines") or [body["machine"]])
     return {"format": checker.FORMAT, "version": version, "kind": kind, **body}
 
 
-def _image(image: Image | None) -> Json | None:
+def _image(image: Image | None) -> JsonObject | None:
     return None if image is None else {"prime": str(image.prime), "point": [*map(str, image.point)]}
 
 
-def _witness(rules: list[WordRule], word: int, image: Image | None) -> Json:
+def _witness(rules: list[WordRule], word: int, image: Image | None) -> JsonObject:
     """The word's first factors stay out of the program: they need a vector and no matrix."""
     factors = []
     while len(rules[word]) == 2:
@@ -139,7 +139,7 @@ def _witness(rules: list[WordRule], word: int, image: Image | None) -> Json:
     return {"image": _image(image), "program": program, "word": [new[k] for k in factors[::-1]]}
 
 
-def _words(found: Hankel, kind: str) -> Json:
+def _words(found: Hankel, kind: str) -> JsonObject:
     """The rows and columns of a block of full rank, each as one step from an earlier one."""
     rules = found.summaries.rules
 
@@ -167,7 +167,7 @@ class _Writer:
         self.scalars = scalars_of(self.field)
         self.random = Random(0)
 
-    def machine(self, machine: Machine) -> Json:
+    def machine(self, machine: Machine) -> JsonObject:
         """A machine file with every weight written, and in the one form that the checker reads."""
         document = to_document(machine)
         for part, vector in (("initial", machine.initial), ("final", machine.final)):
@@ -197,10 +197,10 @@ class _Writer:
             return self.field.format(self.scalars.lower(value))
         return str(value)
 
-    def _vector(self, entries: Entries, key: _Key) -> list[list[Any]]:
+    def _vector(self, entries: Entries, key: _CellKey) -> list[list[Any]]:
         return [[*key(cell), self._whole(value)] for cell, value in entries.items()]
 
-    def span(self, layers: list[tuple[int, Rows]], key: _Key = list) -> list[Json]:
+    def span(self, layers: list[tuple[int, Rows]], key: _CellKey = list) -> list[JsonObject]:
         """Each row begins with its pivot."""
         return [
             {"length": length, "rows": [self._vector({p: r[p]} | r, key) for p, r in rows.items()]}
@@ -208,7 +208,7 @@ class _Writer:
             if rows
         ]
 
-    def summaries(self, summaries: Summaries) -> Json:
+    def summaries(self, summaries: Summaries) -> JsonObject:
         span = self.span(summaries.span.layers, lambda cell: [summaries.rows[cell[0]], cell[1]])
         generators = None
         if summaries.whole and summaries.nests and summaries.span.length is None:

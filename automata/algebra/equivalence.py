@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 from onps.automata.algebra import certificates
-from onps.automata.algebra.inclusion import TWO_KINDS, Proof, WitnessedAnswer, decide_languages
+from onps.automata.algebra.inclusion import TWO_KINDS, Certifier, WitnessedAnswer, decide_languages
 from onps.automata.algebra.matrices import exact_field
 from onps.automata.algebra.scalars import Unlucky, scalars_of
 from onps.automata.algebra.spans import Summaries, first_seen, prune, wants_whole
@@ -80,7 +80,7 @@ def equivalent(
     return by_spans()
 
 
-def _lazily(answer: Callable[[], Equivalence], left: Machine, right: Machine) -> Proof:
+def _lazily(answer: Callable[[], Equivalence], left: Machine, right: Machine) -> Certifier:
     is_mixed = reads_flat(left, right) or reads_flat(right, left)
     return TWO_KINDS if is_mixed else lambda: answer().certificate()
 

@@ -14,7 +14,7 @@ from onps.automata.errors import InputError
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.words import Word, show
 
-Proof = Callable[[], dict[str, Any]] | str
+Certifier = Callable[[], dict[str, Any]] | str
 """Makes a certificate, or is the reason why there is none."""
 
 TWO_KINDS = (
@@ -29,7 +29,7 @@ class WitnessedAnswer:
 
     program: Program | None
     """That word, or None if the answer is yes."""
-    _certificate: Proof = field(compare=False)
+    _certificate: Certifier = field(compare=False)
 
     def __bool__(self) -> bool:
         return self.program is None
@@ -78,7 +78,7 @@ def included(
 
 def decide_languages(
     left: Machine, right: Machine, budget: int, *, both_ways: bool, shortest: bool
-) -> tuple[Program | None, Proof]:
+) -> tuple[Program | None, Certifier]:
     word, searches = compare_languages(left, right, budget, both_ways=both_ways, shortest=shortest)
     if not (left.semiring.is_boolean and right.semiring.is_boolean):
         return word, "that needs Boolean machines, which `convert --weights boolean` writes"

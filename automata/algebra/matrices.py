@@ -15,7 +15,7 @@ from onps.automata.weights import (
 from onps.automata.weights.base import exact_number
 from onps.automata.weights.real import FLINT, to_flint
 
-Block = Sequence[Sequence[Weight]]
+WeightRows = Sequence[Sequence[Weight]]
 
 
 def exact_field(ring: Semiring, question: str) -> Field:
@@ -38,7 +38,7 @@ def _is_in_flint(field: Field) -> bool:
     return isinstance(field, PrimeField) or field.working is FLINT
 
 
-def matrix_rank(entries: Block, field: Field) -> int:
+def matrix_rank(entries: WeightRows, field: Field) -> int:
     """The rank. For symbolic entries it is the generic one, over the rational functions."""
     zeros = (field.zero,) * len(entries[0]) if entries else ()
     rows = [row for row in entries if tuple(row) != zeros]
@@ -51,7 +51,7 @@ def matrix_rank(entries: Block, field: Field) -> int:
     return int(_flint(rows, field).rank())
 
 
-def determinant(entries: Block, field: Field) -> Weight:
+def determinant(entries: WeightRows, field: Field) -> Weight:
     """The determinant of a square matrix."""
     if not entries:
         return field.one
@@ -68,7 +68,7 @@ def determinant(entries: Block, field: Field) -> Weight:
     return field(int(value)) if isinstance(field, PrimeField) else exact_number(value)
 
 
-def _flint(entries: Block, field: Field) -> Any:
+def _flint(entries: WeightRows, field: Field) -> Any:
     if not (prime := field.characteristic):
         return flint.fmpq_mat([[to_flint(x) if x else 0 for x in row] for row in entries])
     integers = [[int(x) for x in row] for row in entries]
@@ -93,7 +93,7 @@ def from_polynomial(polynomial: Any, field: RationalFunctions) -> Weight:
     return field.domain.field(field.domain.field.ring.from_dict(terms))
 
 
-def _polynomial_rows(entries: Block, field: RationalFunctions) -> tuple[list[list[Any]], Any]:
+def _polynomial_rows(entries: WeightRows, field: RationalFunctions) -> tuple[list[list[Any]], Any]:
     """Each row times its least common denominator, and the product of those."""
     rows = []
     one = scale = to_polynomials(field.one, field)[0]
@@ -107,7 +107,7 @@ def _polynomial_rows(entries: Block, field: RationalFunctions) -> tuple[list[lis
     return rows, scale
 
 
-def _bareiss(entries: Block, zero: Any = 0, one: Any = 1) -> tuple[int, Any]:
+def _bareiss(entries: WeightRows, zero: Any = 0, one: Any = 1) -> tuple[int, Any]:
     """The rank and the last pivot, signed: every division is exact (Bareiss 1968)."""
     rows, rank, sign, last = list(entries), 0, 1, one
     while rows and rows[0]:

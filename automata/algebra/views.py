@@ -20,7 +20,7 @@ ZEROS_AN_ENTRY = 64
 
 _FEW_STATES = 400  # up to here exact dense elimination is affordable, however sparse the machine
 
-_Answer = TypeVar("_Answer")
+_Found = TypeVar("_Found")
 
 
 class MatrixView:
@@ -65,7 +65,7 @@ class MatrixView:
         return lambda x: engine.total([engine.under(a, engine.times(x, b)) for a, b in pairs])
 
 
-Layout = Literal["sparse", "dense", "sparse until filled", "filled"]
+Storage = Literal["sparse", "dense", "sparse until filled", "filled"]
 """How a search stores matrices. When "filled", vectors are dense and the machine is sparse."""
 
 
@@ -78,7 +78,7 @@ class SearchView(MatrixView):
         scalars: Scalars,
         budget: Budget,
         image: Image | None,
-        layout: Layout,
+        layout: Storage,
     ) -> None:
         self.scalars, self.image, self.layout = scalars, image, layout
         super().__init__(machine, self._engine(budget, image, exact=False))
@@ -126,11 +126,11 @@ def until_lucky(
     machine: Machine,
     scalars: Scalars,
     budget: Budget,
-    attempt: Callable[[SearchView], _Answer],
+    attempt: Callable[[SearchView], _Found],
     most_entries: int = MAX_DENSE_ENTRIES,
     *,
     of_vectors: bool = False,
-) -> _Answer:
+) -> _Found:
     """Call `attempt` with the machine in one image after another, until it raises no `Unlucky`.
 
     If its spans are all `of_vectors`, a sparse attempt that fills in is made again with arrays.
@@ -138,7 +138,7 @@ def until_lucky(
     size = len(machine.states)
     if is_large := of_vectors and size > _FEW_STATES:
         most_entries = min(most_entries, ZEROS_AN_ENTRY * len(machine.transitions))
-    layout: Layout = "dense" if is_dense(machine, most_entries) else "sparse"
+    layout: Storage = "dense" if is_dense(machine, most_entries) else "sparse"
     if layout == "sparse" and of_vectors and size**2 <= MAX_DENSE_ENTRIES:
         layout = "sparse until filled"
     images = scalars.images()

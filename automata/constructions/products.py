@@ -12,7 +12,7 @@ from onps.automata.weights import Semiring, Weight
 from onps.automata.words import Alphabet
 
 
-class _Product(Construction):
+class _ProductConstruction(Construction):
     def __init__(
         self, left: Automaton, right: Automaton, alphabet: Alphabet, budget: Budget
     ) -> None:
@@ -57,7 +57,7 @@ def product(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> M
     right = as_weights(right, left.semiring, budget)
     left, right = widened(left, right, budget)
     parts = aligned(well_matched_part(left, right), well_matched_part(right, left), budget)
-    return _Product(*parts, Budget(budget, "the product")).build()
+    return _ProductConstruction(*parts, Budget(budget, "the product")).build()
 
 
 def as_weights(machine: Machine, ring: Semiring, budget: int) -> Machine:

@@ -42,8 +42,8 @@ def have_potentials(left: Machine, right: Machine, budget: Budget) -> bool:
     """
     if not (left.initial and right.initial):
         return False
-    for gather in (_Equations.under_any_top, _Equations.under_own_tops):
-        found = _Equations(left, right, budget)
+    for gather in (_PotentialEquations.under_any_top, _PotentialEquations.under_own_tops):
+        found = _PotentialEquations(left, right, budget)
         if gather(found) and found.are_solvable():
             return True
     return False
@@ -64,7 +64,7 @@ def _live_moves(machine: Machine) -> dict[str, dict[str | None, dict[str, Move]]
     return moves
 
 
-class _Equations:
+class _PotentialEquations:
     """What the potentials must meet. An unknown is a pair of states, or of stack symbols.
 
     There are two ways to gather them. Each is false if it meets a pair from which only one machine

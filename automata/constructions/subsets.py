@@ -17,7 +17,7 @@ from onps.automata.core.search import Summary
 from onps.automata.weights import BOOLEAN
 from onps.automata.words import Alphabet, Kind
 
-Saved = tuple[int, str]
+SavedCall = tuple[int, str]
 """A deterministic stack symbol: the number of the set before a call, and the call."""
 
 EMPTY = 0
@@ -31,14 +31,14 @@ class Subsets:
         self._forward = Forward(automaton, BOOLEAN, budget=budget)
         self._budget = budget
         self._sets: Numbering[frozenset[Summary]] = Numbering([frozenset()])
-        self._steps: dict[tuple[int, Saved | None], dict[str, int]] = {}
-        self._calls: dict[Saved, Position[bool] | None] = {}
+        self._steps: dict[tuple[int, SavedCall | None], dict[str, int]] = {}
+        self._calls: dict[SavedCall, Position[bool] | None] = {}
         self.start = self._number(self._forward.start(bool).cells)
 
     def accepts(self, number: int) -> bool:
         return self._forward.total(self._position(number), bool)
 
-    def steps(self, number: int, saved: Saved | None) -> dict[str, int]:
+    def steps(self, number: int, saved: SavedCall | None) -> dict[str, int]:
         """The next set for each return, or with nothing `saved` for each other symbol.
 
         A symbol that is left out leads to the empty set.

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from onps.automata.prediction.grammar import Grammar
     from onps.automata.runtime import Runner
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Decorated = TypeVar("_Decorated", bound=Callable[..., Any])
 _Given = ParamSpec("_Given")
 _Result_co = TypeVar("_Result_co", covariant=True)
 
@@ -383,7 +383,7 @@ class Declaration(ABC):
         """What a public function on machines gives for it, or `NotImplemented`."""
 
 
-def takes_machines(function: _Function) -> _Function:
+def takes_machines(function: _Decorated) -> _Decorated:
     """Makes a public function say what to pass, when a machine argument is something else.
 
     A `Declaration` is first asked to answer for itself.
@@ -406,7 +406,7 @@ def takes_machines(function: _Function) -> _Function:
                 )
         return function(*arguments, **options)
 
-    return cast(_Function, checked)
+    return cast(_Decorated, checked)
 
 
 class _OnEither(Protocol[_Given, _Result_co]):

@@ -40,14 +40,14 @@ class Declarations:
 
 
 def read_declarations(file: str) -> Declarations:
-    reader = _Reader(Path(file).parent)
+    reader = _DeclarationReader(Path(file).parent)
     data = packing.read(file)
     with errors_in(file):
         reader.read(data)
     return reader.found
 
 
-class _Reader:
+class _DeclarationReader:
     def __init__(self, folder: Path) -> None:
         self.folder = Path(os.path.realpath(folder))
         self.found = Declarations()

@@ -39,7 +39,7 @@ class _Order(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     scaling: int = 1
 
 
-class _File(msgspec.Struct, forbid_unknown_fields=True):
+class _ModelFile(msgspec.Struct, forbid_unknown_fields=True):
     format: Literal["onps-model"]
     version: int
     registers: _Registers
@@ -53,7 +53,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 def from_document(document: dict[str, Any]) -> FittedModel:
     """The model that a parsed model file describes."""
-    file = validate(document, _File, VERSION)
+    file = validate(document, _ModelFile, VERSION)
     if file.version < 3 and (later := document.keys() & {"order", "held_out"}):
         raise InputError(f"version {file.version} has no `{min(later)}`; that needs version 3")
     counts: dict[tuple[str, str, str], int] = {}

@@ -31,7 +31,7 @@ class _Transition(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     weight: _Weight | msgspec.UnsetType = msgspec.UNSET
 
 
-class _File(msgspec.Struct, forbid_unknown_fields=True):
+class _MachineFile(msgspec.Struct, forbid_unknown_fields=True):
     format: Literal["onps-machine"]
     version: int
     states: list[str]
@@ -49,7 +49,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 def from_document(document: dict[str, Any]) -> Machine:
     """The machine that a parsed machine file describes."""
-    file = validate(document, _File, VERSION)
+    file = validate(document, _MachineFile, VERSION)
     ring = semiring(file.weights, file.modulus, file.parameters)
     if "modulus" in ring.header and file.modulus is None:
         raise InputError(f"{ring.name} weights need a modulus, such as {ring.header['modulus']!r}")

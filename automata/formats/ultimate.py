@@ -84,7 +84,7 @@ def read_ats(text: str, name: str | None = None) -> Machine:
 
 def definitions(text: str) -> dict[str, dict[str, list[Any]]]:
     """The sections of each automaton that is written out, by name."""
-    reader = _Reader(list(tokens(text)))
+    reader = _ScriptReader(list(tokens(text)))
     found: dict[str, dict[str, list[Any]]] = {}
     while not reader.done():
         kind = reader.take()
@@ -95,7 +95,7 @@ def definitions(text: str) -> dict[str, dict[str, list[Any]]]:
     return found
 
 
-class _Reader:
+class _ScriptReader:
     def __init__(self, items: Sequence[Token]) -> None:
         self._items = items
         self._at = 0
@@ -131,7 +131,7 @@ class _Reader:
         return InputError(f"line {self._items[self._at - 1].line}: {message}")
 
 
-def _sections(reader: _Reader, shapes: Mapping[str, str]) -> dict[str, list[Any]]:
+def _sections(reader: _ScriptReader, shapes: Mapping[str, str]) -> dict[str, list[Any]]:
     sections: dict[str, list[Any]] = {}
     reader.expect("=(")
     while not reader.skip(")"):
@@ -149,7 +149,7 @@ def _sections(reader: _Reader, shapes: Mapping[str, str]) -> dict[str, list[Any]
     return {_AS_NESTED.get(key, key): entries for key, entries in sections.items()}
 
 
-def _row(reader: _Reader, shape: str) -> tuple[str, ...]:
+def _row(reader: _ScriptReader, shape: str) -> tuple[str, ...]:
     reader.expect("(")
     names = []
     while not reader.skip(")"):

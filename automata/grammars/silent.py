@@ -24,7 +24,7 @@ END = 0
 _ALWAYS_COPIED = 32  # arcs
 
 _Sum = dict[int, Weight]
-_State = tuple[int, bool]
+_DraftState = tuple[int, bool]
 """A state of the draft, and whether it has the copies or only its own arcs."""
 
 
@@ -60,8 +60,8 @@ class Draft:
         tops = dict.fromkeys(arc.top for own in spoken for arc in own if arc.top)
         spoken[END] = [DraftArc(top[0], top[1], ring.one, top) for top in tops]
         arriving = Counter([start, *(arc.target for own in spoken for arc in own)])
-        copied: dict[_State, _Sum] = {}
-        entries: dict[int, list[tuple[_State, Weight]]] = {}
+        copied: dict[_DraftState, _Sum] = {}
+        entries: dict[int, list[tuple[_DraftState, Weight]]] = {}
         for state, closure in self._closures(arcs, [*arriving]).items():
             most = _ALWAYS_COPIED + 2 * arriving[state]
             parts = {q: w for q, w in closure.items() if q == state or len(spoken[q]) <= most}
@@ -70,7 +70,7 @@ class Draft:
                 is_plain = parts == {state: ring.one}
                 copied[state, not is_plain] = parts
                 entries[state].append(((state, not is_plain), ring.one))
-        states: Numbering[_State] = Numbering(state for state, _ in entries[start])
+        states: Numbering[_DraftState] = Numbering(state for state, _ in entries[start])
         final: _Sum = {}
         moves: list[Move] = []
         for source, key in enumerate(states.things):  # the list grows as states are met
@@ -92,7 +92,7 @@ class Draft:
             weights=ring,
         )
 
-    def _distinct_names(self, states: list[_State]) -> Iterator[str]:
+    def _distinct_names(self, states: list[_DraftState]) -> Iterator[str]:
         counts: Counter[str] = Counter()
         for state, _ in states:
             counts[name := self.names[state]] += 1

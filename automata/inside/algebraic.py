@@ -19,7 +19,7 @@ MAX_DEGREE = 32
 _RING = fmpq_mpoly_ctx.get(("y", MAX_DEGREE.bit_length() - 1), "lex")
 _OVERHEAD_BITS = 1024  # a coefficient costs an operation as much time as this many bits do
 
-Number = Any
+InsideValue = Any
 """An `fmpq`, an `Algebraic`, or an `arb`: a ball, whose comparisons hold only if they hold for all
 its points."""
 
@@ -28,7 +28,7 @@ class Imprecise(Exception):
     """The balls are too wide to settle a comparison."""
 
 
-def ball(value: Number) -> arb:
+def ball(value: InsideValue) -> arb:
     """A ball that holds the number."""
     return value.field.evaluate(value.polynomial) if isinstance(value, Algebraic) else arb(value)
 
@@ -42,17 +42,17 @@ class NumberField:
         self.monomials: dict[tuple[int, ...], arb] = {(0,) * _RING.nvars(): arb(1)}
 
     @property
-    def basis(self) -> list[Number]:
+    def basis(self) -> list[InsideValue]:
         """A basis over the rationals."""
         return [self.reduce(_RING.term(1, powers)) for powers in self.monomials]
 
-    def dual_basis(self) -> list[Number]:
+    def dual_basis(self) -> list[InsideValue]:
         """The basis over the product of the moduli's derivatives, in which numbers are shorter."""
         slopes = (m.derivative(_RING.nvars() - 1 - k) for k, m in enumerate(self.moduli))
         scale = 1 / self.reduce(math.prod(slopes, start=_RING.constant(1)))
         return [element * scale for element in self.basis]
 
-    def adjoin(self, coefficients: list[Number], estimate: arb) -> Number:
+    def adjoin(self, coefficients: list[InsideValue], estimate: arb) -> InsideValue:
         """A root near the estimate of y^n + Σ coefficients[k] y^k, for k < n."""
         degree, place = len(coefficients), _RING.nvars() - 1 - len(self.moduli)
         with ctx.workprec(self.precision):
@@ -66,7 +66,7 @@ class NumberField:
         self.moduli.append(y**degree + sum(y**k * _lift(c) for k, c in enumerate(coefficients)))
         return Algebraic(self, y)
 
-    def reduce(self, polynomial: fmpq_mpoly) -> Number:
+    def reduce(self, polynomial: fmpq_mpoly) -> InsideValue:
         """The number that a polynomial in the generators is."""
         for modulus in reversed(self.moduli):
             polynomial %= modulus
@@ -79,7 +79,7 @@ class NumberField:
         with ctx.workprec(self.precision):
             return sum(self.monomials[powers] * c for powers, c in polynomial.terms())
 
-    def invert(self, number: "Algebraic") -> Number:
+    def invert(self, number: "Algebraic") -> InsideValue:
         """1 / number, from the linear map that multiplies by it."""
         basis = self.basis
         images = [_lift(number * element) for element in basis]
@@ -103,12 +103,14 @@ def _root(polynomial: arb_poly, estimate: arb) -> arb:
     return low.union(high)
 
 
-def _lift(value: Number) -> fmpq_mpoly:
+def _lift(value: InsideValue) -> fmpq_mpoly:
     return value.polynomial if isinstance(value, Algebraic) else _RING.constant(value)
 
 
-def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[["Algebraic", Number], Number]:
-    def method(self: "Algebraic", other: Number) -> Number:
+def _arithmetic(
+    operation: Callable[[Any, Any], Any],
+) -> Callable[["Algebraic", InsideValue], InsideValue]:
+    def method(self: "Algebraic", other: InsideValue) -> InsideValue:
         if isinstance(other, arb):
             return operation(ball(self), other)
         return self.field.reduce(operation(self.polynomial, _lift(other)))
@@ -116,7 +118,7 @@ def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[["Algebraic", 
     return method
 
 
-def _comparison(operation: Callable[[Any, Any], Any]) -> Callable[["Algebraic", Number], bool]:
+def _comparison(operation: Callable[[Any, Any], Any]) -> Callable[["Algebraic", InsideValue], bool]:
     return lambda self, other: bool(operation(ball(self - other), 0))
 
 
@@ -139,10 +141,10 @@ class Algebraic:
     def __neg__(self) -> "Algebraic":
         return Algebraic(self.field, -self.polynomial)
 
-    def __truediv__(self, other: Number) -> Number:
+    def __truediv__(self, other: InsideValue) -> InsideValue:
         return self * (fmpq(1) / other)
 
-    def __rtruediv__(self, other: Number) -> Number:
+    def __rtruediv__(self, other: InsideValue) -> InsideValue:
         return self.field.invert(self) * other
 
     def height_bits(self) -> int:

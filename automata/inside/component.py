@@ -24,10 +24,10 @@ from flint import arb, ctx, fmpq
 
 from onps.automata.budget import Budget
 from onps.automata.errors import LimitError
-from onps.automata.inside.algebraic import Imprecise, Number, NumberField, ball
+from onps.automata.inside.algebraic import Imprecise, InsideValue, NumberField, ball
 from onps.automata.inside.elimination import SparseRows, solve_linear
 from onps.automata.inside.floating import FLOAT_BITS, FloatSystem, balls, invert, on_balls
-from onps.automata.inside.fold import Fold, Resolve, Vector
+from onps.automata.inside.fold import Balls, Fold, Resolve
 from onps.automata.inside.quadratic import Monomial, cost, jacobian, residual, stretch
 from onps.automata.inside.recognition import algebraics, fractions
 from onps.automata.inside.rules import ABSENT
@@ -68,7 +68,7 @@ class Component:
     def balls(self) -> list[Monomial]:
         return [(head, ball(weight), left, right) for head, weight, left, right in self.terms]
 
-    def solve(self) -> list[Number]:
+    def solve(self) -> list[InsideValue]:
         """μ, as exact numbers where they are found. Raises `Diverges` or `Imprecise`."""
         found = self._search() if self.size > _SMALL else None
         if not self.is_linear:
@@ -78,14 +78,16 @@ class Component:
                 return self._step(self.terms, [fmpq(0)] * self.size, self.effort.exact_bits)
         return found or self._step(self.balls, [arb(0)] * self.size, self.effort.operations)
 
-    def _step(self, terms: list[Monomial], x: list[Number], budget: Budget) -> list[Number]:
+    def _step(
+        self, terms: list[Monomial], x: list[InsideValue], budget: Budget
+    ) -> list[InsideValue]:
         """Newton's step from an x < μ."""
         step = solve_linear(jacobian(terms, x), residual(terms, x), budget)
         if step is None:
             raise Diverges
         return step
 
-    def _newton(self) -> list[Number]:
+    def _newton(self) -> list[InsideValue]:
         negligible = arb(2) ** (16 - ctx.prec)
         x = [arb(0)] * self.size
         for count in range(1, ctx.prec + self.size):
@@ -106,7 +108,7 @@ class Component:
             raise Diverges from None
 
     def _invert(self, rows: SparseRows) -> Resolve:
-        def resolve(side: Vector) -> Vector:
+        def resolve(side: Balls) -> Balls:
             solution = solve_linear([*map(dict, rows)], [*side], self.effort.operations)
             if solution is None:
                 raise NotFound
@@ -114,7 +116,7 @@ class Component:
 
         return resolve
 
-    def _search(self) -> list[Number] | None:
+    def _search(self) -> list[InsideValue] | None:
         """Let floats propose a solution or a proof of divergence, and check it."""
         if self.is_linear:
             self._refute([fmpq(0)] * self.size, [fmpq(1)] * self.size)
@@ -132,11 +134,11 @@ class Component:
             return None
         return self._fold(balls(estimate), invert, FLOAT_BITS)
 
-    def _refine(self, estimate: Floats, solve: Solver) -> list[Number]:
+    def _refine(self, estimate: Floats, solve: Solver) -> list[InsideValue]:
         """Take residuals in balls and corrections in floats, each worth some 30 bits."""
         x = units = balls(estimate)
 
-        def resolve(side: Vector) -> Vector:
+        def resolve(side: Balls) -> Balls:
             solution = on_balls(solve, [a / unit for a, unit in zip(side, units, strict=True)])
             return [entry * unit for entry, unit in zip(solution, units, strict=True)]
 
@@ -146,15 +148,15 @@ class Component:
             x = [(value + change).mid() for value, change in zip(x, step, strict=True)]
         return self._enclose(x, resolve)
 
-    def _refute(self, point: list[Number], vector: list[Number]) -> None:
+    def _refute(self, point: list[InsideValue], vector: list[InsideValue]) -> None:
         """Raise `Diverges` if the vector shows that ρ ≥ 1 at a point below μ."""
         terms = [term for term in self.terms if vector[term[0]] > 0]
         if terms and all(excess >= 0 for excess in stretch(terms, point, vector)):
             raise Diverges
 
     def _fold(
-        self, start: Vector, invert: Callable[[SparseRows], Resolve], bits: int
-    ) -> list[Number] | None:
+        self, start: Balls, invert: Callable[[SparseRows], Resolve], bits: int
+    ) -> list[InsideValue] | None:
         """Settle a system that is nearly critical. None if the search from this start fails."""
         if not all(value > 0 for value in start):
             return None
@@ -172,7 +174,7 @@ class Component:
             raise Diverges
         return None
 
-    def _critical(self, x: Vector, v: Vector, error: arb) -> list[Number]:
+    def _critical(self, x: Balls, v: Balls, error: arb) -> list[InsideValue]:
         """The exact solution near x with ρ ≤ 1, given an estimate v of its Perron vector."""
         blur = arb(1, error)
         for solution in self._solutions([value * blur for value in x], True):
@@ -191,7 +193,7 @@ class Component:
                     return solution
         raise Imprecise
 
-    def _enclose(self, x: Vector, resolve: Resolve) -> list[Number]:
+    def _enclose(self, x: Balls, resolve: Resolve) -> list[InsideValue]:
         """μ, from an estimate x and an estimate of b ↦ (I − P'(x))⁻¹ b."""
         if not all(value > 0 for value in x):
             raise Imprecise
@@ -203,7 +205,7 @@ class Component:
         upper = [(value + radius).upper() for value, radius in zip(x, radii, strict=True)]
         return self._between(lower, upper)
 
-    def _between(self, lower: Vector, upper: Vector) -> list[Number]:
+    def _between(self, lower: Balls, upper: Balls) -> list[InsideValue]:
         """μ, from two points that should bound it."""
         if not (
             all(0 < low <= high for low, high in zip(lower, upper, strict=True))
@@ -217,13 +219,13 @@ class Component:
                 return solution
         return enclosure
 
-    def _solutions(self, region: Vector, irrational: bool) -> Iterator[list[Number]]:
+    def _solutions(self, region: Balls, irrational: bool) -> Iterator[list[InsideValue]]:
         """Positive exact solutions, guessed from the balls."""
         for guess in self._guesses(region, irrational) if self.is_exact else ():
             if all(error == 0 for error in residual(self.terms, guess)):
                 yield guess
 
-    def _guesses(self, region: Vector, irrational: bool) -> Iterator[list[Number]]:
+    def _guesses(self, region: Balls, irrational: bool) -> Iterator[list[InsideValue]]:
         """Positive exact vectors near the balls."""
         if guess := fractions(region):
             yield guess
@@ -233,5 +235,5 @@ class Component:
                 yield guess
 
 
-def are_exact(values: list[Number]) -> bool:
+def are_exact(values: list[InsideValue]) -> bool:
     return not any(isinstance(value, arb) for value in values)

@@ -11,9 +11,9 @@ from flint import arb, fmpq, fmpq_mat
 
 from onps.automata.budget import Budget
 from onps.automata.errors import LimitError
-from onps.automata.inside.algebraic import Imprecise, Number
+from onps.automata.inside.algebraic import Imprecise, InsideValue
 from onps.automata.linear.elimination import LinearSystem
-from onps.automata.weights.real import Numbers
+from onps.automata.weights.real import NumberSemiring
 
 MAX_DENSE = 1_000
 """The most variables that an exact solution may leave for dense elimination."""
@@ -24,12 +24,12 @@ _SPARSE_FILL = 24
 _OVERHEAD_BITS = 128  # an operation on small fractions takes as long as this many bits do
 
 _CONSTANT = -1  # the column that holds b
-SparseRows = list[dict[int, Number]]
+SparseRows = list[dict[int, InsideValue]]
 
 
 def solve_linear(
-    rows: SparseRows, constants: list[Number], budget: Budget, most_fill: int = _SPARSE_FILL
-) -> list[Number] | None:
+    rows: SparseRows, constants: list[InsideValue], budget: Budget, most_fill: int = _SPARSE_FILL
+) -> list[InsideValue] | None:
     """Σ A^k b, or None when the spectral radius of A is at least 1. The arguments are used up.
 
     Balls are charged to the budget by the operation, and exact numbers by the bit. Fractions go
@@ -56,8 +56,8 @@ def solve_linear(
     return [row[_CONSTANT] for row in rows]
 
 
-class _Loops(Numbers):
-    def star(self, value: Number) -> Number | None:
+class _Loops(NumberSemiring):
+    def star(self, value: InsideValue) -> InsideValue | None:
         if (gap := 1 - value) <= 0:
             return None
         if not gap > 0:
@@ -65,7 +65,7 @@ class _Loops(Numbers):
         return 1 / gap
 
 
-def _height(row: dict[int, Number]) -> int:
+def _height(row: dict[int, InsideValue]) -> int:
     return int(max(value.height_bits() for value in row.values()))
 
 

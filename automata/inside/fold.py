@@ -21,8 +21,8 @@ from onps.automata.inside.quadratic import Monomial, cost, jacobian, residual, s
 from onps.automata.inside.rules import ABSENT
 from onps.automata.linear.resolvent import NotFound
 
-Vector = list[arb]
-Resolve = Callable[[Vector], Vector]
+Balls = list[arb]
+Resolve = Callable[[Balls], Balls]
 """An estimate of b ↦ (I − A)⁻¹ b."""
 
 _PATIENCE = 4  # steps in which the error may fail to halve
@@ -38,7 +38,7 @@ class Fold:
     def __init__(
         self,
         terms: list[Monomial],
-        start: Vector,
+        start: Balls,
         invert: Callable[[SparseRows], Resolve],
         bits: int,
         operations: Budget,
@@ -60,11 +60,11 @@ class Fold:
                 break
 
     @property
-    def point(self) -> Vector:
+    def point(self) -> Balls:
         return [(value * unit).mid() for value, unit in zip(self.x, self.units, strict=True)]
 
     @property
-    def direction(self) -> Vector:
+    def direction(self) -> Balls:
         return [(value * unit).mid() for value, unit in zip(self.v, self.units, strict=True)]
 
     @property
@@ -72,7 +72,7 @@ class Fold:
         """The sign of the excess, or 0 if the precision does not show it."""
         return int(self.excess > 4096 * self.noise) - int(self.excess < -4096 * self.noise)
 
-    def bounds(self) -> Iterator[Vector]:
+    def bounds(self) -> Iterator[Balls]:
         """From a fold with e < 0, walk down to the points where e is just above 0 and just below.
 
         The excess is nearly linear in the square of the distance, so the secant method is used.
@@ -109,7 +109,7 @@ class Fold:
             least = min(least, error)
         raise NotFound
 
-    def _perron(self) -> tuple[Vector, int]:
+    def _perron(self) -> tuple[Balls, int]:
         """Roughly the Perron vector of P'(x), and the variable that its cycles visit most."""
         rows = jacobian(self.terms, self.x)
         columns: SparseRows = [{} for _ in rows]
@@ -152,7 +152,7 @@ class Fold:
         self.v = _moved(_moved(step, distance, bend), arb(1), self.v)
         return _relative(errors, self.v)
 
-    def _curvature(self) -> Vector:
+    def _curvature(self) -> Balls:
         """P''(v, v)."""
         result = [arb(0)] * len(self.v)
         for head, weight, left, right in self.products:
@@ -160,9 +160,9 @@ class Fold:
         return [2 * entry for entry in result]
 
 
-def _moved(point: Vector, distance: arb, direction: Vector) -> Vector:
+def _moved(point: Balls, distance: arb, direction: Balls) -> Balls:
     return [(a + distance * b).mid() for a, b in zip(point, direction, strict=True)]
 
 
-def _relative(errors: Vector, values: Vector) -> arb:
+def _relative(errors: Balls, values: Balls) -> arb:
     return max(abs(error / value).mid() for error, value in zip(errors, values, strict=True))

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from flint import ctx
 
-from onps.automata.inside.algebraic import Number
+from onps.automata.inside.algebraic import InsideValue
 from onps.automata.inside.elimination import SparseRows
 from onps.automata.inside.rules import ABSENT
 
-Monomial = tuple[int, Number, int, int]
+Monomial = tuple[int, InsideValue, int, int]
 """The head, the weight and two factors, of which the second or both may be `ABSENT`."""
 
 
@@ -17,7 +17,7 @@ def cost(terms: list[Monomial]) -> int:
     return len(terms) * (1 + int(ctx.prec) // 1024)
 
 
-def residual(terms: list[Monomial], x: Sequence[Number]) -> list[Number]:
+def residual(terms: list[Monomial], x: Sequence[InsideValue]) -> list[InsideValue]:
     """P(x) − x."""
     result = [-value for value in x]
     for head, weight, left, right in terms:
@@ -30,7 +30,9 @@ def residual(terms: list[Monomial], x: Sequence[Number]) -> list[Number]:
     return result
 
 
-def stretch(terms: list[Monomial], x: Sequence[Number], v: Sequence[Number]) -> list[Number]:
+def stretch(
+    terms: list[Monomial], x: Sequence[InsideValue], v: Sequence[InsideValue]
+) -> list[InsideValue]:
     """P'(x) v − v."""
     result = [-value for value in v]
     for head, weight, left, right in terms:
@@ -41,7 +43,7 @@ def stretch(terms: list[Monomial], x: Sequence[Number], v: Sequence[Number]) -> 
     return result
 
 
-def jacobian(terms: list[Monomial], x: Sequence[Number]) -> SparseRows:
+def jacobian(terms: list[Monomial], x: Sequence[InsideValue]) -> SparseRows:
     """P'(x)."""
     rows: SparseRows = [{} for _ in x]
     for head, weight, left, right in terms:

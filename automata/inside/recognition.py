@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from flint import arb, ctx, fmpq, fmpz, fmpz_mat
 
 from onps.automata.budget import Budget
-from onps.automata.inside.algebraic import MAX_DEGREE, Imprecise, Number, NumberField, ball
+from onps.automata.inside.algebraic import MAX_DEGREE, Imprecise, InsideValue, NumberField, ball
 
 _CHANCE_BITS = 24  # a relation must be this much shorter than chance would make it
 _LEAST_HEIGHT = 8  # no relation is sought among so many numbers that each has fewer bits
 
 
-def fractions(balls: Iterable[arb]) -> list[Number] | None:
+def fractions(balls: Iterable[arb]) -> list[InsideValue] | None:
     """The simplest fraction in each positive ball, if each has one."""
     numbers = []
     for value in balls:
@@ -22,12 +22,14 @@ def fractions(balls: Iterable[arb]) -> list[Number] | None:
     return numbers
 
 
-def algebraics(balls: list[arb], field: NumberField, operations: Budget) -> list[Number] | None:
+def algebraics(
+    balls: list[arb], field: NumberField, operations: Budget
+) -> list[InsideValue] | None:
     """A member of the field near each ball, if each has one. The field grows to hold them."""
     bits = min(ctx.prec, *(value.rel_accuracy_bits() for value in balls)) - 8
     most = min(MAX_DEGREE, bits // _LEAST_HEIGHT)
-    numbers: list[Number] = []
-    basis: list[Number] = []
+    numbers: list[InsideValue] = []
+    basis: list[InsideValue] = []
     for value in balls:
         if len(field.monomials) > most:
             return None

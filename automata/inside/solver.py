@@ -26,7 +26,7 @@ from onps.automata.inside.algebraic import (
     MAX_DEGREE,
     Algebraic,
     Imprecise,
-    Number,
+    InsideValue,
     NumberField,
     ball,
 )
@@ -63,7 +63,7 @@ Bounds = Callable[[Budget], list[dict[int, fmpq]]]
 
 def inside_weights(
     rules: Rules, bounds: Bounds, budget: int, *, exact: bool
-) -> list[Number] | None:
+) -> list[InsideValue] | None:
     """The value of each variable as a fraction or a narrow ball, or None if they diverge.
 
     Without `exact`, exact values are sought only when balls alone do not settle the question.
@@ -99,7 +99,7 @@ def components_of(rules: Rules) -> list[list[int]]:
 
 def _squeezed(
     rules: Rules, components: list[list[int]], bounds: Bounds, effort: Effort
-) -> list[Number]:
+) -> list[InsideValue]:
     """The solution, with a ball for each variable whose group sums to very nearly 1.
 
     If the smaller weights diverge then so do the true ones, whether or not there are groups.
@@ -126,9 +126,9 @@ class _Attempt:
         self, rules: Rules, components: list[list[int]], effort: Effort, exact: bool
     ) -> None:
         self.rules, self.components, self.effort, self.exact = rules, components, effort, exact
-        self.values: list[Number] = [None] * len(rules)
+        self.values: list[InsideValue] = [None] * len(rules)
 
-    def run(self) -> list[Number]:
+    def run(self) -> list[InsideValue]:
         for members in self.components:
             try:
                 self._solve(members, algebraic=False)
@@ -174,7 +174,9 @@ class _Attempt:
         return {v: number for number, members in enumerate(self.components) for v in members}
 
 
-def _terms(rules: Rules, members: list[int], values: list[Number], exact: bool) -> list[Monomial]:
+def _terms(
+    rules: Rules, members: list[int], values: list[InsideValue], exact: bool
+) -> list[Monomial]:
     """The equations of one component, with the values of the earlier ones put in."""
     place = {variable: i for i, variable in enumerate(members)}
     place[ABSENT] = ABSENT
@@ -190,13 +192,13 @@ def _terms(rules: Rules, members: list[int], values: list[Number], exact: bool) 
     return terms
 
 
-def _narrow(value: Number) -> Number:
+def _narrow(value: InsideValue) -> InsideValue:
     if isinstance(value, arb) and value.rel_accuracy_bits() < ACCURACY:
         raise Imprecise
     return value
 
 
-def _affordable(value: Number, bits: Budget) -> Number:
+def _affordable(value: InsideValue, bits: Budget) -> InsideValue:
     """The value itself, or a ball around an exact one that is too long to carry on with."""
     if not isinstance(value, arb) and (size := value.height_bits()) > 64:
         with suppress(LimitError):

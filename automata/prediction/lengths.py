@@ -28,7 +28,7 @@ _BLOCK = 1 << 18
 _KEPT_CHOICES = 1 << 20
 
 
-class _Terms(NamedTuple):
+class _RuleArrays(NamedTuple):
     """Rules in arrays, sorted by their heads."""
 
     heads: Indices
@@ -38,8 +38,8 @@ class _Terms(NamedTuple):
     widths: Indices
     """The number of symbols in the rule."""
 
-    def select(self, chosen: Any) -> "_Terms":
-        return _Terms._make(column[chosen] for column in self)
+    def select(self, chosen: Any) -> "_RuleArrays":
+        return _RuleArrays._make(column[chosen] for column in self)
 
 
 class LengthTable:
@@ -69,12 +69,12 @@ class LengthTable:
         self._choices: dict[tuple[int, int], list[float]] = {}
         self._kept = 0
 
-    def _fill(self, stage: _Terms, size: int) -> None:
+    def _fill(self, stage: _RuleArrays, size: int) -> None:
         values = self._values(stage, size)
         firsts = np.flatnonzero(np.diff(stage.heads, prepend=-1))
         self.table[stage.heads[firsts], size] = np.logaddexp.reduceat(values, firsts)
 
-    def _values(self, terms: _Terms, size: int) -> Floats:
+    def _values(self, terms: _RuleArrays, size: int) -> Floats:
         """The log weight of each rule at this length."""
         values = self.table[terms.lefts, size - terms.widths]
         pairs = np.flatnonzero(terms.rights != ABSENT)
@@ -121,14 +121,14 @@ def _width(rule: Rule) -> int:
     return (rule.before is not None) + (rule.after is not None)
 
 
-def _terms(rules: Rules) -> _Terms:
+def _terms(rules: Rules) -> _RuleArrays:
     shapes = [(i, r.left, r.right, _width(r)) for i, own in enumerate(rules) for r in own]
     heads, lefts, rights, widths = np.array(shapes, dtype=np.intp).reshape(-1, 4).T
     weights = [float(arb(rule.weight).log()) for own in rules for rule in own]
-    return _Terms(heads, np.array(weights), lefts, rights, widths)
+    return _RuleArrays(heads, np.array(weights), lefts, rights, widths)
 
 
-def _stages(rules: Rules, terms: _Terms) -> list[_Terms]:
+def _stages(rules: Rules, terms: _RuleArrays) -> list[_RuleArrays]:
     """Groups of variables, each needing only the earlier groups at its own length."""
     needs = {
         variable: [rule.left for rule in own if rule.left != ABSENT and not _width(rule)]

@@ -22,7 +22,7 @@ _STEPS = 192  # at a critical point each gains one bit
 _PATIENCE = 8  # steps within which the error must fall
 _SHARE = 8  # the search may well find nothing, so it gets this part of the budget
 
-_Sum = list[tuple[fmpq, dict[int, int]]]
+_ScaledSum = list[tuple[fmpq, dict[int, int]]]
 """Weights, each with the power to which it takes each scale."""
 
 
@@ -33,7 +33,7 @@ def frame_endings(grammar: Grammar, operations: Budget) -> list[dict[int, fmpq]]
     machine = grammar.machine
     state = machine.index
     stack = {top: i for i, top in enumerate(machine.stack_symbols, len(state))}
-    leaving: dict[str, dict[str | None, _Sum]] = defaultdict(lambda: defaultdict(list))
+    leaving: dict[str, dict[str | None, _ScaledSum]] = defaultdict(lambda: defaultdict(list))
     for source, symbol, target, weight, top in machine.transitions:
         if grammar.rests.get(source, {}).keys() - {END}:
             pops = machine.alphabet.kind(symbol) is Kind.RETURN
@@ -55,12 +55,12 @@ def frame_endings(grammar: Grammar, operations: Budget) -> list[dict[int, fmpq]]
     return []
 
 
-def _total(terms: _Sum, scales: list[fmpq]) -> fmpq:
+def _total(terms: _ScaledSum, scales: list[fmpq]) -> fmpq:
     return sum(w * prod(scales[i] ** k for i, k in powers.items()) for w, powers in terms)
 
 
 def _scales(
-    rows: list[tuple[_Sum, list[_Sum]]], count: int, operations: Budget
+    rows: list[tuple[_ScaledSum, list[_ScaledSum]]], count: int, operations: Budget
 ) -> Iterator[list[fmpq]]:
     """Guesses: all ones, and then fractions near the scales that make every sum 1.
 
@@ -95,7 +95,7 @@ def _largest(column: arb_mat) -> arb:
     return max(abs(entry.mid()) for entry in column.entries())
 
 
-def _balanced(sums: list[_Sum], count: int) -> tuple[list[arb], list[int]]:
+def _balanced(sums: list[_ScaledSum], count: int) -> tuple[list[arb], list[int]]:
     """The scales that bring each sum's terms nearest to equal shares of 1, by least squares.
 
     That start is the same however the machine was disguised. Only the scales that are listed with
@@ -115,7 +115,9 @@ def _balanced(sums: list[_Sum], count: int) -> tuple[list[arb], list[int]]:
     return [logs.get(i, arb(0)).exp().mid() for i in range(count)], free
 
 
-def _linearised(sums: list[_Sum], scales: list[arb], free: list[int]) -> tuple[arb_mat, arb_mat]:
+def _linearised(
+    sums: list[_ScaledSum], scales: list[arb], free: list[int]
+) -> tuple[arb_mat, arb_mat]:
     """The logarithm of each sum, and its derivatives by the logarithms of the free scales."""
     logs, slopes = [], []
     for terms in sums:

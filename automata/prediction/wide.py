@@ -10,11 +10,11 @@ from flint import arb, ctx
 
 from onps.automata.errors import LimitError
 from onps.automata.weights import Weight
-from onps.automata.weights.real import Numbers
+from onps.automata.weights.real import NumberSemiring
 
 ZERO = Decimal(0)
 ONE = Decimal(1)
-WIDE = Numbers(Decimal)
+WIDE = NumberSemiring(Decimal)
 
 _CONTEXT = decimal.Context(
     prec=38,

@@ -52,14 +52,14 @@ def evaluate(text: str, arithmetic: Arithmetic) -> Weight:
     """
     shown = repr(text if len(text) <= 60 else text[:57] + "...")
     try:
-        return _Parser(arithmetic).parse(text.replace("−", "-"))
+        return _ExpressionParser(arithmetic).parse(text.replace("−", "-"))
     except ZeroDivisionError:
         raise InputError(f"the weight {shown} divides by zero") from None
     except (InputError, LimitError) as error:
         raise type(error)(f"in the weight {shown}: {error}") from None
 
 
-class _Parser:
+class _ExpressionParser:
     def __init__(self, arithmetic: Arithmetic) -> None:
         self.arithmetic = arithmetic
         self.values: list[Weight] = []

@@ -35,7 +35,7 @@ def _guard(left: fmpq, right: fmpq) -> None:
 _ARITHMETIC = Arithmetic(to_flint, guard=_guard)
 
 
-class Numbers(Semiring):
+class NumberSemiring(Semiring):
     """Some type of number under its own + and ×, for use inside an algorithm."""
 
     is_real = True
@@ -54,12 +54,12 @@ class Numbers(Semiring):
         return exact_number(value)
 
 
-class _Greatest(Numbers):
+class _Greatest(NumberSemiring):
     def add(self, left: Weight, right: Weight) -> Weight:
         return max(left, right)
 
 
-FLINT = Numbers(fmpq)
+FLINT = NumberSemiring(fmpq)
 """FLINT's fractions. Its gcd is quasi-linear and Python's is quadratic, which decides the cost of
 a long word."""
 

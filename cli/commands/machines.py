@@ -13,7 +13,7 @@ from onps.cli.options import (
     Json,
     MachineFormat,
     MachinePath,
-    Output,
+    OutputPath,
 )
 from onps.cli.output import beside, emit, report_written, say
 
@@ -23,7 +23,7 @@ app = typer.Typer()
 @app.command()
 def dyck(
     pairs: Annotated[int, typer.Argument(metavar="M", help="The number of bracket pairs.")],
-    output: Output,
+    output: OutputPath,
     depth: Annotated[int | None, typer.Option(help="Cut at this depth, giving a WFA.")] = None,
     budget: BudgetOption = DEFAULT_BUDGET,
     json: Json = False,
@@ -37,7 +37,7 @@ def dyck(
 @app.command()
 def convert(
     path: MachinePath,
-    output: Output,
+    output: OutputPath,
     to: Annotated[
         str | None,
         typer.Option(help="The format to write, if not the extension's: onps, att, fst."),
@@ -68,7 +68,7 @@ def convert(
 @app.command()
 def reduce(
     path: MachinePath,
-    output: Output,
+    output: OutputPath,
     field: FieldOption = None,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
@@ -101,7 +101,7 @@ def reduce(
 @app.command()
 def draw(
     path: MachinePath,
-    output: Output,
+    output: OutputPath,
     machine_format: MachineFormat = None,
     semiring: CostSemiring = None,
     budget: BudgetOption = DEFAULT_BUDGET,

@@ -22,7 +22,14 @@ from onps.cli.inputs import (
     report_notes,
     with_notes,
 )
-from onps.cli.options import BudgetOption, CostSemiring, Json, MachineFormat, MachinePath, Output
+from onps.cli.options import (
+    BudgetOption,
+    CostSemiring,
+    Json,
+    MachineFormat,
+    MachinePath,
+    OutputPath,
+)
 from onps.cli.output import beside, emit, say, table, warn
 
 app = typer.Typer()
@@ -32,7 +39,7 @@ app = typer.Typer()
 def train(
     machine: MachinePath,
     inputs: Inputs,
-    output: Output,
+    output: OutputPath,
     rounds: Annotated[int, typer.Option(min=1, help="The most passes over the input.")] = 100,
     tolerance: Annotated[
         float, typer.Option(help="Stop when a round gains no more nats a word than this.")

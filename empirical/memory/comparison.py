@@ -12,7 +12,7 @@ from scipy import stats
 from onps.automata.errors import InputError, LimitError
 from onps.empirical.memory.learning import Array
 from onps.empirical.memory.memory import VARIANTS, Memory
-from onps.empirical.memory.tasks import FURTHER_TASKS, TASKS, Task
+from onps.empirical.memory.tasks import FURTHER_TASKS, TASKS, MemoryTask
 from onps.empirical.predictors import (
     Predictor,
     Stream,
@@ -34,7 +34,7 @@ _WITH_REGISTERS = RIVALS[:3]
 """These read a name as its register's code. The others read its spelling."""
 
 
-class Finding(NamedTuple):
+class Conclusion(NamedTuple):
     holds: bool
     evidence: str
 
@@ -57,23 +57,26 @@ class Comparison:
             return None
         return float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
 
-    def findings(self) -> Iterator[tuple[str, Finding]]:
+    def findings(self) -> Iterator[tuple[str, Conclusion]]:
         """Those of the source's findings whose tasks and variants were run."""
         means = {(t, model): mean for t, row in self.means.items() for model, mean in row.items()}
         keys = [(task, "cells + summed") for task in ("recall", "held-out")]
         if all(key in means for key in keys):
             seen, unseen = (means[key] for key in keys)
             text = f"cells + summed gets {seen:.0%} on recall and {unseen:.0%} held out"
-            yield "recall without generalisation", Finding(seen >= 0.9 and unseen <= 0.2, text)
+            yield "recall without generalisation", Conclusion(seen >= 0.9 and unseen <= 0.2, text)
         keys = [(t, m) for t in ("commuted", "held-out") for m in ("symmetric cells", "cells")]
         if all(key in means for key in keys):
             easy, strict = (100 * (means[keys[i]] - means[keys[i + 1]]) for i in (0, 2))
             text = f"it gains {easy:z.0f} points on commuted pairs and {strict:z.0f} held out"
-            yield "symmetry helps only on the easy split", Finding(easy >= 50 and strict <= 5, text)
+            yield (
+                "symmetry helps only on the easy split",
+                Conclusion(easy >= 50 and strict <= 5, text),
+            )
         if "hebbian" in self.likeness:
             text = ", ".join(f"{value:z.2f} ({name})" for name, value in self.likeness.items())
             collapsed = self.likeness["hebbian"] >= 0.99
-            yield "Hebbian collapse", Finding(collapsed, f"two codes have mean cosine {text}")
+            yield "Hebbian collapse", Conclusion(collapsed, f"two codes have mean cosine {text}")
 
 
 def compare(
@@ -119,7 +122,7 @@ def compare(
     return Comparison(accuracies, likeness)
 
 
-def _accuracy(task: Task, model: str, dimension: int, seed: int) -> float:
+def _accuracy(task: MemoryTask, model: str, dimension: int, seed: int) -> float:
     documents = task.train + task.questions
     if model not in _WITH_REGISTERS:
         documents = [[_spelled(event) for event in document] for document in documents]
@@ -148,7 +151,7 @@ def _spelled(event: Event) -> Event:
 
 
 def _memory(
-    task: Task, model: str, targets: Targets, streams: list[Stream], dimension: int, seed: int
+    task: MemoryTask, model: str, targets: Targets, streams: list[Stream], dimension: int, seed: int
 ) -> Callable[[Stream], Array]:
     """The memory has the symbols that occur, in the order of their random labels."""
     names, design = np.array(targets.symbols), task.design if model == "hand-designed" else None

@@ -27,14 +27,14 @@ TIE_BREAK = 1e-3
 _BLOCK = 1 << 20
 """Windows are taken 128 at a time, or fewer if they would pass this many coordinates."""
 
-Codes = Literal["random", "hebbian", "designed", "whitened", "contrastive", "spectral"]
+CodeKind = Literal["random", "hebbian", "designed", "whitened", "contrastive", "spectral"]
 
 
 class Variant(NamedTuple):
     cells: bool = False
     key: Literal["sum", "product"] | None = None
     slots: Literal["ordered", "commuting", "discovered"] = "ordered"
-    codes: Codes = "random"
+    codes: CodeKind = "random"
 
     @property
     def replays(self) -> bool:

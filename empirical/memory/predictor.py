@@ -9,7 +9,7 @@ import numpy as np
 
 from onps.empirical.memory.memory import Design, Memory
 from onps.empirical.predictors import Predictor, Stream, Targets
-from onps.empirical.predictors.base import Floats, lagged
+from onps.empirical.predictors.base import AnyFloats, lagged
 from onps.empirical.predictors.excess import excess_loss
 from onps.formal.holographic import additive_counts
 
@@ -47,7 +47,7 @@ class Holographic(Predictor):
     def generate(self, prompt: Stream, length: int) -> list[str]:
         return self.memory.generate(self._tokens(prompt), length)
 
-    def predict(self, stream: Stream) -> Floats:
+    def predict(self, stream: Stream) -> AnyFloats:
         return self.memory.probabilities(self._tokens(stream))
 
     def state_bits(self, stream: Stream) -> float:
@@ -73,7 +73,7 @@ def dimension_curves(
     cases = np.repeat(cells.weights["cases"], cells.weights["counts"].astype(int), axis=0)
     counts = np.pad(additive_counts(cases, len(targets)), ((0, 0), (1, 0), (0, 0)))
 
-    def additive(stream: Stream) -> Floats:
+    def additive(stream: Stream) -> AnyFloats:
         older, newer = (lagged(stream.symbols, lag) for lag in (2, 1))
         return cells.memory.smoothed(counts[0, older] + counts[1, newer])
 

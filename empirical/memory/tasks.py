@@ -20,7 +20,7 @@ from onps.formal.events import Event, call, name, return_, symbol
 MODULUS = 11
 
 
-class Task(NamedTuple):
+class MemoryTask(NamedTuple):
     train: list[list[Event]]
     questions: list[list[Event]]
     window: int = 2
@@ -35,18 +35,18 @@ def _documents(labels: list[str], rows: Iterable[Iterable[int]]) -> list[list[Ev
     return [[symbol(labels[i]) for i in row] for row in rows]
 
 
-def recall(random: Random) -> Task:
+def recall(random: Random) -> MemoryTask:
     """A random answer for each pair of 11 symbols. Every question was seen."""
     rows = [(a, b, random.randrange(11)) for a, b in product(range(11), repeat=2)]
     documents = _documents(_labels(random, 11), rows)
-    return Task(documents, documents)
+    return MemoryTask(documents, documents)
 
 
-def cycle(random: Random) -> Task:
+def cycle(random: Random) -> MemoryTask:
     """Eight symbols there and back again, so that the next needs the last two."""
     labels, walk = _labels(random, 8), [*range(7), *range(7, 0, -1)] * 5
     questions = (walk[: 14 + phase] for phase in range(14))
-    return Task(_documents(labels, [walk[:42]] * 10), _documents(labels, questions))
+    return MemoryTask(_documents(labels, [walk[:42]] * 10), _documents(labels, questions))
 
 
 def table(
@@ -59,7 +59,7 @@ def table(
     errors: float = 0.0,
     distractors: bool = False,
     design: Design | None = None,
-) -> Task:
+) -> MemoryTask:
     """An operation's table, less a share of its pairs, which are the questions.
 
     A held-out pair is absent in both orders, unless `mirrored` keeps one. A share `errors` of the
@@ -82,39 +82,39 @@ def table(
     train = _documents(labels, (row(a, b, errors) for a, b in random.sample(shown, len(shown))))
     values = {label: float(value) for value, label in enumerate(labels)}
     told = design and design._replace(values=values)
-    return Task(train, _documents(labels, (row(*p) for p in asked)), len(train[0]) - 1, told)
+    return MemoryTask(train, _documents(labels, (row(*p) for p in asked)), len(train[0]) - 1, told)
 
 
-def base_rate(random: Random) -> Task:
+def base_rate(random: Random) -> MemoryTask:
     """One of four answers comes 70% of the time. It is right for windows of unseen symbols."""
     labels = _labels(random, 18)
     rows = [
         (*p, *random.choices(range(14, 18), (7, 1, 1, 1))) for p in product(range(10), repeat=2)
     ]
     questions = ((a, b, 14) for a, b in product(range(10, 14), repeat=2))
-    return Task(_documents(labels, rows), _documents(labels, questions))
+    return MemoryTask(_documents(labels, rows), _documents(labels, questions))
 
 
-def multiplication(random: Random) -> Task:
+def multiplication(random: Random) -> MemoryTask:
     """The table to 9 × 9. Products up to 12 are shown ten times, and the rest, asked, once."""
     labels, rows = _labels(random, 82), [(a, b, a * b) for a, b in product(range(1, 10), repeat=2)]
     rare = [row for row in rows if row[2] > 12]
     train = rare + [row for row in rows if row not in rare] * 10
     design = Design({labels[value]: 100 * log(value) for value in range(1, 10)})
     shown = _documents(labels, random.sample(train, len(train)))
-    return Task(shown, _documents(labels, rare), design=design)
+    return MemoryTask(shown, _documents(labels, rare), design=design)
 
 
-def long_range(random: Random) -> Task:
+def long_range(random: Random) -> MemoryTask:
     """One of four brackets opens, six random symbols follow, and it closes."""
     documents = [
         [call(label), *map(symbol, random.choices("xyz", k=6)), return_(label)]
         for label in "abcd" * 75
     ]
-    return Task(documents[:260], documents[260:])
+    return MemoryTask(documents[:260], documents[260:])
 
 
-def renamed(random: Random) -> Task:
+def renamed(random: Random) -> MemoryTask:
     """Two names, then a word that says which comes again. The questions use fresh names."""
 
     def stories(names: list[str]) -> list[list[Event]]:
@@ -122,10 +122,10 @@ def renamed(random: Random) -> Task:
         return [[*two, symbol(f"pick{i}"), two[i]] for two in people for i in (0, 1)]
 
     labels = _labels(random, 14)
-    return Task(stories(labels[:8]), stories(labels[8:]), window=3)
+    return MemoryTask(stories(labels[:8]), stories(labels[8:]), window=3)
 
 
-def latin(random: Random) -> Task:
+def latin(random: Random) -> MemoryTask:
     """A random Latin square: each answer comes once in a row and a column, as in a group."""
     used, square = np.zeros((MODULUS, MODULUS)), []
     for _ in range(MODULUS):
@@ -142,7 +142,7 @@ def _dihedral(a: int, b: int) -> int:
 
 _addition = partial(table, design=Design({}, MODULUS))
 
-TASKS: dict[str, Callable[[Random], Task]] = {
+TASKS: dict[str, Callable[[Random], MemoryTask]] = {
     "recall": recall,
     "cycle": cycle,
     "commuted": partial(_addition, mirrored=True),
@@ -156,7 +156,7 @@ TASKS: dict[str, Callable[[Random], Task]] = {
     "renamed": renamed,
 }
 
-FURTHER_TASKS: dict[str, Callable[[Random], Task]] = {
+FURTHER_TASKS: dict[str, Callable[[Random], MemoryTask]] = {
     "sparse": partial(_addition, held_out=0.6),
     "errors": partial(_addition, errors=0.1),
     "distractors": partial(table, distractors=True),

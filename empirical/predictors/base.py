@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from onps.empirical.predictors.streams import Stream, Targets
 
-Floats = NDArray[np.floating[Any]]
-Weights = dict[str, NDArray[Any]]
+AnyFloats = NDArray[np.floating[Any]]
+NamedArrays = dict[str, NDArray[Any]]
 
 
 @dataclass
@@ -23,14 +23,14 @@ class Predictor(ABC):
     """
 
     targets: Targets = field(repr=False)
-    weights: Weights = field(default_factory=dict, init=False, repr=False, compare=False)
+    weights: NamedArrays = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @abstractmethod
     def fit(self, streams: Sequence[Stream]) -> None:
         """Learn `weights` from these documents."""
 
     @abstractmethod
-    def predict(self, stream: Stream) -> Floats:
+    def predict(self, stream: Stream) -> AnyFloats:
         """A distribution over the target symbols before each event, and after the last.
 
         Row t depends on the first t events alone, and on no other document scored before.
@@ -45,11 +45,11 @@ class Predictor(ABC):
         """How many numbers were learnt. Integer arrays are indices, and are not counted."""
         return sum(array.size for array in self.weights.values() if array.dtype.kind == "f")
 
-    def structural_losses(self, stream: Stream) -> Floats:
+    def structural_losses(self, stream: Stream) -> AnyFloats:
         """-log of the probability that each event's symbol was given."""
         return surprisals(self.predict(stream), stream)
 
-    def losses(self, stream: Stream) -> tuple[Floats, Floats | None]:
+    def losses(self, stream: Stream) -> tuple[AnyFloats, AnyFloats | None]:
         """Each event's structural and lexical loss in nats.
 
         The second is None for a predictor that leaves words to a separate `Decoder`.
@@ -57,7 +57,7 @@ class Predictor(ABC):
         return self.structural_losses(stream), None
 
 
-def surprisals(rows: Floats, stream: Stream) -> Floats:
+def surprisals(rows: AnyFloats, stream: Stream) -> AnyFloats:
     """-log of the probability that each row gave to the symbol that came."""
     chosen = rows[np.arange(len(stream)), stream.symbols].astype(np.float64)
     return -np.log(np.maximum(chosen, np.finfo(np.float32).tiny))

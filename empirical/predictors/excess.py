@@ -6,18 +6,18 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from onps.empirical.predictors.base import Floats, surprisals
+from onps.empirical.predictors.base import AnyFloats, surprisals
 from onps.empirical.predictors.streams import Stream
 from onps.formal.information import envelopes
 
 ALPHA = 1e-4
 """The floor of the clipped loss."""
 
-Bounded = tuple[Floats, NDArray[np.bool_]]
+Bounded = tuple[AnyFloats, NDArray[np.bool_]]
 """The predictions within a budget, and at which events it overflows."""
 
 
-def excess_loss(cases: Iterable[tuple[Stream, Floats, Bounded]]) -> dict[str, float]:
+def excess_loss(cases: Iterable[tuple[Stream, AnyFloats, Bounded]]) -> dict[str, float]:
     """The clipped losses of p and q over documents, P(Ω), η, and the bounds on their difference.
 
     `unchanged` is the share of the events outside Ω at which q equals p. The bound L·P(Ω) alone

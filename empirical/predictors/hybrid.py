@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from onps.empirical.predictors.base import Floats, Predictor
+from onps.empirical.predictors.base import AnyFloats, Predictor
 from onps.empirical.predictors.streams import Stream
 
 _SAMPLE = 20_000
@@ -24,7 +24,7 @@ class Hybrid(Predictor):
 
     parts: tuple[Predictor, ...] = ()
 
-    def _logs(self, stream: Stream) -> Floats:
+    def _logs(self, stream: Stream) -> AnyFloats:
         return np.log(np.maximum([part.predict(stream) for part in self.parts], 1e-12))
 
     def fit(self, streams: Sequence[Stream]) -> None:
@@ -33,7 +33,7 @@ class Hybrid(Predictor):
         symbols = np.concatenate([stream.symbols[every] for stream in streams])
         steps = np.arange(len(symbols))
 
-        def loss(exponents: Floats) -> tuple[float, Floats]:
+        def loss(exponents: AnyFloats) -> tuple[float, AnyFloats]:
             pooled = log_softmax(np.tensordot(exponents, logs, 1), axis=1)
             slopes = np.einsum("ptv,tv->pt", logs, np.exp(pooled)) - logs[:, steps, symbols]
             return -pooled[steps, symbols].mean(), slopes.mean(1)
@@ -42,11 +42,11 @@ class Hybrid(Predictor):
         best = minimize(loss, start, jac=True, bounds=[(0, 2)] * len(start))
         self.weights = {"exponents": best.x}
 
-    def predict(self, stream: Stream) -> Floats:
+    def predict(self, stream: Stream) -> AnyFloats:
         pooled = np.tensordot(self.weights["exponents"], self._logs(stream), 1)
         return np.exp(log_softmax(pooled, axis=1))
 
-    def losses(self, stream: Stream) -> tuple[Floats, Floats | None]:
+    def losses(self, stream: Stream) -> tuple[AnyFloats, AnyFloats | None]:
         return self.structural_losses(stream), self.parts[-1].losses(stream)[1]
 
     @property

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from onps.empirical.predictors.base import Floats, Weights, lagged
+from onps.empirical.predictors.base import AnyFloats, NamedArrays, lagged
 from onps.empirical.predictors.neural import recur
 from onps.empirical.predictors.streams import Stream, Targets
 
@@ -49,8 +49,8 @@ class Network(nn.Module):  # type: ignore[misc]
     def embed(self, events: Tensor) -> Tensor:
         return self.drop(self.symbol(events[..., 0]) + self.word(events[..., 1]))
 
-    def symbols_from(self, states: Tensor) -> Floats:
-        rows: Floats = self.next_symbol(states).softmax(-1).numpy()
+    def symbols_from(self, states: Tensor) -> AnyFloats:
+        rows: AnyFloats = self.next_symbol(states).softmax(-1).numpy()
         return rows
 
     def _word_losses(self, states: Tensor, symbols: Tensor, words: Tensor) -> Tensor:
@@ -58,7 +58,7 @@ class Network(nn.Module):  # type: ignore[misc]
         scores = functional.linear(queries, self.word.weight[1:], self.word_bias)
         return functional.cross_entropy(scores, words, reduction="none")
 
-    def word_losses(self, states: Tensor, stream: Stream) -> Floats:
+    def word_losses(self, states: Tensor, stream: Stream) -> AnyFloats:
         symbols, words = (_inputs(stream)[1:] - 1).T
         chosen, losses = self.lexical[symbols], np.zeros(len(stream))
         found = self._word_losses(states[:-1][chosen], symbols[chosen], words[chosen])
@@ -107,10 +107,10 @@ class Network(nn.Module):  # type: ignore[misc]
         lexical = self._word_losses(states[chosen], symbols[chosen], words[chosen]).sum()
         return (loss + LEXICAL_WEIGHT * lexical) / len(symbols)
 
-    def export(self) -> Weights:
+    def export(self) -> NamedArrays:
         return {name: tensor.numpy() for name, tensor in self.state_dict().items()}
 
-    def restore(self, weights: Weights) -> Self:
+    def restore(self, weights: NamedArrays) -> Self:
         self.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
         self.requires_grad_(False).eval()
         return self

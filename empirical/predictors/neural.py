@@ -14,7 +14,7 @@ import numpy as np
 
 from onps.automata.extras import import_extra
 from onps.automata.runtime.jit import allocating
-from onps.empirical.predictors.base import Floats, Predictor, surprisals
+from onps.empirical.predictors.base import AnyFloats, Predictor, surprisals
 from onps.empirical.predictors.streams import Stream
 
 if TYPE_CHECKING:
@@ -50,10 +50,10 @@ class _Neural(Predictor):
     def _network(self) -> "Network":
         return self._widest().restore(self.weights)
 
-    def predict(self, stream: Stream) -> Floats:
+    def predict(self, stream: Stream) -> AnyFloats:
         return self._network.symbols_from(self._network.states(stream))
 
-    def losses(self, stream: Stream) -> tuple[Floats, Floats]:
+    def losses(self, stream: Stream) -> tuple[AnyFloats, AnyFloats]:
         states = self._network.states(stream)
         structural = surprisals(self._network.symbols_from(states), stream)
         return structural, self._network.word_losses(states, stream)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from onps.empirical.predictors.base import Floats, Predictor, Weights, lagged
+from onps.empirical.predictors.base import AnyFloats, NamedArrays, Predictor, lagged
 from onps.empirical.predictors.streams import Stream, Targets
 
 Columns = Sequence[NDArray[Any]]
@@ -31,8 +31,8 @@ def hashes(columns: Columns) -> Iterator[NDArray[np.uint64]]:
         yield key
 
 
-def _count(columns: Columns, outcomes: NDArray[Any], size: int, discount: float) -> Weights:
-    weights: Weights = {}
+def _count(columns: Columns, outcomes: NDArray[Any], size: int, discount: float) -> NamedArrays:
+    weights: NamedArrays = {}
     kept = np.arange(len(outcomes))
     for order, keys in reversed(list(enumerate(hashes(columns)))):
         contexts, rows = np.unique(keys[kept], return_inverse=True)
@@ -51,8 +51,8 @@ def _count(columns: Columns, outcomes: NDArray[Any], size: int, discount: float)
 
 
 def _levels(
-    weights: Weights, columns: Columns, size: int
-) -> Iterator[tuple[csr_array, NDArray[Any], Floats]]:
+    weights: NamedArrays, columns: Columns, size: int
+) -> Iterator[tuple[csr_array, NDArray[Any], AnyFloats]]:
     """For each order: its table, each event's row, and the mass left to the order below.
 
     The last row is empty, and stands for the contexts never seen.
@@ -89,7 +89,7 @@ class NGram(Predictor):
         outcomes = np.concatenate([stream.symbols for stream in streams])
         self.weights = _count(list(columns), outcomes, len(self.targets), self.discount)
 
-    def predict(self, stream: Stream) -> Floats:
+    def predict(self, stream: Stream) -> AnyFloats:
         size = len(self.targets)
         result = np.full((len(stream) + 1, size), 1 / size)
         for table, rows, rest in _levels(self.weights, self._columns(stream), size):
@@ -109,7 +109,7 @@ class Decoder:
     targets: Targets = field(repr=False)
     order: int = 3
     discount: float = 0.85
-    weights: Weights = field(default_factory=dict, init=False, repr=False, compare=False)
+    weights: NamedArrays = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def _cases(self, stream: Stream) -> NDArray[Any]:
         """A column for each lexical event: its word, and then its context."""
@@ -121,7 +121,7 @@ class Decoder:
         words, *columns = np.hstack([self._cases(stream) for stream in streams])
         self.weights = _count(columns, words, len(self.targets.lexicon), self.discount)
 
-    def losses(self, stream: Stream) -> Floats:
+    def losses(self, stream: Stream) -> AnyFloats:
         """Each event's lexical loss in nats, which is 0 where the symbol says everything."""
         words, *columns = self._cases(stream)
         size = len(self.targets.lexicon)

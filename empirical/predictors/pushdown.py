@@ -10,7 +10,7 @@ import numpy as np
 
 from onps.automata.fitted import FittedModel, State
 from onps.automata.fitted.counts import EDGE
-from onps.empirical.predictors.base import Floats, Predictor
+from onps.empirical.predictors.base import AnyFloats, Predictor
 from onps.empirical.predictors.streams import Stream
 
 
@@ -48,7 +48,7 @@ class Vpa(Predictor):
         counts = zip(cases, map(int, self.weights["counts"]), strict=True)
         return _Rows(FittedModel({(a, b, c): count for (a, b, c), count in counts}), names)
 
-    def predict(self, stream: Stream) -> Floats:
+    def predict(self, stream: Stream) -> AnyFloats:
         return np.array([self._rows[context] for context in self._contexts(stream)])
 
     def state_bits(self, stream: Stream) -> float:
@@ -56,7 +56,7 @@ class Vpa(Predictor):
         return float(depth + 1) * log2(len(self.targets))
 
 
-class _Rows(dict[tuple[int, int], Floats]):
+class _Rows(dict[tuple[int, int], AnyFloats]):
     """Each context's distribution, given that the document goes on.
 
     Targets that the model never saw share the probability of its unknown symbol of their kind.
@@ -67,7 +67,7 @@ class _Rows(dict[tuple[int, int], Floats]):
         self.known = [model.known(name) for name in names[:-1]]
         self.shares = Counter(self.known)
 
-    def __missing__(self, context: tuple[int, int]) -> Floats:
+    def __missing__(self, context: tuple[int, int]) -> AnyFloats:
         frame, previous = (self.names[i] and self.model.known(self.names[i]) for i in context)
         state: State = self.model.contexts.state(frame, previous)
         following, _ = self.model.distribution(state)

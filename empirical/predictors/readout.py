@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onps.automata.runtime.jit import allocating
+from onps.empirical.predictors.state import AnyIntegers
 
 QUERY = 16
 """The dimension of the pointer. Its first coordinate is 1, as is that of the hidden layer."""
 
-_Integers = NDArray[np.integer]
 _Floats = NDArray[np.float32]
 _part = numba.njit(fastmath=True, error_model="numpy")
 
@@ -32,7 +32,12 @@ def _softmax(scores: _Floats) -> None:
 
 @_part  # type: ignore[untyped-decorator]
 def _forward(
-    rows: _Integers, fields: _Floats, output: _Floats, mask: _Floats, hidden: _Floats, odds: _Floats
+    rows: AnyIntegers,
+    fields: _Floats,
+    output: _Floats,
+    mask: _Floats,
+    hidden: _Floats,
+    odds: _Floats,
 ) -> None:
     hidden[:] = 0
     for j in range(len(rows)):
@@ -53,7 +58,7 @@ def _forward(
 
 @_part  # type: ignore[untyped-decorator]
 def _keys(
-    rows: _Integers, attributes: _Floats, query: _Floats, keys: _Floats, out: _Floats
+    rows: AnyIntegers, attributes: _Floats, query: _Floats, keys: _Floats, out: _Floats
 ) -> None:
     for rank in range(len(out)):
         keys[rank] = 0
@@ -69,9 +74,9 @@ def _keys(
 
 @allocating(fastmath=True)
 def predict(
-    control: _Integers,
-    slots: _Integers,
-    held: _Integers,
+    control: AnyIntegers,
+    slots: AnyIntegers,
+    held: AnyIntegers,
     fields: _Floats,
     attributes: _Floats,
     output: _Floats,
@@ -104,14 +109,14 @@ def predict(
 
 @allocating(fastmath=True)
 def descend(
-    control: _Integers,
-    slots: _Integers,
-    held: _Integers,
+    control: AnyIntegers,
+    slots: AnyIntegers,
+    held: AnyIntegers,
     fields: _Floats,
     attributes: _Floats,
     output: _Floats,
     shapes: int,
-    steps: _Integers,
+    steps: AnyIntegers,
     rates: _Floats,
     masks: _Floats,
     boosts: _Floats,
@@ -166,7 +171,7 @@ def descend(
 
 
 @allocating(fastmath=True)
-def look_up(values: _Integers, rows: _Integers) -> _Integers:
+def look_up(values: AnyIntegers, rows: AnyIntegers) -> AnyIntegers:
     """`rows[column, value]` for each value, whose column is its place on the last axis."""
     cases = values.reshape(-1, len(rows))
     found = np.empty(cases.shape, np.uint32)

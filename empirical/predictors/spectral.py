@@ -20,7 +20,7 @@ from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.errors import InputError
 from onps.automata.linear.truncation import truncate
 from onps.automata.runtime.jit import allocating
-from onps.empirical.predictors.base import Floats, Predictor
+from onps.empirical.predictors.base import AnyFloats, Predictor
 from onps.empirical.predictors.ngram import hashes
 from onps.empirical.predictors.streams import Stream
 
@@ -41,8 +41,8 @@ class Factors(NamedTuple):
         scale = 1 / np.sqrt(self.ends.sum(axis=0) + _RIDGE)
         return Factors(csr_array(self.ends * scale), csr_array(self.starts * scale))
 
-    def hankel(self) -> Floats:
-        block: Floats = (self.ends.T @ self.starts).toarray()
+    def hankel(self) -> AnyFloats:
+        block: AnyFloats = (self.ends.T @ self.starts).toarray()
         return block
 
 
@@ -80,7 +80,7 @@ def common_factors(
 
 def _operators(
     words: Sequence[NDArray[Any]], symbols: int, states: int, length: int
-) -> tuple[Floats, Floats, Floats]:
+) -> tuple[AnyFloats, AnyFloats, AnyFloats]:
     """The stationary row, each symbol's operator with the boundary's last, and the unit column."""
     boundary = np.array([symbols])
     text = np.concatenate([boundary, *(part for word in words for part in (word, boundary))])
@@ -157,12 +157,12 @@ class Spectral(Predictor):
             "frequencies": counts / counts.sum(),
         }
 
-    def predict(self, stream: Stream) -> Floats:
+    def predict(self, stream: Stream) -> AnyFloats:
         start, operators, unit, frequencies = (
             self.weights[name] for name in ("start", "operators", "unit", "frequencies")
         )
         states = _filter(stream.symbols, start, operators, unit, self.floor)
-        rows: Floats = np.maximum(states @ (operators @ unit).T, 0)
+        rows: AnyFloats = np.maximum(states @ (operators @ unit).T, 0)
         rows *= (1 - self.floor) / np.maximum(rows.sum(1, keepdims=True), 1e-12)
         rows += self.floor * frequencies
         rows /= rows.sum(1, keepdims=True)

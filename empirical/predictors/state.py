@@ -17,7 +17,7 @@ from onps.empirical.predictors.base import lagged
 from onps.empirical.predictors.streams import Stream, Targets
 from onps.empirical.readers.corpora import SENTENCE_END
 
-_Integers = NDArray[np.integer]
+AnyIntegers = NDArray[np.integer]
 
 STOPS = {spell(Kind.INTERNAL, label) for label in (SENTENCE_END, "newline", ".", "?", "!", ";")}
 """The symbols that end a sentence or a statement, which is here called a clause."""
@@ -43,11 +43,11 @@ LAST_WORD = slice(4, 5)
 class Trace(NamedTuple):
     """The state before each event and after the last, as the decoder reads it."""
 
-    control: _Integers
+    control: AnyIntegers
     """By step: the top of the stack, and then the register used last."""
-    slots: _Integers
+    slots: AnyIntegers
     """By wanted step and by recency: a held name's attributes."""
-    held: _Integers
+    held: AnyIntegers
     """By step: how many slots are filled."""
 
 
@@ -78,7 +78,7 @@ def trace(targets: Targets, stream: Stream, depth: int, wanted: NDArray[np.bool_
     return result
 
 
-def window(stream: Stream, spellings: bool) -> _Integers:
+def window(stream: Stream, spellings: bool) -> AnyIntegers:
     """The predictive coordinate: the last four symbols and the last three words."""
     words = stream.words if spellings else np.where(stream.slots < 0, stream.words, 0)
     columns = [lagged(stream.symbols, lag) for lag in (1, 2, 3, 4)]
@@ -94,12 +94,12 @@ def _scale(count: int) -> int:
 
 @allocating()
 def _run(
-    events: _Integers,
+    events: AnyIntegers,
     repeat: int,
     limit: int,
-    control: _Integers,
-    slots: _Integers,
-    held: _Integers,
+    control: AnyIntegers,
+    slots: AnyIntegers,
+    held: AnyIntegers,
 ) -> None:
     stack = np.zeros((limit + 2, OPENED + 1), np.int64)  # the root is row 1
     stack[1, FRESH] = 1
@@ -152,7 +152,7 @@ def _run(
 
 
 @numba.njit(inline="always")  # type: ignore[untyped-decorator]
-def _promote(order: _Integers, slot: int) -> None:
+def _promote(order: AnyIntegers, slot: int) -> None:
     moved = slot
     for rank in range(len(order)):
         order[rank], moved = moved, order[rank]
@@ -161,7 +161,7 @@ def _promote(order: _Integers, slot: int) -> None:
 
 
 @numba.njit(inline="always")  # type: ignore[untyped-decorator]
-def _note(frame: _Integers, t: int, symbol: int, word: int, move: int, stop: int) -> None:
+def _note(frame: AnyIntegers, t: int, symbol: int, word: int, move: int, stop: int) -> None:
     """Record an event in the frame that it belongs to."""
     if frame[FRESH] and not move:
         frame[HEAD], frame[BEGUN], frame[FRESH] = symbol, t, 0
@@ -174,7 +174,7 @@ def _note(frame: _Integers, t: int, symbol: int, word: int, move: int, stop: int
 
 @numba.njit(inline="always")  # type: ignore[untyped-decorator]
 def _read_control(
-    out: _Integers, stack: _Integers, top: int, latest: _Integers, filled: int, t: int
+    out: AnyIntegers, stack: AnyIntegers, top: int, latest: AnyIntegers, filled: int, t: int
 ) -> None:
     frame, parent = stack[top], stack[top - 1]
     for column in range(FRESH + 1):
@@ -187,7 +187,7 @@ def _read_control(
 
 
 @numba.njit(inline="always")  # type: ignore[untyped-decorator]
-def _scope(stack: _Integers, top: int, entry: _Integers) -> int:
+def _scope(stack: AnyIntegers, top: int, entry: AnyIntegers) -> int:
     """How many of the top three frames opened since a name's last use, and if its own closed."""
     since = 0
     for level in range(max(top - 2, 1), top + 1):

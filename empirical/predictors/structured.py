@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from onps.automata.errors import InputError
 from onps.empirical.predictors import readout, state
-from onps.empirical.predictors.base import Floats, Predictor, surprisals
+from onps.empirical.predictors.base import AnyFloats, Predictor, surprisals
 from onps.empirical.predictors.ngram import hashes
 from onps.empirical.predictors.readout import QUERY
 from onps.empirical.predictors.state import Trace
@@ -113,14 +113,14 @@ class Structured(Predictor):
         for name, shape in shapes.items():
             self.weights[name] = random.normal(0, 0.05, shape).astype(np.float32)
 
-    def predict(self, stream: Stream) -> Floats:
+    def predict(self, stream: Stream) -> AnyFloats:
         return self._predict(stream, np.ones(len(stream) + 1, bool))
 
-    def structural_losses(self, stream: Stream) -> Floats:
+    def structural_losses(self, stream: Stream) -> AnyFloats:
         """The slots are scored only once a name is known to come, as they are in sampling."""
         return surprisals(self._predict(stream, _before_names(stream)), stream)
 
-    def _predict(self, stream: Stream, wanted: NDArray[np.bool_]) -> Floats:
+    def _predict(self, stream: Stream, wanted: NDArray[np.bool_]) -> AnyFloats:
         result = np.zeros((len(stream) + 1, len(self.targets)), np.float32)
         readout.predict(*self._arguments(self._trace(stream, wanted)), wanted, result)
         return result

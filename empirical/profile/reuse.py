@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from onps.automata.runtime.jit import Kernel, helper
 
-_Integers = NDArray[np.int64]
+_Int64s = NDArray[np.int64]
 
 
-def next_uses(names: NDArray[np.integer]) -> _Integers:
+def next_uses(names: NDArray[np.integer]) -> _Int64s:
     """For each position, where its name comes next, or the length if it never does.
 
     >>> next_uses(np.array([7, 4, 7])).tolist()
@@ -23,14 +23,14 @@ def next_uses(names: NDArray[np.integer]) -> _Integers:
     return following
 
 
-def live_counts(following: _Integers) -> _Integers:
+def live_counts(following: _Int64s) -> _Int64s:
     """After each mention, how many entities have been mentioned and will be again."""
     change = (following < len(following)).astype(np.int64)
     change[following[following < len(following)]] -= 1
     return np.cumsum(change)
 
 
-def slots_needed(following: _Integers) -> _Integers:
+def slots_needed(following: _Int64s) -> _Int64s:
     """For each repeat, the fewest LRU slots that still hold its name.
 
     This is the stack distance of Mattson, Gecsei, Slutz and Traiger (1970), in O(n log n): read
@@ -57,7 +57,7 @@ def _stack_distances(following: Any, tree: Any, needed: Any) -> None:
                 i += i & -i
 
 
-def optimal_hits(following: _Integers, slots: int) -> int:
+def optimal_hits(following: _Int64s, slots: int) -> int:
     """The repeats that are held if each eviction takes the name needed last (Belady, 1966).
 
     No order that admits every name does better. The cost is O(n log n).

@@ -31,7 +31,7 @@ from onps.formal.events import Event, EventKind
 
 NAME_TYPE = "id"
 
-_Key = tuple[EventKind, str] | tuple[EventKind, str, str]
+_EventKey = tuple[EventKind, str] | tuple[EventKind, str, str]
 """The first fields of an event."""
 
 _KEYWORDS = frozenset(keyword.kwlist)
@@ -88,7 +88,7 @@ class _Module:
         state = self.registers, self.frames, self.parts
         stop, count = scanner.scan.sized(len(data))(padded_data, *state, marks, lines, spellings)
         failure = None if stop == scanner.PAUSED else self._refusal(stop, data)
-        keys: list[_Key] = [*_FIXED]
+        keys: list[_EventKey] = [*_FIXED]
         for text in map(bytes.decode, spellings.all_spelled()):
             if not (key := _key(text)):
                 count = int(np.argmax(marks[:count] == len(keys)))
@@ -112,7 +112,7 @@ class _Module:
         if self.registers[scanner.PARTS] == len(self.parts):
             self.parts = np.resize(self.parts, 2 * len(self.parts))
 
-    def _codes(self, keys: list[_Key]) -> NDArray[np.int32]:
+    def _codes(self, keys: list[_EventKey]) -> NDArray[np.int32]:
         if self.vocabulary.is_full:
             self.vocabulary = Vocabulary()
         return np.fromiter(map(self.vocabulary.__getitem__, keys), np.int32, len(keys))
@@ -136,7 +136,7 @@ class _Module:
         return source.error(line, f"not Python: {cause}")
 
 
-def _key(text: str) -> _Key | None:
+def _key(text: str) -> _EventKey | None:
     """The event of a keyword, an operator or an identifier. Any other text has none."""
     if text.isidentifier() and text not in _KEYWORDS:
         return EventKind.NAME, unicodedata.normalize("NFKC", text), NAME_TYPE

@@ -31,8 +31,6 @@ from onps.empirical.readers.python_tokens import (
     token,
 )
 
-Integers = NDArray[np.int64]
-
 _PADDING = len(PADDING)
 
 # What the scanner writes. A frame's return is the mark after its call, and the name, keyword or
@@ -56,11 +54,11 @@ PAUSED, TOO_DEEP, BAD_BYTE, BAD_STRING, BAD_BRACKET, BAD_INDENT = range(6)
 @Kernel
 def scan(
     data: Bytes,
-    registers: Integers,
-    frames: Integers,
-    parts: Integers,
+    registers: NDArray[np.int64],
+    frames: NDArray[np.int64],
+    parts: NDArray[np.int64],
     marks: NDArray[np.int32],
-    lines: Integers,
+    lines: NDArray[np.int64],
     spellings: Spellings,
 ) -> tuple[int, int]:
     """Scan to the end of the padded data, the first fault, or until `marks` or `parts` is full.
@@ -148,7 +146,7 @@ def bracket_mark(byte: int) -> int:
 
 @helper
 def _in_string(
-    data: Bytes, at: int, line: int, registers: Integers, parts: Integers
+    data: Bytes, at: int, line: int, registers: NDArray[np.int64], parts: NDArray[np.int64]
 ) -> tuple[int, int, int]:
     """Take a run of text, or a token of a field. Returns any fault, the position and the line."""
     size = registers[PARTS]

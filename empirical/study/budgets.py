@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 
 from onps.empirical.predictors import Stream, Structured, Targets
 from onps.empirical.predictors.excess import Bounded, excess_loss
-from onps.empirical.study.splits import Text
+from onps.empirical.study.splits import OwnedDocument
 
 
 def budget_curves(
-    model: Structured, texts: Sequence[Text], train: Sequence[Stream]
+    model: Structured, texts: Sequence[OwnedDocument], train: Sequence[Stream]
 ) -> dict[str, Any]:
     """For each of B, K and D, a list of `compare`'s figures with their `budget`."""
     targets = model.targets
@@ -31,22 +31,24 @@ def budget_curves(
         moves = targets.moves[stream.symbols]
         return np.cumsum(moves) - moves
 
-    def with_slots(slots: int, text: Text, stream: Stream) -> Bounded:
+    def with_slots(slots: int, text: OwnedDocument, stream: Stream) -> Bounded:
         lost = stream.symbols >= targets.first_repeat + slots
         return model.predict(targets.encode(text.events, slots)), lost
 
-    def with_items(items: int, text: Text, stream: Stream) -> Bounded:
+    def with_items(items: int, text: OwnedDocument, stream: Stream) -> Bounded:
         unknown = np.select([targets.moves > 0, targets.moves < 0], [1, 2], targets.first_name)
         lost = ranks[stream.symbols] > items
         symbols = np.where(lost, unknown[stream.symbols], stream.symbols).astype(np.int32)
         return model.predict(replace(stream, symbols=symbols)) * (ranks <= items), lost
 
-    def with_depth(depth: int, text: Text, stream: Stream) -> Bounded:
+    def with_depth(depth: int, text: OwnedDocument, stream: Stream) -> Bounded:
         shallow = replace(model, depth=depth)
         shallow.weights = model.weights
         return shallow.predict(stream), depths(stream) > depth
 
-    def curve(run: Callable[[int, Text, Stream], Bounded], first: int, last: int) -> list[Any]:
+    def curve(
+        run: Callable[[int, OwnedDocument, Stream], Bounded], first: int, last: int
+    ) -> list[Any]:
         return [
             {"budget": budget}
             | excess_loss(

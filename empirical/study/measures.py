@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from onps.empirical.memory import dimension_curves
 from onps.empirical.memory.predictor import DIMENSIONS
 from onps.empirical.predictors import Predictor, Stream, Structured, surprisals
-from onps.empirical.predictors.base import Floats
+from onps.empirical.predictors.base import AnyFloats
 from onps.empirical.study.budgets import budget_curves
 from onps.empirical.study.intervals import estimate, resampled
 from onps.empirical.study.interventions import INTERVENTIONS
 from onps.empirical.study.protocol import FLAT, NEURAL, Bench
 from onps.empirical.study.spectra import hankel_spectra
-from onps.empirical.study.splits import Text
+from onps.empirical.study.splits import OwnedDocument
 from onps.empirical.study.storage import digest, rounded
 
 DISTURBED = ("onps", "with spellings", "ngram", *NEURAL)
@@ -29,7 +29,7 @@ TIMED_DOCUMENTS = 4
 TIMINGS = 5
 
 
-def measure(bench: Bench, read: Callable[[int], list[Text]]) -> dict[str, Any]:
+def measure(bench: Bench, read: Callable[[int], list[OwnedDocument]]) -> dict[str, Any]:
     """Score the bench's models. `read(n)` gives the documents, each cut at n events."""
     models = list(bench.models.values())  # all are fitted before a held-out file is opened
     scores = _Scores(bench, read(bench.corpus.events))
@@ -38,7 +38,9 @@ def measure(bench: Bench, read: Callable[[int], list[Text]]) -> dict[str, Any]:
     return bench.cache.figures(key, lambda: rounded(_measure(bench, scores, read)))
 
 
-def _measure(bench: Bench, scores: "_Scores", read: Callable[[int], list[Text]]) -> dict[str, Any]:
+def _measure(
+    bench: Bench, scores: "_Scores", read: Callable[[int], list[OwnedDocument]]
+) -> dict[str, Any]:
     texts = scores.texts
     dimensions = DIMENSIONS[: 2 if bench.protocol.quick else None]
     return {
@@ -64,7 +66,7 @@ def _measure(bench: Bench, scores: "_Scores", read: Callable[[int], list[Text]])
     }
 
 
-def _encoder_time(bench: Bench, read: Callable[[int], list[Text]]) -> float:
+def _encoder_time(bench: Bench, read: Callable[[int], list[OwnedDocument]]) -> float:
     """From files to streams. Documents are read whole, since a reader works ahead of a cut."""
     times = []
     for _ in range(2):
@@ -75,7 +77,7 @@ def _encoder_time(bench: Bench, read: Callable[[int], list[Text]]) -> float:
 
 
 class _Scores:
-    def __init__(self, bench: Bench, texts: Sequence[Text]) -> None:
+    def __init__(self, bench: Bench, texts: Sequence[OwnedDocument]) -> None:
         self.bench, self.texts, self.streams = bench, texts, bench.encode(texts)
         self.groups = sorted({text.group for text in texts})
         self.events = self.by_group(np.ones(len(stream)) for stream in self.streams)
@@ -89,7 +91,7 @@ class _Scores:
         decoder = self.bench.decoder
         has_words = model.losses(self.streams[0])[1] is not None
 
-        def lexical(stream: Stream) -> Floats:
+        def lexical(stream: Stream) -> AnyFloats:
             words = model.losses(stream)[1]
             return decoder.losses(stream) if words is None else words
 
@@ -143,7 +145,7 @@ class _Scores:
         return changes
 
 
-def _parts(model: Predictor, stream: Stream) -> tuple[Floats, Floats]:
+def _parts(model: Predictor, stream: Stream) -> tuple[AnyFloats, AnyFloats]:
     rows, is_name = model.predict(stream), stream.slots >= 0
     structural = surprisals(rows, stream)
     shape = structural.copy()

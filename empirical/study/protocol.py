@@ -25,7 +25,7 @@ from onps.empirical.predictors import (
     Vpa,
     cross_entropy,
 )
-from onps.empirical.study.splits import ENCODERS, Corpus, Text
+from onps.empirical.study.splits import ENCODERS, Corpus, OwnedDocument
 from onps.empirical.study.storage import Cache
 
 NEURAL = ("gru", "transformer")
@@ -103,7 +103,7 @@ class Bench:
         self.train = self.encode(texts)
         self.development = self.encode(corpus.read(folder, "development", notes=self.notes))
 
-    def encode(self, texts: Sequence[Text]) -> list[Stream]:
+    def encode(self, texts: Sequence[OwnedDocument]) -> list[Stream]:
         return [self.targets.encode(text.events) for text in texts]
 
     @cached_property

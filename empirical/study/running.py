@@ -16,7 +16,7 @@ from onps.empirical.readers import read_source, sources
 from onps.empirical.study.intervals import FEW_GROUPS
 from onps.empirical.study.measures import measure
 from onps.empirical.study.protocol import Bench, Protocol
-from onps.empirical.study.splits import SPLITS, Corpus, Text, load_splits, read_texts
+from onps.empirical.study.splits import SPLITS, Corpus, OwnedDocument, load_splits, read_texts
 from onps.empirical.study.storage import VERSION, Cache, load, rounded, save
 from onps.empirical.study.verdicts import conclude
 
@@ -126,7 +126,7 @@ def _check(
         raise InputError(f"name the data folder of {', '.join(missing)}")
 
 
-def _unseen(folder: PathLike, corpus: Corpus, events: int) -> list[Text]:
+def _unseen(folder: PathLike, corpus: Corpus, events: int) -> list[OwnedDocument]:
     if not (texts := list(read_texts(folder, corpus.encoder, events))):
         raise InputError(f"{folder}: its documents are empty")
     return texts

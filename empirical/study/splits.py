@@ -25,7 +25,7 @@ MIN_GROUPS = 10
 """With fewer, a held-out part would be a single group."""
 
 
-class Encoder(NamedTuple):
+class CorpusEncoder(NamedTuple):
     """How a corpus becomes events."""
 
     kind: Literal["oracle", "parser", "causal"]
@@ -34,18 +34,18 @@ class Encoder(NamedTuple):
 
 
 ENCODERS = {
-    "litbank": Encoder("oracle", True),
-    "conllu": Encoder("oracle", True),
-    "discourse": Encoder("oracle", True),
-    "trees": Encoder("parser", True),
-    "english": Encoder("causal", True),
-    "python": Encoder("causal", False),
-    "xml": Encoder("causal", False),
-    "json": Encoder("causal", False),
+    "litbank": CorpusEncoder("oracle", True),
+    "conllu": CorpusEncoder("oracle", True),
+    "discourse": CorpusEncoder("oracle", True),
+    "trees": CorpusEncoder("parser", True),
+    "english": CorpusEncoder("causal", True),
+    "python": CorpusEncoder("causal", False),
+    "xml": CorpusEncoder("causal", False),
+    "json": CorpusEncoder("causal", False),
 }
 
 
-class Text(NamedTuple):
+class OwnedDocument(NamedTuple):
     """A document, with the author or the package that it belongs to."""
 
     id: str
@@ -81,13 +81,13 @@ class Corpus(msgspec.Struct, forbid_unknown_fields=True):
         part: str,
         events: int | None = None,
         notes: Counter[str] | None = None,
-    ) -> list[Text]:
+    ) -> list[OwnedDocument]:
         """The documents of a part that the folder has. No other part's file is opened."""
         groups = self.groups(part)
         files = dict.fromkeys(Path(folder, _file(id_)) for id_ in groups)
         found = sources(filter(None, map(find_file, files)), self.encoder)
         texts = [
-            Text(id_, groups[id_], kept)
+            OwnedDocument(id_, groups[id_], kept)
             for id_, kept in _documents(folder, found, events or self.events, notes)
             if id_ in groups
         ]
@@ -156,7 +156,7 @@ def read_texts(
     authors: PathLike | None = None,
     exclude: Iterable[str] = (),
     notes: Counter[str] | None = None,
-) -> Iterator[Text]:
+) -> Iterator[OwnedDocument]:
     """Every document under a folder. What the readers count is added to `notes`.
 
     `authors` is a tab-separated table with the columns `doc` (a file's name, less its extension)
@@ -173,7 +173,7 @@ def read_texts(
             group = file.parts[0] if file.parent.parts else file.stem + id_[len(file.name) :]
         else:
             group = table.of(file)
-        yield Text(id_, group, kept)
+        yield OwnedDocument(id_, group, kept)
 
 
 def _check_encoder(encoder: str) -> None:

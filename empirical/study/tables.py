@@ -8,7 +8,7 @@ from onps.empirical.study.running import Results
 from onps.empirical.study.verdicts import Figures, cost, loss
 
 
-class Table(NamedTuple):
+class ResultTable(NamedTuple):
     columns: list[str]
     rows: list[list[str]]
 
@@ -32,7 +32,7 @@ def _title(results: Results, name: str) -> str:
     return f"{name} ({results.corpora[name]['encoder']})"
 
 
-def loss_table(corpus: Figures) -> Table:
+def loss_table(corpus: Figures) -> ResultTable:
     """Each model's losses, and the costs of its whole system."""
     kinds = ["structural", "lexical", "shape", "reference"]
     rows = [
@@ -44,10 +44,10 @@ def loss_table(corpus: Figures) -> Table:
         ]
         for model in corpus["models"]
     ]
-    return Table(["model", *kinds, "parameters", "state bits", "µs an event"], rows)
+    return ResultTable(["model", *kinds, "parameters", "state bits", "µs an event"], rows)
 
 
-def verdict_table(results: Results, hypothesis: str) -> Table:
+def verdict_table(results: Results, hypothesis: str) -> ResultTable:
     """The conditions of one hypothesis. A cost is the best neural model's over `structured`'s."""
     rows = [
         [
@@ -59,10 +59,10 @@ def verdict_table(results: Results, hypothesis: str) -> Table:
         for name, case in results.conclusions["hypotheses"][hypothesis]["corpora"].items()
         for title, effect in case["conditions"].items()
     ]
-    return Table(["corpus (encoder)", "condition", "effect [95% interval]", "verdict"], rows)
+    return ResultTable(["corpus (encoder)", "condition", "effect [95% interval]", "verdict"], rows)
 
 
-def capture_table(results: Results) -> Table:
+def capture_table(results: Results) -> ResultTable:
     """ρ and Δ on the structural loss, with the losses that they come from."""
     rows = []
     for name, corpus in results.corpora.items():
@@ -71,12 +71,12 @@ def capture_table(results: Results) -> Table:
         losses = [f"{loss(corpus, model)[0]:.3f}" for model in models]
         ratios = [show(summary[key], 2) for key in ("rho", "rho_flat")]
         rows.append([_title(results, name), *losses, *ratios, show(summary["delta"])])
-    return Table(
+    return ResultTable(
         ["corpus", "local", "structured", "flat", "hybrid", "ρ, hybrid", "ρ, flat", "Δ"], rows
     )
 
 
-def speed_table(results: Results) -> Table:
+def speed_table(results: Results) -> ResultTable:
     """The structured model against the best neural one: its gain in structural loss, and speed."""
     rows = []
     for name, corpus in results.corpora.items():
@@ -88,10 +88,10 @@ def speed_table(results: Results) -> Table:
             rows.append(
                 [_title(results, name), rival, gain, f"{ours:.1f}", f"{theirs / ours:.1f}×", system]
             )
-    return Table(["corpus", "rival", "gain", "its µs", "faster", "whole system"], rows)
+    return ResultTable(["corpus", "rival", "gain", "its µs", "faster", "whole system"], rows)
 
 
-def intervention_table(results: Results) -> Table:
+def intervention_table(results: Results) -> ResultTable:
     """The change in structural loss of the structured model and of the best flat model."""
     rows = [
         [
@@ -103,10 +103,10 @@ def intervention_table(results: Results) -> Table:
         for name, corpus in results.corpora.items()
         for title, changes in corpus["interventions"].items()
     ]
-    return Table(["corpus", "intervention", "structured", "best flat model"], rows)
+    return ResultTable(["corpus", "intervention", "structured", "best flat model"], rows)
 
 
-def corpus_table(results: Results) -> Table:
+def corpus_table(results: Results) -> ResultTable:
     """Each corpus's sizes, the structured model's losses, and singular values above the noise."""
     rows = [
         [
@@ -120,4 +120,6 @@ def corpus_table(results: Results) -> Table:
         for name, corpus in results.corpora.items()
     ]
     sizes = ["training events", f"{results.part} events", "groups"]
-    return Table(["corpus (encoder)", *sizes, "structural", "lexical", "flat", "nested"], rows)
+    return ResultTable(
+        ["corpus (encoder)", *sizes, "structural", "lexical", "flat", "nested"], rows
+    )

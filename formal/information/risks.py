@@ -20,7 +20,7 @@ from onps.formal.information.formulas import EXACT
 from onps.formal.information.logarithms import LogNumber, Number, rational
 from onps.formal.information.losses import clipped_loss, log_loss
 
-Predictor = Callable[..., Mapping[Any, Number]]
+PredictionRule = Callable[..., Mapping[Any, Number]]
 """From the values of the variables that it sees, to a distribution of the target."""
 
 Loss = LogNumber | Number
@@ -43,7 +43,7 @@ def _by_context(
 def risk(
     joint: Joint,
     target: Variables,
-    predictor: Predictor,
+    predictor: PredictionRule,
     given: Variables = (),
     *,
     alpha: Number | None = None,
@@ -72,7 +72,7 @@ def risk(
     return LogNumber.sum(terms)
 
 
-def bayes_predictor(joint: Joint, target: Variables, given: Variables = ()) -> Predictor:
+def bayes_predictor(joint: Joint, target: Variables, given: Variables = ()) -> PredictionRule:
     """The conditional distribution of the target, which has the least log loss (claim 4.1).
 
     >>> bayes_predictor(Joint.uniform("X,Y", [(0, 0), (0, 1), (1, 1)]), "Y", "X")(1)
@@ -139,7 +139,7 @@ class Candidate:
 
     name: str
     cost: Number
-    predictor: Predictor
+    predictor: PredictionRule
     given: Variables = ()
 
 

@@ -119,7 +119,7 @@ for name, corpus in results.corpora.items():
             keys = "loss", "excess", "overflow", "eta", "unchanged", "overflow_only", "oracle_law"
             rows.append([name, f"{budget} = {point['budget']}", *(f"{point[k]:.4f}" for k in keys)])
 columns = ["loss", "excess", "P(Ω)", "η", "unchanged outside Ω", "L·P(Ω)", "oracle's law"]
-show(tables.Table(["corpus", "budget", *columns], rows))
+show(tables.ResultTable(["corpus", "budget", *columns], rows))
 
 # %% claim="9.3"
 plots.plot_budgets(results)

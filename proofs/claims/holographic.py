@@ -25,7 +25,7 @@ from onps.proofs.claim import Check, Claim, Mutant, Status, require
 from onps.proofs.solver import Lemma, Sequent
 from onps.proofs.ties import holographic as ties
 
-Search = Callable[[], str | None]
+CounterexampleSearch = Callable[[], str | None]
 """Describes a counterexample, or gives None."""
 Law = Callable[[Hologram, Hologram, Hologram, Any, Any], Any]
 """Takes three unknown vectors, their equality and the solver's context, and gives a formula."""
@@ -67,7 +67,7 @@ def _unknowns(shape: tuple[int, ...], size: int, draw: Callable[[bool], Any]) ->
     return _Exact(spectrum, size)
 
 
-def _none(name: str, search: Search, seen: str) -> Check:
+def _none(name: str, search: CounterexampleSearch, seen: str) -> Check:
     def work() -> str:
         require((found := search()) is None, f"false: {found}")
         return seen

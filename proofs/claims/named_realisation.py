@@ -14,8 +14,8 @@ from onps.formal.model import ONPS, Step
 from onps.formal.registers import Code
 from onps.proofs.claim import Check, CheckFailedError, Claim, Mutant, Status, require
 
-_Function = Callable[[Word], int]
-_Context = tuple[Word, Word]
+_Series = Callable[[Word], int]
+_Surroundings = tuple[Word, Word]
 
 _NAMES = "0", "1", "2", "3"
 _COMPARED = 6
@@ -27,7 +27,7 @@ _AROUND = list(product(_SIDES, _SIDES))
 
 
 @cache
-def _held_names(policy: str) -> _Function:
+def _held_names(policy: str) -> _Series:
     """A declaration with one slot that doubles the weight at each name that the slot holds."""
     model = ONPS(
         rule=lambda _, read: Step(1 + (read.code is Code.EQ)),
@@ -45,7 +45,7 @@ def _names(word: Word) -> list[str]:
 
 
 def _expansion(
-    f: _Function, word: Word, names: Iterable[str], length: int, contexts: Sequence[_Context]
+    f: _Series, word: Word, names: Iterable[str], length: int, contexts: Sequence[_Surroundings]
 ) -> dict[Word, Fraction] | None:
     """The word's row in terms of those of the short words over `names`, if they span it."""
     words = [*Alphabet(["c"], ["r"], names).well_matched_words(length), word]

@@ -12,19 +12,19 @@ from onps.formal.events import Event, call, name, return_
 from onps.formal.model import ONPS, Step, View
 from onps.formal.registers import POLICIES, CanonicalSymbol, Code, canonicalize
 from onps.proofs.claim import Check, Claim, Mutant, Status, require
-from onps.proofs.names.respelling import Reader, enough_spellings, respell
+from onps.proofs.names.respelling import SlotsAndPolicy, enough_spellings, respell
 from onps.proofs.ties import joint
 from onps.proofs.ties.rules import history as random_history
 from onps.proofs.trusted import steps
 
 _LENGTH = 6
 _READERS = list(product((1, 2), POLICIES))
-_FORGETFUL: tuple[Reader, Reader] = (1, "scoped"), (1, "lru")
+_FORGETFUL: tuple[SlotsAndPolicy, SlotsAndPolicy] = (1, "scoped"), (1, "lru")
 
 _Traces = tuple[tuple[str, ...], ...]
 
 
-def _traces(history: Sequence[Event], readers: Sequence[Reader]) -> _Traces:
+def _traces(history: Sequence[Event], readers: Sequence[SlotsAndPolicy]) -> _Traces:
     return tuple(tuple(map(str, canonicalize(history, *reader))) for reader in readers)
 
 
@@ -62,7 +62,7 @@ def _echoes(view: View, symbol: CanonicalSymbol) -> Step:
     return Step(1 + (symbol.code is Code.EQ and symbol.slot == view.control), symbol.slot)
 
 
-def _model(reader: Reader, rule: Callable[[View, CanonicalSymbol], Step]) -> ONPS:
+def _model(reader: SlotsAndPolicy, rule: Callable[[View, CanonicalSymbol], Step]) -> ONPS:
     slots, policy = reader
     return ONPS(
         rule=rule,

@@ -82,7 +82,7 @@ class _Term:
 
 
 @dataclass(frozen=True, eq=False)
-class _Table:
+class _LeanTable:
     """A Lean expression for a table, and the sort of its entries."""
 
     lean: str
@@ -145,14 +145,14 @@ class _Printer(Operations):
         if isinstance(then, Choice | Registers):
             pairs = zip(then, otherwise, strict=True)
             return type(then)(*(self.if_(condition, *pair) for pair in pairs))
-        if isinstance(then, _Table):
+        if isinstance(then, _LeanTable):
             return self.table(lambda slot: self.if_(condition, then[slot], otherwise[slot]))
         test, (yes, no) = _as(_Sort.TRUTH, condition), _alike(then, otherwise)
         return _Term(f"(bif {test.lean} then {yes.lean} else {no.lean})", yes.sort)
 
     def table(self, entry: BySlot) -> Table:
         function = self._function(entry)
-        return _Table(f"(table B {function.lean})", function.sort)
+        return _LeanTable(f"(table B {function.lean})", function.sort)
 
     def least(self, predicate: BySlot, key: BySlot | None = None) -> Choice:
         meets = self._function(lambda slot: _as(_Sort.TRUTH, predicate(slot)))
@@ -179,14 +179,14 @@ class _Printer(Operations):
         return "\n    ".join((f"  {head} :=", *searches, result))
 
 
-def _structure(fields: Mapping[str, _Term | _Table]) -> str:
+def _structure(fields: Mapping[str, _Term | _LeanTable]) -> str:
     lines = (f"\n        {name} := {value.lean}," for name, value in fields.items())
     return "{" + "".join(lines) + " }"
 
 
 def _registers(variable: str) -> Registers:
     tables = zip(Registers._fields, _REGISTERS, strict=True)
-    return Registers(*(_Table(f"{variable}.{field}", sort) for field, sort in tables))
+    return Registers(*(_LeanTable(f"{variable}.{field}", sort) for field, sort in tables))
 
 
 def _discipline(rule: Discipline) -> list[str]:
@@ -211,7 +211,7 @@ def _discipline(rule: Discipline) -> list[str]:
     fields.append(ops.field("enter _x", f"({_structure(after._asdict())}, {pushed})"))
 
     ops = _Printer()
-    popped = _registers("_saved") if rule.saves_names else _Table("_saved", _Sort.TRUTH)
+    popped = _registers("_saved") if rule.saves_names else _LeanTable("_saved", _Sort.TRUTH)
     after = rule.leave(ops, before, popped)
     return [*fields, ops.field("leave _x _saved", _structure(after._asdict()))]
 

@@ -29,7 +29,7 @@ from onps.formal.registers import (
 )
 from onps.proofs.claim import CheckFailedError, require
 from onps.proofs.kernel.project import Project
-from onps.proofs.names.respelling import Reader
+from onps.proofs.names.respelling import SlotsAndPolicy
 
 
 class Case(NamedTuple):
@@ -289,10 +289,10 @@ def _models(draw: random.Random) -> Iterator[Case]:
 
 # Two ONPSs. A rule is a table, with a row for each control and a column for each kind of event.
 
-_Table = list[list[tuple[Fraction, int]]]
+_StepTable = list[list[tuple[Fraction, int]]]
 _CALL, _RETURN, _NOT_HELD, _HELD, _ECHO = range(5)
 
-_PAIRS: Sequence[tuple[Reader, Reader, list[str], int]] = [
+_PAIRS: Sequence[tuple[SlotsAndPolicy, SlotsAndPolicy, list[str], int]] = [
     ((0, "lru"), (1, "scoped"), ["f"], 4),
     ((1, "lru"), (1, "fifo"), [], 7),
     ((1, "scoped"), (1, "lru"), ["f"], 2),
@@ -303,7 +303,7 @@ _PAIRS: Sequence[tuple[Reader, Reader, list[str], int]] = [
 the last three as many as claim 6.5a asks for, and these are enough to tell them apart."""
 
 
-def _tabled(parts: Mapping[str, Any], table: _Table, final: Sequence[int]) -> tuple[ONPS, Any]:
+def _tabled(parts: Mapping[str, Any], table: _StepTable, final: Sequence[int]) -> tuple[ONPS, Any]:
     """The declaration, and its JSON. Its coordinate is 1 + the slot that was just used."""
 
     def rule(view: Any, read: CanonicalSymbol) -> Step:
@@ -326,7 +326,7 @@ def _tabled(parts: Mapping[str, Any], table: _Table, final: Sequence[int]) -> tu
     return model, {**parts, "table": cells, "final": final}
 
 
-def _disguised(table: _Table, scales: Sequence[int]) -> _Table:
+def _disguised(table: _StepTable, scales: Sequence[int]) -> _StepTable:
     """Other steps with the same products, once each final weight is multiplied by its scale.
     A factor moves along each step between controls, and another from each return to its call."""
     moved = {_CALL: Fraction(2), _RETURN: Fraction(1, 2)}
@@ -336,7 +336,7 @@ def _disguised(table: _Table, scales: Sequence[int]) -> _Table:
     ]
 
 
-def _table(draw: random.Random, *, sees: bool, echoes: bool) -> _Table:
+def _table(draw: random.Random, *, sees: bool, echoes: bool) -> _StepTable:
     """Unless it `sees` which names are held, every policy runs it alike. One that does keeps to one
     control, since it has many more summaries."""
     table = [

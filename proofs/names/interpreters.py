@@ -9,7 +9,7 @@ import z3
 from onps.automata.errors import InputError
 from onps.formal.registers.interface import BySlot, Choice, Operations, Table, Value
 from onps.formal.registers.step import Registers
-from onps.proofs.names.terms import Symbolic, Vocabulary, refuse
+from onps.proofs.names.terms import Signature, Symbolic, refuse
 from onps.proofs.solver import Term
 
 MAX_UNROLLED_SLOTS = 8
@@ -20,7 +20,7 @@ class Interpreter(Operations):
     """Runs a step on terms, and collects what a lemma about the run may assume and must show."""
 
     def __init__(self, context: Any) -> None:
-        self.words = Vocabulary(context)
+        self.words = Signature(context)
         self.facts: list[Value] = []
         """What defines the symbols that the run has made."""
         self.answers: list[Value] = []
@@ -40,7 +40,7 @@ class Interpreter(Operations):
                 raise TypeError("`ops.if_` chooses between two things of the same kind")
             pairs = zip(then, otherwise, strict=True)
             return type(then)(*(self.if_(condition, *pair) for pair in pairs))
-        if isinstance(then, _Row | _Function):
+        if isinstance(then, _Row | _SlotFunction):
             self.check_table(otherwise)
             return self.table(lambda slot: self.if_(condition, then[slot], otherwise[slot]))
         branches = self.words.alike(then, otherwise)
@@ -53,7 +53,7 @@ class Interpreter(Operations):
     def check_table(self, table: Table) -> None:
         """On values, a longer tuple would keep the entries that the terms leave out."""
         fits = isinstance(table, tuple) and isinstance(self.size, int) and len(table) == self.size
-        if not (fits or isinstance(table, _Function)):
+        if not (fits or isinstance(table, _SlotFunction)):
             raise TypeError("a table has one entry for each slot")
 
     def hash(self, text: Value) -> Value:
@@ -151,7 +151,7 @@ class Quantified(Interpreter):
 
     def table(self, entry: BySlot) -> Table:
         slot, body = self._bind(entry)
-        return _Function(self, slot.term, self.words.term(body))
+        return _SlotFunction(self, slot.term, self.words.term(body))
 
     def every(self, condition: BySlot) -> Value:
         return self._for_all(*self._bind(condition))
@@ -209,7 +209,7 @@ class Quantified(Interpreter):
         return Symbolic(self.words, z3.ForAll(slot.term, body))
 
 
-class _Function:
+class _SlotFunction:
     def __init__(self, ops: Quantified, slot: Term, body: Term) -> None:
         self.ops, self.slot, self.body = ops, slot, body
 

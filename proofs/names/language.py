@@ -69,7 +69,7 @@ def check_language(rule: Discipline) -> set[str]:
     Traceback (most recent call last):
     onps.automata.errors.InputError: ...:3: `callable` is outside the interface of a step...
     """
-    reader, where = _Reader(), type(rule).__name__
+    reader, where = _CodeReader(), type(rule).__name__
     reader.pending += [(value, where, where) for value in (rule, Registers.holds)]
     reader.pending.append((vars(Registers)["empty"].__func__, where, where))
     reader.attributes = {name: where for name in vars(Discipline) if not name.startswith("_")}
@@ -88,7 +88,7 @@ def _compares_fields(cls: type, method: object) -> bool:
     return bool(made) and "__dataclass_fields__" in vars(cls)
 
 
-class _Reader:
+class _CodeReader:
     """Follows each name in the code to its value, and reads each function among those in turn."""
 
     def __init__(self) -> None:

@@ -7,16 +7,18 @@ from onps.formal.registers import Canonicalizer
 from onps.proofs.claim import require
 from onps.proofs.names.search import Name, closing_positions
 
-Reader = tuple[int, str]
+SlotsAndPolicy = tuple[int, str]
 """A number of slots, and a policy."""
 
 
-def enough_spellings(readers: Iterable[Reader]) -> int:
+def enough_spellings(readers: Iterable[SlotsAndPolicy]) -> int:
     """The claim's bound."""
     return 3 * sum(slots for slots, _ in readers) + 1
 
 
-def respell(history: Sequence[Event], readers: Sequence[Reader], spellings: int) -> list[Event]:
+def respell(
+    history: Sequence[Event], readers: Sequence[SlotsAndPolicy], spellings: int
+) -> list[Event]:
     """A history over that many spellings to which each reader gives the trace of this closed one.
 
     A part of it is taken with spellings for the names that are held at its two ends, and split
@@ -50,7 +52,7 @@ def respell(history: Sequence[Event], readers: Sequence[Reader], spellings: int)
     return result
 
 
-def _held(history: Sequence[Event], readers: Sequence[Reader]) -> list[set[Name]]:
+def _held(history: Sequence[Event], readers: Sequence[SlotsAndPolicy]) -> list[set[Name]]:
     """The names that some reader holds, before each event and at the end."""
     held: list[set[Name]] = [set() for _ in range(len(history) + 1)]
     for reader in readers:

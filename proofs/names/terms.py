@@ -15,7 +15,7 @@ from onps.formal.registers.interface import Value
 from onps.proofs.solver import Term
 
 
-class Vocabulary:
+class Signature:
     """The sorts and constants of one Z3 context.
 
     Texts are an uninterpreted sort, so there may be any number of them. Their order and hash are
@@ -100,7 +100,7 @@ class Symbolic:
 
     __slots__ = ("term", "vocabulary")
 
-    def __init__(self, vocabulary: Vocabulary, term: Term) -> None:
+    def __init__(self, vocabulary: Signature, term: Term) -> None:
         self.vocabulary = vocabulary
         self.term = term
 

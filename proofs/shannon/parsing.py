@@ -50,7 +50,7 @@ def parse(text: str) -> Statement:
     """
     if len(text) > MAX_STATEMENT_LENGTH:
         raise LimitError(f"a statement is past the limit of {MAX_STATEMENT_LENGTH:,} characters")
-    return _Parser(unicodedata.normalize("NFC", text.removeprefix("\ufeff"))).statement()
+    return _StatementParser(unicodedata.normalize("NFC", text.removeprefix("\ufeff"))).statement()
 
 
 def require_distinct_names(names: Iterable[str]) -> None:
@@ -69,7 +69,7 @@ def require_distinct_names(names: Iterable[str]) -> None:
             )
 
 
-class _Parser:
+class _StatementParser:
     def __init__(self, text: str) -> None:
         self.text = re.sub(r"\s", " ", text)
         matches = _TOKEN.finditer(self.text)

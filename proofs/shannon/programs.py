@@ -20,7 +20,7 @@ from scipy.sparse import csc_array
 from onps.automata.weights.base import exact_number
 from onps.automata.weights.real import to_flint
 from onps.proofs.interrupts import interruptibly, interrupts_outside_z3
-from onps.proofs.shannon.statements import CONSTANT, Form, Group, Statement, Term, form_of
+from onps.proofs.shannon.statements import CONSTANT, Group, LinearForm, Statement, Term, form_of
 
 MAX_PROGRAM_SECONDS = 120
 """The wall clock for one floating-point program."""
@@ -95,7 +95,7 @@ class Cone:
                 multipliers[index] += sign * weight
         return Proof(tuple(goal), _merged(terms, self.names), tuple(multipliers))
 
-    def _floats(self, forms: Sequence[Form]) -> Any:
+    def _floats(self, forms: Sequence[LinearForm]) -> Any:
         """A column for each form, scaled to a largest entry of 1."""
         values, rows, columns = [], [], []
         for column, form in enumerate(forms):
@@ -105,7 +105,7 @@ class Cone:
             columns += [column] * len(form)
         return csc_array((values, (rows, columns)), shape=(len(self.rows), len(forms)))
 
-    def _by_simplex(self, goal: Form) -> dict[int, Fraction] | None:
+    def _by_simplex(self, goal: LinearForm) -> dict[int, Fraction] | None:
         """The vertex of least total weight, whose columns are independent.
 
         Ties go to conditioning on early variables. Then the terms line up for the chain rule
@@ -129,7 +129,7 @@ class Cone:
             return None
         return {index: weight for index, weight in weights.items() if weight}
 
-    def _is_separated(self, goal: Form) -> bool:
+    def _is_separated(self, goal: LinearForm) -> bool:
         """Whether we find a point where the goal is negative and no generator is."""
         target, zeros = self._floats([goal]).toarray().ravel(), np.zeros(len(self.generators))
         answer = _solve(target, A_ub=-self.matrix.T, b_ub=zeros, bounds=(0, 1))
@@ -140,13 +140,13 @@ class Cone:
             for group, row in self.rows.items()
         }
 
-        def at(form: Form) -> Fraction:
+        def at(form: LinearForm) -> Fraction:
             return sum((factor * point[group] for group, factor in form.items()), Fraction(0))
 
         return at(goal) < 0 and all(at(form) >= 0 for form in self.generators)
 
     @interrupts_outside_z3()
-    def _by_solver(self, goal: Form) -> dict[int, Fraction] | None:
+    def _by_solver(self, goal: LinearForm) -> dict[int, Fraction] | None:
         import z3
 
         from onps.proofs.solver import find_model, new_solver
@@ -185,7 +185,7 @@ def _merged(terms: Sequence[Term], names: Group) -> tuple[Term, ...]:
     return tuple(done)
 
 
-def _as_term(form: Form, names: Group) -> Term | None:
+def _as_term(form: LinearForm, names: Group) -> Term | None:
     """The one entropy or mutual information that has this form, if there is one."""
     positive = [group for group, coefficient in form.items() if coefficient > 0]
     negative = [group for group, coefficient in form.items() if coefficient < 0]

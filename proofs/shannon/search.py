@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from onps.automata.linear.resolvent import Floats
 from onps.formal.information import Joint
 from onps.proofs.shannon.statements import Group, Statement, form_of
 
@@ -26,14 +27,13 @@ _EXACT_TESTS = 8
 
 Tables = NDArray[np.int64]
 """Indexed by table, variable and row."""
-Floats = NDArray[np.float64]
 
 
 def find_counterexample(
     claim: Statement, constraints: Sequence[Statement], names: Group
 ) -> Joint | None:
     """A distribution that is exactly a counterexample, or None if the search meets none."""
-    scorer = _Scorer([claim, *constraints], names)
+    scorer = _SlackScorer([claim, *constraints], names)
     random = np.random.default_rng(0)
     for rows, values in SEARCH_SHAPES:
         for table in _candidates(scorer, (SEARCH_TABLES, len(names), rows), values, random):
@@ -43,7 +43,7 @@ def find_counterexample(
     return None
 
 
-class _Scorer:
+class _SlackScorer:
     def __init__(self, statements: Sequence[Statement], names: Group) -> None:
         forms = [form_of(statement.slack) for statement in statements]
         groups = list(dict.fromkeys(group for form in forms for group in form))
@@ -75,7 +75,7 @@ class _Scorer:
 
 
 def _candidates(
-    scorer: _Scorer, shape: tuple[int, int, int], values: int, random: np.random.Generator
+    scorer: _SlackScorer, shape: tuple[int, int, int], values: int, random: np.random.Generator
 ) -> Iterator[Tables]:
     """Tables that seem to meet the constraints, from the one that most violates the claim down."""
     tables = random.integers(values, size=shape)

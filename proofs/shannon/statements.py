@@ -10,7 +10,7 @@ from onps.formal.information import BIT, Joint, LogNumber
 
 Group = tuple[str, ...]
 
-Form = dict[frozenset[str], Fraction]
+LinearForm = dict[frozenset[str], Fraction]
 """The coefficient of each joint entropy. The empty set, whose entropy is 0, stands for one bit."""
 
 CONSTANT: frozenset[str] = frozenset()
@@ -46,8 +46,8 @@ class Term:
         return f"{factor}{'HI'[len(self.of) - 1]}({inside})"
 
 
-def form_of(terms: Iterable[Term]) -> Form:
-    form: Form = defaultdict(Fraction)
+def form_of(terms: Iterable[Term]) -> LinearForm:
+    form: LinearForm = defaultdict(Fraction)
     for term in terms:
         for group, coefficient in term.entropies():
             form[group] += coefficient

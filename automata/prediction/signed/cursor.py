@@ -25,14 +25,14 @@ from onps.automata.weights import Weight
 from onps.automata.weights.real import FLINT, to_flint
 from onps.automata.words import Kind, Word
 
-Table = NDArray[np.object_]
+ObjectArray = NDArray[np.object_]
 
 _NOISE = Decimal("1e-13")  # a smaller share of an approximate prediction is taken for a zero
 _DESCENT = 2_000
 
 
 class Rests(NamedTuple):
-    rows: dict[str | None, Table]
+    rows: dict[str | None, ObjectArray]
     below: "Rests | None"
 
 
@@ -103,7 +103,7 @@ class SignedPrefixes:
             for cell, _ in np.ndenumerate(self.total):
                 self.total[cell] = fmpq_poly([matrix[cell] for matrix in totals])
 
-    def _table(self, matrix: fmpq_mat) -> Table:
+    def _table(self, matrix: fmpq_mat) -> ObjectArray:
         rows = [[wide(x) if self.is_wide else x for x in row] for row in matrix.tolist()]
         return np.array(rows, object)
 
@@ -113,9 +113,9 @@ class SignedPrefixes:
     def _weigh(self, move: Move) -> Weight:
         return self._lift(move[3])
 
-    def _rests(self, outside: Table) -> Table:
+    def _rests(self, outside: ObjectArray) -> ObjectArray:
         """From the weight outside the frame by the state that it ends in, that by the state now."""
-        rests: Table = self.total @ outside
+        rests: ObjectArray = self.total @ outside
         if self.length is not None:
             for i, polynomial in enumerate(rests):
                 rests[i] = polynomial.truncate(self.length + 1)
@@ -181,7 +181,9 @@ class SignedPrefixes:
             rests = rests.below or rests
         return self._cursor(position, rests, Trail(symbol, cursor.trail), cursor.length + 1)
 
-    def _entered(self, position: Position[Weight], outer: Rests) -> Iterator[tuple[str, Table]]:
+    def _entered(
+        self, position: Position[Weight], outer: Rests
+    ) -> Iterator[tuple[str, ObjectArray]]:
         for entry, by_top in position.callers.items():
             outside = self.final * 0
             for top, callers in by_top.items():

@@ -24,7 +24,7 @@ from onps.automata.prediction.signed.approximate import float_total
 from onps.automata.prediction.signed.cursor import SignedPrefixes, negative_word
 from onps.automata.prediction.signed.exact import (
     ContextBasis,
-    Total,
+    MatrixSum,
     context_basis,
     vpa_total,
     wfa_total,
@@ -81,11 +81,11 @@ class SignedDistribution:
         return not (self.approximate or self.machine.is_wfa or self.basis.words)
 
     @cached_property
-    def _total(self) -> Total | None:
+    def _total(self) -> MatrixSum | None:
         if self.approximate:
             if (total := float_total(self.machine, self.budget)) is None:
                 return None
-            return Total(fmpq_mat([[*map(to_flint, row)] for row in total.tolist()]), False)
+            return MatrixSum(fmpq_mat([[*map(to_flint, row)] for row in total.tolist()]), False)
         if self.machine.is_wfa:
             return wfa_total(self.matrices, self.budget)
         return vpa_total(self.matrices, self.basis, self.budget)
@@ -106,7 +106,7 @@ class SignedDistribution:
             )
         return value, self._total.is_exact
 
-    def finite_total(self) -> Total:
+    def finite_total(self) -> MatrixSum:
         """X = Σ M(w), of a machine whose mass must be finite and positive."""
         if self._is_zero:
             raise InputError("every word weighs 0, so there is no distribution over words")

@@ -44,16 +44,16 @@ _SHORT = 256  # an iterate with more bits than this goes on as a ball
 _GUESS_EVERY = 16
 
 
-class Total(NamedTuple):
+class MatrixSum(NamedTuple):
     matrix: fmpq_mat
     is_exact: bool
 
 
-def wfa_total(minimal: ExactMatrices, budget: Budget) -> Total | None:
+def wfa_total(minimal: ExactMatrices, budget: Budget) -> MatrixSum | None:
     """(I − A)⁻¹, or None if the sum diverges (Denis and Esposito, 2008)."""
     if radius_sign(minimal.internal, budget) >= 0:
         return None
-    return Total((identity(minimal.size) - minimal.internal).inv(), True)
+    return MatrixSum((identity(minimal.size) - minimal.internal).inv(), True)
 
 
 class ContextBasis(NamedTuple):
@@ -138,7 +138,7 @@ class SumEquations:
         return image - x, flat(slopes) * self.coordinates
 
 
-def vpa_total(matrices: ExactMatrices, basis: ContextBasis, budget: Budget) -> Total | None:
+def vpa_total(matrices: ExactMatrices, basis: ContextBasis, budget: Budget) -> MatrixSum | None:
     """A matrix that acts as X does in every context, or None if the sum diverges."""
     exact, x = SumEquations(matrices, basis, fmpq_mat), fmpq_mat(1, len(basis.words))
     for _ in range(_SHORT):
@@ -146,7 +146,7 @@ def vpa_total(matrices: ExactMatrices, basis: ContextBasis, budget: Budget) -> T
         if radius_sign(slope, budget) >= 0:
             return None
         if not any(residual.entries()):
-            return Total(exact.matrix(x), True)
+            return MatrixSum(exact.matrix(x), True)
         if max(entry.height_bits() for entry in x.entries()) > _SHORT:
             break
         x += (exact.unit - slope).transpose().solve(residual.transpose()).transpose()
@@ -160,7 +160,9 @@ def vpa_total(matrices: ExactMatrices, basis: ContextBasis, budget: Budget) -> T
     )
 
 
-def _newton(exact: SumEquations, balls: SumEquations, x: arb_mat, budget: Budget) -> Total | None:
+def _newton(
+    exact: SumEquations, balls: SumEquations, x: arb_mat, budget: Budget
+) -> MatrixSum | None:
     lipschitz = 2 * norm(balls.coordinates) * norm(balls.flat_nests) * norm(balls.flat_words)
     for count in range(1, ctx.prec):
         residual, slope = balls.linearise(x, budget)
@@ -180,13 +182,13 @@ def _newton(exact: SumEquations, balls: SumEquations, x: arb_mat, budget: Budget
         is_due = (is_last or count % _GUESS_EVERY == 0) and reach < 2.0**-_GUESS_EVERY
         guess = _solution_near(exact, x, 4 * reach, budget) if is_enclosed or is_due else None
         if guess is not None:
-            return Total(exact.matrix(guess), True)
+            return MatrixSum(exact.matrix(guess), True)
         if is_enclosed:
             scale = 2**_ACCURACY
             rounded = [
                 fmpq((entry.mid() * scale).mid().fmpq().floor(), scale) for entry in x.entries()
             ]
-            return Total(exact.matrix(fmpq_mat([rounded])), False)
+            return MatrixSum(exact.matrix(fmpq_mat([rounded])), False)
         if is_last:
             break
     raise Imprecise

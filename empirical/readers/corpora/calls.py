@@ -12,7 +12,7 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from onps.empirical.readers.corpora.spans import Position, Span, nest
+from onps.empirical.readers.corpora.spans import Offset, TextSpan, nest
 from onps.formal.events import Event
 
 _NEVER = Decimal("Infinity")
@@ -39,7 +39,7 @@ def nest_calls(marks: list[Mark]) -> tuple[list[Event], Counter[str]]:
     return min(tried, key=lambda reading: reading[1]["crossing"])
 
 
-def _readings(marks: list[Mark]) -> Iterator[tuple[list[Span], Counter[str]]]:
+def _readings(marks: list[Mark]) -> Iterator[tuple[list[TextSpan], Counter[str]]]:
     """The calls by the order of the events, then by their times, then by times less their noise."""
     if all(mark.phase != "X" for mark in marks):
         yield _spans([mark._replace(time=Decimal(place)) for place, mark in enumerate(marks)])
@@ -50,9 +50,9 @@ def _readings(marks: list[Mark]) -> Iterator[tuple[list[Span], Counter[str]]]:
     yield steady, Counter({**notes, "tied": _ties(steady), "rounded": rounded})
 
 
-def _spans(marks: list[Mark]) -> tuple[list[Span], Counter[str]]:
+def _spans(marks: list[Mark]) -> tuple[list[TextSpan], Counter[str]]:
     """An E ends the latest open B of its name, or of any name if it has none."""
-    spans: list[Span] = []
+    spans: list[TextSpan] = []
     notes = Counter(crossing=0, unopened=0, unclosed=0)
     begun: defaultdict[str, list[int]] = defaultdict(list)  # by name, and all of them under ""
     for time, phase, duration, name, line in marks:
@@ -60,7 +60,7 @@ def _spans(marks: list[Mark]) -> tuple[list[Span], Counter[str]]:
             for key in {name, ""} if phase == "B" else ():
                 begun[key].append(len(spans))
             end = _NEVER if duration is None else time + duration
-            spans.append(Span(time, end, name or "unnamed", line))
+            spans.append(TextSpan(time, end, name or "unnamed", line))
             continue
         places = begun[name]
         while places and spans[places[-1]].end != _NEVER:  # ended through its other list
@@ -73,7 +73,7 @@ def _spans(marks: list[Mark]) -> tuple[list[Span], Counter[str]]:
     return spans, notes
 
 
-def _ties(spans: list[Span]) -> int:
+def _ties(spans: list[TextSpan]) -> int:
     """How many calls have times that leave it open what holds them.
 
     Such a call starts and ends with one of another name, or has no length and is at another's edge.
@@ -85,10 +85,10 @@ def _ties(spans: list[Span]) -> int:
     )
 
 
-def _without_noise(spans: list[Span]) -> list[Span]:
+def _without_noise(spans: list[TextSpan]) -> list[TextSpan]:
     """Makes times equal that differ by at most a nanosecond, or by the rounding of a float."""
-    steady: dict[Position, Position] = {_NEVER: _NEVER}
-    first: Position = -_NEVER
+    steady: dict[Offset, Offset] = {_NEVER: _NEVER}
+    first: Offset = -_NEVER
     for time in sorted({time for span in spans for time in span[:2]} - {_NEVER}):
         if time - first > _NANOSECOND + Decimal(2 * math.ulp(time)):
             first = time

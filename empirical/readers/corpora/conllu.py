@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from onps.empirical.readers.corpora.spans import SENTENCE_END, Span, nest, token
+from onps.empirical.readers.corpora.spans import SENTENCE_END, TextSpan, nest, token
 from onps.empirical.readers.document import Document
 from onps.empirical.readers.source import Source
 
@@ -64,8 +64,8 @@ class _Text:
         self.source, self.line, self.name = source, line, name
         self.position = 0
         self.in_sentence = False
-        self.tokens: list[Span] = []
-        self.frames: list[Span] = []
+        self.tokens: list[TextSpan] = []
+        self.frames: list[TextSpan] = []
         self.later_parts: set[int] = set()
         self.open: defaultdict[str | None, list[int]] = defaultdict(list)
         """For each entity, and under None for quotations, the places in `frames` still open."""
@@ -89,7 +89,7 @@ class _Text:
             if closes:
                 self._close(None, line, "a quotation")
             else:
-                self._open(None, Span(self.position, 0, "quote", line))
+                self._open(None, TextSpan(self.position, 0, "quote", line))
         if number[1] == "-":
             if "Entity" in misc:
                 raise self.source.error(line, "Entity= belongs on a word, not on a multiword line")
@@ -124,9 +124,9 @@ class _Text:
         entity = key[: part.start()] if part else key
         if not entity:
             raise self.source.error(line, "a mention names no entity")
-        self._open(key, Span(self.position, 0, "mention", line, entity=entity, type=type_))
+        self._open(key, TextSpan(self.position, 0, "mention", line, entity=entity, type=type_))
 
-    def _open(self, key: str | None, span: Span) -> None:
+    def _open(self, key: str | None, span: TextSpan) -> None:
         self.open[key].append(len(self.frames))
         self.frames.append(span)
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from onps.automata.packing import find_file, plain_name
-from onps.empirical.readers.corpora.spans import SENTENCE_END, SPEAKER, Span, nest, token
+from onps.empirical.readers.corpora.spans import SENTENCE_END, SPEAKER, TextSpan, nest, token
 from onps.empirical.readers.document import Document
 from onps.empirical.readers.source import Source
 
@@ -28,7 +28,7 @@ def read_litbank(source: Source) -> Iterator[Document]:
     if not (file := find_file(plain_name(source.file).with_suffix(".txt"))):
         raise source.error(0, f"its text is missing: expected {expected}")
     text = Source(str(expected.with_name(file.name)), source.format, location=str(file))
-    tokens: list[Span] = []
+    tokens: list[TextSpan] = []
     sentences: list[range] = []
     for line, sentence in text.lines():
         words = [word for word in sentence.strip().split(" ") if word]
@@ -52,8 +52,8 @@ def _layer(source: Source, this: str, other: str) -> Source | None:
     return Source(str(twin), source.format) if twin else None
 
 
-def _frames(source: Source, sentences: list[range], tokens: list[Span]) -> list[Span]:
-    spans: dict[tuple[str, str], Span] = {}
+def _frames(source: Source, sentences: list[range], tokens: list[TextSpan]) -> list[TextSpan]:
+    spans: dict[tuple[str, str], TextSpan] = {}
     links: list[tuple[int, tuple[str, str], str]] = []
     for line, row in source.lines():
         kind, *columns = row.strip().split("\t")
@@ -84,7 +84,9 @@ def _composed(word: str) -> str:
     return unicodedata.normalize("NFC", word)
 
 
-def _span(source: Source, line: int, kind: str, columns: list[str], sentences: list[range]) -> Span:
+def _span(
+    source: Source, line: int, kind: str, columns: list[str], sentences: list[range]
+) -> TextSpan:
     try:
         numbers = first, start, last, end = [int(column) for column in columns[1:5]]
         start, end = sentences[first][start], sentences[last][end]
@@ -93,5 +95,5 @@ def _span(source: Source, line: int, kind: str, columns: list[str], sentences: l
     if min(numbers, default=-1) < 0 or end < start:
         raise source.error(line, f"{' '.join(columns[1:5])} is not a span of the text")
     if kind == "QUOTE":
-        return Span(start, end + 1, "quote", first + 1, attributes=(SPEAKER,))
-    return Span(start, end + 1, "mention", first + 1, entity=f"#{columns[0]}", type=columns[6])
+        return TextSpan(start, end + 1, "quote", first + 1, attributes=(SPEAKER,))
+    return TextSpan(start, end + 1, "mention", first + 1, entity=f"#{columns[0]}", type=columns[6])

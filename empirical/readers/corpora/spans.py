@@ -20,14 +20,14 @@ SPEAKER = "speaker"
 
 UNTYPED = "entity"
 
-Position = int | Decimal
+Offset = int | Decimal
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     """A frame from `start` up to but not including `end`, or a symbol that takes up that room."""
 
-    start: Position
-    end: Position
+    start: Offset
+    end: Offset
     label: str
     line: int
     is_frame: bool = True
@@ -37,23 +37,23 @@ class Span(NamedTuple):
     attributes: tuple[str, ...] = ()
 
 
-def token(position: int, text: str, line: int) -> Span:
-    return Span(position, position + 1, text, line, is_frame=False)
+def token(position: int, text: str, line: int) -> TextSpan:
+    return TextSpan(position, position + 1, text, line, is_frame=False)
 
 
-def nest(spans: Iterable[Span], notes: Counter[str]) -> list[Event]:
+def nest(spans: Iterable[TextSpan], notes: Counter[str]) -> list[Event]:
     """The events of these spans. Frames must be listed before the tokens that they cover.
 
     A name is a type with a spelling, so an entity keeps the type with which it first comes.
     Later mentions of another type are counted as `retyped`.
 
     >>> notes = Counter()
-    >>> spans = [Span(0, 2, "a", 1), Span(1, 3, "b", 1), *(token(i, "w", 1) for i in range(3))]
+    >>> spans = [TextSpan(0, 2, "a", 1), TextSpan(1, 3, "b", 1), *(token(i, "w", 1) for i in range(3))]
     >>> [event.label for event in nest(spans, notes)], notes["crossing"]
     (['a', 'w', 'b', 'w', 'b', 'a', 'w'], 1)
     """
     events: list[Event] = []
-    frames: list[tuple[Position, Event]] = []
+    frames: list[tuple[Offset, Event]] = []
     types: dict[str, str] = {}
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         while frames and frames[-1][0] <= span.start:
@@ -66,7 +66,7 @@ def nest(spans: Iterable[Span], notes: Counter[str]) -> list[Event]:
     return events + [event for _, event in reversed(frames)]
 
 
-def _opening(span: Span, types: dict[str, str], notes: Counter[str]) -> Iterator[Event]:
+def _opening(span: TextSpan, types: dict[str, str], notes: Counter[str]) -> Iterator[Event]:
     yield Event(EventKind.CALL if span.is_frame else EventKind.SYMBOL, span.label, line=span.line)
     if span.entity is not None:
         type_ = types.setdefault(span.entity, span.type or UNTYPED)

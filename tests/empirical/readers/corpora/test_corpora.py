@@ -10,7 +10,7 @@ from onps.automata import InputError, LimitError
 from onps.empirical.profile import profile
 from onps.empirical.readers import read
 from onps.empirical.readers.corpora import encode_english
-from onps.empirical.readers.corpora.spans import Span, nest, token
+from onps.empirical.readers.corpora.spans import TextSpan, nest, token
 from onps.formal.events import EventKind
 
 MARKS = {EventKind.CALL: "<", EventKind.RETURN: ">", EventKind.SYMBOL: "", EventKind.NAME: "@"}
@@ -42,7 +42,7 @@ def conllu(*rows):
 
 @given(st.lists(st.tuples(st.integers(0, 7), st.integers(1, 8)), max_size=6))
 def test_a_span_keeps_its_start_and_is_counted_exactly_when_it_is_cut(pairs):
-    spans = [Span(a, min(a + n, 8), str(i), 1) for i, (a, n) in enumerate(pairs)]
+    spans = [TextSpan(a, min(a + n, 8), str(i), 1) for i, (a, n) in enumerate(pairs)]
     notes, position, stack, found = Counter(), 0, [], {}
     for event in nest(spans + [token(i, "w", 1) for i in range(8)], notes):
         if event.kind is EventKind.CALL:
