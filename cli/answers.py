@@ -6,6 +6,7 @@ import typer
 
 import onps
 from onps.automata.errors import InputError
+from onps.cli.loading import Loading
 from onps.cli.output import warn
 
 if TYPE_CHECKING:
@@ -17,22 +18,16 @@ FieldOption = Annotated[
 ]
 
 
-def load_over(
-    path: str, machine_format: str | None, semiring: str | None, field: str | None, budget: int
-) -> "onps.Machine":
+def load_over(path: str, loading: Loading, field: str | None) -> "onps.Machine":
     """A MACHINE argument with every transition written out, and its weights read in `field`."""
-    return load_together([path], machine_format, semiring, field, budget)[0][0]
+    return load_together([path], loading, field)[0][0]
 
 
 def load_together(
-    paths: list[str],
-    machine_format: str | None,
-    semiring: str | None,
-    field: str | None,
-    budget: int,
+    paths: list[str], loading: Loading, field: str | None
 ) -> tuple[list["onps.Machine"], bool]:
     """The same for several, and whether they had log costs, which become powers of a parameter."""
-    machines = [_load(path, machine_format, semiring, field, budget) for path in paths]
+    machines = [_load(path, loading, field) for path in paths]
     if had_costs := _have_costs(machines):
         from onps.automata.algebra.exponentials import over_powers
 
@@ -42,29 +37,22 @@ def load_together(
 
 
 def compare(
-    paths: list[str],
-    machine_format: str | None,
-    semiring: str | None,
-    field: str | None,
-    budget: int,
-    shortest: bool,
+    paths: list[str], loading: Loading, field: str | None, shortest: bool
 ) -> tuple["Equivalence", list["onps.Machine"]]:
     """Whether two MACHINE arguments are equivalent, and the machines."""
     from onps.automata.algebra.exponentials import equivalent_costs
 
-    machines = [_load(path, machine_format, semiring, field, budget) for path in paths]
+    machines = [_load(path, loading, field) for path in paths]
     if _have_costs(machines):
-        return equivalent_costs(*machines, budget=budget), machines
-    return onps.equivalent(*machines, shortest=shortest, budget=budget), machines
+        return equivalent_costs(*machines, budget=loading.budget), machines
+    return onps.equivalent(*machines, shortest=shortest, budget=loading.budget), machines
 
 
-def _load(
-    path: str, machine_format: str | None, semiring: str | None, field: str | None, budget: int
-) -> "onps.Machine":
+def _load(path: str, loading: Loading, field: str | None) -> "onps.Machine":
     from onps.automata.algebra.exponentials import exact_costs
 
     exact = field != "boolean"
-    machine = onps.load(path, machine_format, semiring, exact=exact).expand(budget)
+    machine = loading.expanded(path, exact=exact)
     if exact and _have_costs([machine := exact_costs(machine)]):
         if field not in (None, "rational"):
             raise InputError(f"{path}: its weights are e^-cost, which have no value in {field}")

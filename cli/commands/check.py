@@ -4,22 +4,17 @@ from typing import Annotated
 
 import typer
 
-from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError, LimitError
 from onps.cli.answers import FieldOption, load_together
-from onps.cli.options import (
-    NO,
-    BudgetOption,
-    CostSemiring,
-    Json,
-    MachineFormat,
-)
+from onps.cli.loading import DEFAULTS, Loading, loads_machines
+from onps.cli.options import NO, Json
 from onps.cli.output import emit, say
 
 app = typer.Typer()
 
 
 @app.command()
+@loads_machines
 def check(
     path: Annotated[str, typer.Argument(metavar="CERTIFICATE", help="A certificate file.")],
     about: Annotated[
@@ -31,9 +26,7 @@ def check(
         typer.Option(metavar="TEXT", help="Also require this statement, as `check` prints it."),
     ] = None,
     field: FieldOption = None,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Verify a certificate, and print what it establishes."""
@@ -43,7 +36,7 @@ def check(
     try:
         certificate = checker.parse(read_text(path))
         statement = checker.check(certificate, states or ())
-        machines = load_together(about, machine_format, semiring, field, budget)[0] if about else []
+        machines = load_together(about, loading, field)[0] if about else []
         for name, machine in zip(about or (), machines, strict=True):
             from onps.automata.algebra import is_about
 

@@ -5,19 +5,11 @@ from typing import Annotated
 import typer
 
 import onps
-from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.words import show
 from onps.cli.answers import FieldOption, compare, write_certificate
-from onps.cli.options import (
-    NO,
-    BudgetOption,
-    CertificatePath,
-    CostSemiring,
-    Json,
-    MachineFormat,
-    MachinePath,
-)
+from onps.cli.loading import DEFAULTS, Loading, loads_machines
+from onps.cli.options import NO, CertificatePath, Json, MachinePath
 from onps.cli.output import beside, emit, say
 from onps.cli.witnesses import DocumentPath, write_document
 
@@ -30,6 +22,7 @@ AnyWord = Annotated[
 
 
 @app.command()
+@loads_machines
 def equiv(
     first: Annotated[str, typer.Argument(metavar="A", help="A machine or model file.")],
     second: Annotated[str, typer.Argument(metavar="B", help="Another.")],
@@ -37,16 +30,14 @@ def equiv(
     any_word: AnyWord = False,
     certificate: CertificatePath = None,
     document: DocumentPath = None,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Decide whether two machines give every word the same weight."""
     paths = [first, second]
-    answer, (left, right) = compare(paths, machine_format, semiring, field, budget, not any_word)
+    answer, (left, right) = compare(paths, loading, field, not any_word)
     write_certificate(certificate, answer)
-    write_document(document, answer.program, {first: left, second: right}, machine_format)
+    write_document(document, answer.program, {first: left, second: right}, loading.machine_format)
     program, witness = answer.program, answer.witness
     rules = program.to_json() if program is not None and witness is None else None
     with beside(certificate), beside(document):
@@ -64,54 +55,52 @@ def equiv(
 
 
 @app.command()
+@loads_machines
 def subset(
     first: Annotated[str, typer.Argument(metavar="A", help="The machine that may be included.")],
     second: Annotated[str, typer.Argument(metavar="B", help="The machine that may include it.")],
     any_word: AnyWord = False,
     certificate: CertificatePath = None,
     document: DocumentPath = None,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Decide whether B accepts every word that A does.
 
     If not, print a shortest exception. A weighted machine accepts its words of non-zero weight.
     """
-    left, right = (
-        onps.load(path, machine_format, semiring).expand(budget) for path in (first, second)
-    )
-    answer = onps.included(left, right, shortest=not any_word, budget=budget)
+    left, right = (loading.expanded(path) for path in (first, second))
+    answer = onps.included(left, right, shortest=not any_word, budget=loading.budget)
     write_certificate(certificate, answer)
-    write_document(document, answer.program, {first: left, second: right}, machine_format)
+    write_document(document, answer.program, {first: left, second: right}, loading.machine_format)
     no = f"not a subset; a {'' if any_word else 'shortest '}word of A and not of B:"
     with beside(certificate), beside(document):
         _answer("subset", answer.program, "subset", no, json)
 
 
 @app.command()
+@loads_machines
 def empty(
     path: MachinePath,
     certificate: CertificatePath = None,
     document: DocumentPath = None,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Decide whether every word weighs zero.
 
     If not, print a word that does not. It is a shortest one, unless the weights of runs cancel.
     """
-    machine = onps.load(path, machine_format, semiring).expand(budget)
-    witness = onps.operations.nonzero_word(machine, budget=budget)
+    machine = loading.expanded(path)
+    witness = onps.operations.nonzero_word(machine, budget=loading.budget)
     if certificate is not None:
         from onps.automata.constructions.languages import nothing_like
 
         decide = onps.equivalent if machine.semiring.is_field else onps.included
-        write_certificate(certificate, decide(machine, nothing_like(machine), budget=budget))
-    write_document(document, witness, {path: machine}, machine_format)
+        write_certificate(
+            certificate, decide(machine, nothing_like(machine), budget=loading.budget)
+        )
+    write_document(document, witness, {path: machine}, loading.machine_format)
     with beside(certificate), beside(document):
         _answer("empty", witness, "empty", "not empty; it has the word:", json)
 

@@ -7,14 +7,8 @@ import typer
 import onps
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.cli.answers import FieldOption, load_over
-from onps.cli.options import (
-    BudgetOption,
-    CostSemiring,
-    Json,
-    MachineFormat,
-    MachinePath,
-    OutputPath,
-)
+from onps.cli.loading import DEFAULTS, Loading, loads_machines
+from onps.cli.options import BudgetOption, Json, MachinePath, OutputPath
 from onps.cli.output import beside, emit, report_written, say
 
 app = typer.Typer()
@@ -35,6 +29,7 @@ def dyck(
 
 
 @app.command()
+@loads_machines
 def convert(
     path: MachinePath,
     output: OutputPath,
@@ -45,19 +40,17 @@ def convert(
     weights: Annotated[
         str | None, typer.Option(help="Read each weight in this semiring, such as rational.")
     ] = None,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Write a machine in another format.
 
     A fitted model is written out arc by arc.
     """
-    machine = onps.load(path, machine_format, semiring).expand(budget)
+    machine = loading.expanded(path)
     if weights is not None:
         machine = (
-            onps.operations.support(machine, budget=budget)
+            onps.operations.support(machine, budget=loading.budget)
             if weights == "boolean"
             else machine.over(weights)
         )
@@ -66,21 +59,20 @@ def convert(
 
 
 @app.command()
+@loads_machines
 def reduce(
     path: MachinePath,
     output: OutputPath,
     field: FieldOption = None,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Write an equivalent machine with few states.
 
     For a WFA over a field they are the fewest possible. A Boolean WFA gives its minimal DFA.
     """
-    machine = load_over(path, machine_format, semiring, field, budget)
-    found = onps.reduce(machine, budget=budget)
+    machine = load_over(path, loading, field)
+    found = onps.reduce(machine, budget=loading.budget)
     onps.save(found.machine, output)
     verdict = "which is the fewest possible"
     verdict += " for a deterministic machine" * found.among_deterministic
@@ -99,18 +91,17 @@ def reduce(
 
 
 @app.command()
+@loads_machines
 def draw(
     path: MachinePath,
     output: OutputPath,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Draw a machine as a .svg, .png, .pdf or .dot file.
 
     All but .dot need Graphviz.
     """
-    machine = onps.load(path, machine_format, semiring).expand(budget)
+    machine = loading.expanded(path)
     onps.draw(machine, output)
     report_written(machine, output, json)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import onps
-from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError, LimitError
 from onps.automata.words import show
-from onps.cli.options import NO, BudgetOption, CostSemiring, Json, MachineFormat, MachinePath
+from onps.cli.loading import DEFAULTS, Loading, loads_machines
+from onps.cli.options import NO, Json, MachinePath
 from onps.cli.output import emit, say, table, warn
 
 if TYPE_CHECKING:
@@ -19,24 +19,23 @@ app = typer.Typer()
 
 
 @app.command()
+@loads_machines
 def best(
     machine: MachinePath,
     count: Annotated[int, typer.Option("--count", "-n", min=0, help="How many runs.")] = 1,
     max_length: Annotated[
         int | None, typer.Option(min=0, help="Stop with status 3 at a longer word than this.")
     ] = None,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """List the heaviest runs, with their words and weights."""
     from onps.automata.prediction.grammar import MAX_LENGTH
 
-    loaded = onps.load(machine, machine_format, semiring)
+    loaded = loading.load(machine)
     ring, is_empty = loaded.semiring, count > 0
     longest = MAX_LENGTH if max_length is None else max_length
-    for run in onps.best_runs(loaded, count, max_length=longest, budget=budget):
+    for run in onps.best_runs(loaded, count, max_length=longest, budget=loading.budget):
         is_empty = False
         weight = _written(ring, run.weight)
         if json:
@@ -60,18 +59,17 @@ def _written(ring: "Semiring", weight: "Weight") -> str:
 
 
 @app.command()
+@loads_machines
 def expect(
     machine: MachinePath,
     top: Annotated[
         int, typer.Option(min=0, help="The rows of the table. JSON has every symbol.")
     ] = 20,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Give the expected length, symbol counts and entropy."""
-    found = onps.expect(onps.load(machine, machine_format, semiring), budget=budget)
+    found = onps.expect(loading.load(machine), budget=loading.budget)
     if json:
         counts = {symbol: _finite(count) for symbol, count in found.counts.items()}
         length, entropy = _finite(found.length), _finite(found.entropy)
@@ -94,17 +92,16 @@ def _finite(value: float | None) -> float | str | None:
 
 
 @app.command()
+@loads_machines
 def series(
     machine: MachinePath,
     variable: Annotated[str, typer.Option(help="The name of the variable for length.")] = "z",
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Give the equation of the generating function by length."""
-    loaded = onps.load(machine, machine_format, semiring)
-    found = onps.series(loaded, variable=variable, budget=budget)
+    loaded = loading.load(machine)
+    found = onps.series(loaded, variable=variable, budget=loading.budget)
     formula = None if found.formula is None else str(found.formula)
     if json:
         emit({"equation": str(found.equation), "degree": found.degree, "formula": formula})
@@ -113,19 +110,18 @@ def series(
 
 
 @app.command()
+@loads_machines
 def distance(
     left: Annotated[str, typer.Argument(metavar="A", help="A machine or model file.")],
     right: Annotated[str, typer.Argument(metavar="B", help="Another.")],
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Give the L2 distance, and the KL divergence of A from B."""
     if left == right == "-":
         raise InputError("standard input can hold only one of the machines")
-    first, second = (onps.load(path, machine_format, semiring) for path in (left, right))
-    found = onps.distance(first, second, budget=budget)
+    first, second = (loading.load(path) for path in (left, right))
+    found = onps.distance(first, second, budget=loading.budget)
     if json:
         l2, kl = (None if value == math.inf else value for value in (found.l2, found.kl))
         reasons = {"l2_reason": found.l2_reason, "kl_reason": found.kl_reason}

@@ -8,16 +8,10 @@ from typing import Annotated, Any
 import typer
 
 import onps
-from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError
 from onps.automata.words import EMPTY_WORD, show
-from onps.cli.options import (
-    BudgetOption,
-    CostSemiring,
-    Json,
-    MachineFormat,
-    MachinePath,
-)
+from onps.cli.loading import DEFAULTS, Loading, loads_machines
+from onps.cli.options import Json, MachinePath
 from onps.cli.output import emit, say, table, warn
 
 app = typer.Typer()
@@ -27,11 +21,10 @@ _END = "(the end)"
 
 
 @app.command()
+@loads_machines
 def mass(
     machine: MachinePath,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Add up the weights of all words, or say that the sum diverges."""
@@ -39,8 +32,8 @@ def mass(
 
     from onps.automata.weights import RATIONAL
 
-    loaded = onps.load(machine, machine_format, semiring)
-    total = onps.mass(loaded, budget=budget)
+    loaded = loading.load(machine)
+    total = onps.mass(loaded, budget=loading.budget)
     exact = None if total.exact is None else RATIONAL.format(total.exact)
     label = {"approximate": True} if total.approximate else {}
     if total.negative_word is not None:
@@ -72,6 +65,7 @@ def _describe(rounded: str, exact: str | None) -> str:
 @app.command(
     "next", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
 )
+@loads_machines
 def next_symbol(
     machine: MachinePath,
     symbols: Annotated[
@@ -89,16 +83,14 @@ def next_symbol(
     top: Annotated[
         int, typer.Option(min=1, help="The rows of the table. JSON has every symbol.")
     ] = 20,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Predict the next symbol after a prefix.
 
     It gives the probability of each symbol, and that of stopping.
     """
-    loaded = onps.load(machine, machine_format, semiring)
+    loaded = loading.load(machine)
     alphabet = loaded.alphabet
     # An argument may hold several symbols, unless it is one.
     prefix = [
@@ -116,7 +108,7 @@ def next_symbol(
                 f"symbol {position:,} of the prefix, {symbol!r}, is not in the alphabet"
             )
     if mask:
-        reader = onps.Mask(loaded, budget=budget).feed(prefix)
+        reader = onps.Mask(loaded, budget=loading.budget).feed(prefix)
         allowed = reader.allowed()
         if not reader.is_alive:
             warn(f"onps: {reader.cause}")
@@ -125,7 +117,7 @@ def next_symbol(
         else:
             say("\n".join([*allowed.next, *[_END] * allowed.end]) or "(nothing)")
         return
-    predictor = onps.Predictor(loaded, budget=budget).feed(prefix)
+    predictor = onps.Predictor(loaded, budget=loading.budget).feed(prefix)
     plain, logs = predictor.next(), predictor.next(logarithms=True)
     if json:
         log_end = logs.end if logs.end > -math.inf else None
@@ -145,6 +137,7 @@ def next_symbol(
 
 
 @app.command()
+@loads_machines
 def sample(
     machine: MachinePath,
     count: Annotated[int, typer.Option("--count", "-n", min=0, help="How many words.")] = 1,
@@ -159,21 +152,19 @@ def sample(
     documents: Annotated[
         bool, typer.Option("--documents", help="Write each word as a JSON or XML document.")
     ] = False,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Draw words in proportion to their weights, one a line."""
     from onps.automata.prediction.grammar import MAX_LENGTH
 
     drawn: Iterator[Any] = (onps.sample_documents if documents else onps.sample)(
-        onps.load(machine, machine_format, semiring),
+        loading.load(machine),
         count,
         seed=seed,
         length=length,
         max_length=MAX_LENGTH if max_length is None else max_length,
-        budget=budget,
+        budget=loading.budget,
     )
     for word in drawn:
         line = word if documents else show(word)

@@ -5,18 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import LimitError
 from onps.cli.answers import FieldOption, load_together, write_certificate
-from onps.cli.options import (
-    UNDECIDED,
-    BudgetOption,
-    CertificatePath,
-    CostSemiring,
-    Json,
-    MachineFormat,
-    MachinePath,
-)
+from onps.cli.loading import DEFAULTS, Loading, loads_machines
+from onps.cli.options import UNDECIDED, CertificatePath, Json, MachinePath
 from onps.cli.output import beside, emit, say, warn
 
 if TYPE_CHECKING:
@@ -26,6 +18,7 @@ app = typer.Typer()
 
 
 @app.command()
+@loads_machines
 def rank(
     path: MachinePath,
     kind: Annotated[str, typer.Option(help="The matrix: flat, nested or context.")] = "flat",
@@ -34,24 +27,22 @@ def rank(
     ] = None,
     field: FieldOption = None,
     certificate: CertificatePath = None,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Compute the exact rank of a machine's Hankel matrix."""
     from onps.automata import algebra
 
-    (machine,), had_costs = load_together([path], machine_format, semiring, field, budget)
+    (machine,), had_costs = load_together([path], loading, field)
     record: dict[str, Any] = {"kind": kind, "length": length, "field": machine.semiring.name}
     try:
-        found = algebra.rank(machine, kind, length, drops=not had_costs, budget=budget)
+        found = algebra.rank(machine, kind, length, drops=not had_costs, budget=loading.budget)
     except LimitError as error:
         if kind != "flat" or length is not None or machine.is_wfa:
             raise
         warn(f"onps: {error}; these are lower bounds")
         bounds = []
-        for size, value in algebra.lower_bounds(machine, budget=budget):
+        for size, value in algebra.lower_bounds(machine, budget=loading.budget):
             bounds.append({"length": size, "rank": value})
             if not json:
                 say(f"flat rank at least {value}, from words up to length {size}")

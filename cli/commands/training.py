@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 import onps
-from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError
 from onps.cli.inputs import (
     LOG_SECONDS,
@@ -22,20 +21,15 @@ from onps.cli.inputs import (
     report_notes,
     with_notes,
 )
-from onps.cli.options import (
-    BudgetOption,
-    CostSemiring,
-    Json,
-    MachineFormat,
-    MachinePath,
-    OutputPath,
-)
+from onps.cli.loading import DEFAULTS, Loading, loads_machines
+from onps.cli.options import Json, MachinePath, OutputPath
 from onps.cli.output import beside, emit, say, table, warn
 
 app = typer.Typer()
 
 
 @app.command()
+@loads_machines
 def train(
     machine: MachinePath,
     inputs: Inputs,
@@ -67,9 +61,7 @@ def train(
     ] = None,
     workers: Workers = 1,
     scheduler: Scheduler = None,
-    machine_format: MachineFormat = None,
-    semiring: CostSemiring = None,
-    budget: BudgetOption = DEFAULT_BUDGET,
+    loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
     """Fit a machine's or grammar's weights by maximum likelihood."""
@@ -89,7 +81,7 @@ def train(
             due = time.monotonic() + LOG_SECONDS
             warn(f"round {number:,}: log-likelihood {log_likelihood:.10g}")
 
-    loaded = onps.load(machine, machine_format, semiring)
+    loaded = loading.load(machine)
     notes: Counter[str] = Counter()
     with parallel.workers(workers, scheduler) as executor, progress_line() as progress:
         found = onps.train(
@@ -110,7 +102,7 @@ def train(
             executor=executor,
             progress=progress,
             report=report,
-            budget=budget,
+            budget=loading.budget,
         )
     if found.machine.grammar_text and output.lower().endswith(FORMATS["grammar"]):
         packing.write(output, found.machine.grammar_text.encode())

@@ -48,7 +48,8 @@ def nest(spans: Iterable[TextSpan], notes: Counter[str]) -> list[Event]:
     Later mentions of another type are counted as `retyped`.
 
     >>> notes = Counter()
-    >>> spans = [TextSpan(0, 2, "a", 1), TextSpan(1, 3, "b", 1), *(token(i, "w", 1) for i in range(3))]
+    >>> spans = [TextSpan(0, 2, "a", 1), TextSpan(1, 3, "b", 1)]
+    >>> spans += [token(i, "w", 1) for i in range(3)]
     >>> [event.label for event in nest(spans, notes)], notes["crossing"]
     (['a', 'w', 'b', 'w', 'b', 'a', 'w'], 1)
     """
