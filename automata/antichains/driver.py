@@ -12,6 +12,7 @@ from onps.automata.antichains.sets import BEGIN, END, ITEMS
 from onps.automata.antichains.tables import IntegerArray, SearchMemory, memory_for, problem_of
 from onps.automata.budget import Budget
 from onps.automata.core.machine import Machine
+from onps.automata.core.naming import Numbering
 from onps.automata.errors import LimitError
 from onps.automata.programs import Program
 from onps.automata.runtime.jit import is_small
@@ -113,7 +114,7 @@ class InclusionSearch:
         if (memory := self._closed) is None:
             raise _refusal("the certificate", budget, "")
         width = len(self.problem.right.first)
-        positions: dict[int, int] = {}
+        positions: Numbering[int] = Numbering()
 
         def summaries(number: int) -> list[tuple[int, int]]:
             members = memory.members[memory.sets[number, BEGIN] : memory.sets[number, END]]
@@ -127,7 +128,7 @@ class InclusionSearch:
             if how == kernel.ENTER:
                 contexts[home] = state, [entry for entry, _ in summaries(number)], []
             if how not in (kernel.CALL, kernel.EXIT) and not item[kernel.DROPPED]:
-                contexts[home][2].append((state, positions.setdefault(number, len(positions))))
+                contexts[home][2].append((state, positions[number]))
         return Antichains([*map(summaries, positions)], [*contexts.values()])
 
 

@@ -15,6 +15,7 @@ from onps.automata.core.automaton import Automaton, Label, Move
 from onps.automata.core.construction import Construction
 from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
+from onps.automata.core.paths import reachable_moves
 from onps.automata.core.reach import Reach
 from onps.automata.core.search import Search, Summary
 from onps.automata.programs import Program
@@ -52,15 +53,10 @@ def have_potentials(left: Machine, right: Machine, budget: Budget) -> bool:
 def _live_moves(machine: Machine) -> dict[str, dict[str | None, dict[str, Move]]]:
     """The moves by source, by the stack symbol that they pop, and by symbol. Those from which no
     path leads to a final state, such as the moves into a sink, are left out."""
-    arriving, returns = defaultdict(list), set(machine.alphabet.returns)
-    for move in machine.transitions:
-        arriving[move.target].append(move)
+    returns = set(machine.alphabet.returns)
     moves: dict[str, dict[str | None, dict[str, Move]]] = defaultdict(lambda: defaultdict(dict))
-    pending = [*machine.final]
-    while pending:
-        for move in arriving.pop(pending.pop(), ()):
-            moves[move.source][move.stack if move.symbol in returns else None][move.symbol] = move
-            pending.append(move.source)
+    for move in reachable_moves(machine, backward=True):
+        moves[move.source][move.stack if move.symbol in returns else None][move.symbol] = move
     return moves
 
 

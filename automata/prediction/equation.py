@@ -9,7 +9,6 @@ prove that it is not that one, so the result is exact.
 import math
 import random
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -227,8 +226,7 @@ def as_polynomial(terms: dict[tuple[int, ...], fmpq], variables: Sequence[Any]) 
     """A sympy `Poly` with coprime integer coefficients, of which the first is positive."""
     from sympy import QQ, Poly
 
-    exact = {tuple(map(int, k)): Fraction(int(c.p), int(c.q)) for k, c in terms.items()}
-    own = {powers: QQ(c.numerator, c.denominator) for powers, c in exact.items()}
+    own = {tuple(map(int, powers)): QQ(int(c.p), int(c.q)) for powers, c in terms.items()}
     whole = Poly.from_dict(own, *variables, domain=QQ).clear_denoms(convert=True)[1].primitive()[1]
     return -whole if whole.LC() < 0 else whole
 

@@ -13,13 +13,14 @@ Only the variables that occur in some accepting run are kept.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
 from onps.automata.budget import Budget
 from onps.automata.core.machine import Machine
 from onps.automata.core.naming import Numbering
+from onps.automata.core.paths import reachable_moves
 from onps.automata.core.transitions import Transition
 from onps.automata.errors import LimitError
 from onps.automata.inside.grammar import Grammar as Grammar, Return
@@ -85,7 +86,7 @@ class _Saturation:
         self.returns_from: dict[str, list[Transition]] = defaultdict(list)
         self.rests_from: dict[str, list[tuple[int, int]]] = defaultdict(list)
         self.blocks_into: dict[str, list[tuple[str, int]]] = defaultdict(list)
-        for move in _reachable_moves(machine):
+        for move in reachable_moves(machine):
             if move.stack is None:
                 self.internals_into[move.target].append(move)
             elif machine.alphabet.kind(move.symbol) is Kind.CALL:
@@ -158,18 +159,6 @@ class _Saturation:
         self.blocks_into[target].append((source, variable))
         for way, rest in self.rests_from.get(target, ()):
             self._add(("rest", source, way), self.one, variable, rest)
-
-
-def _reachable_moves(machine: Machine) -> Iterator[Transition]:
-    """The transitions that can be reached when the stack is ignored."""
-    leaving = defaultdict(list)
-    for move in machine.transitions:
-        leaving[move.source].append(move)
-    pending = list(machine.initial)
-    while pending:
-        for move in leaving.pop(pending.pop(), ()):
-            pending.append(move.target)
-            yield move
 
 
 def derive(choose: Callable[[int], Rule], max_length: int) -> Word:

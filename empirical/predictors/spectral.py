@@ -17,6 +17,7 @@ from scipy.sparse import csr_array
 
 from onps.automata import Alphabet, Machine
 from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.core.naming import Numbering
 from onps.automata.errors import InputError
 from onps.automata.linear.truncation import truncate
 from onps.automata.runtime.jit import allocating
@@ -110,8 +111,8 @@ def fit_spectral(
     """
     if not 1 <= states <= BASIS or length < 1:
         raise InputError(f"a spectral WFA needs 1 to {BASIS} states, and a length of at least 1")
-    numbers: dict[str, int] = {}
-    sample = [np.array([numbers.setdefault(s, len(numbers)) for s in word], int) for word in words]
+    numbers: Numbering[str] = Numbering()
+    sample = [np.array([numbers[s] for s in word], int) for word in words]
     if not sample:
         raise InputError("there are no words to learn from")
     Budget(budget, "a spectral WFA", "transitions").spend(len(numbers) * states**2)
