@@ -1138,7 +1138,7 @@ def check(certificate: Any, states: Sequence[str] = ()) -> str:
     require(known, f'not a certificate: "format" must be "{FORMAT}"', Unreadable)
     body = dict(certificate)
     _, version, kind = (body.pop(key, None) for key in ("format", "version", "kind"))
-    require(type(version) is int and version in (1, 2), '"version" must be 1 or 2', Unreadable)
+    require(type(version) is int and 0 < version < 4, '"version" must be 1, 2 or 3', Unreadable)
     known = isinstance(kind, str) and kind in RULES
     require(known, f'"kind" must be one of {", ".join(RULES)}', Unreadable)
     try:

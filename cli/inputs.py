@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from onps.cli.output import emit, warn
+from onps.cli.output import emit_lines, warn
 
 if TYPE_CHECKING:
     from onps.empirical.parallel import Progress
@@ -83,6 +83,8 @@ Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
 ]
 
+_LINES_A_WRITE = 64
+
 TERMINAL_SECONDS = 1.0
 LOG_SECONDS = 10.0
 
@@ -99,19 +101,19 @@ def with_notes(record: dict[str, object], notes: Counter[str]) -> dict[str, obje
 
 def emit_records(records: Iterable[dict[str, object]], notes: Counter[str]) -> None:
     """One JSON object a line. The last also has the readers' counts, if there are any."""
-    held = None
+    held, most = list[dict[str, object]](), 1 if sys.stdout.isatty() else _LINES_A_WRITE
     try:
         for record in records:
-            before, held = held, record
-            if before is not None:
-                emit(before)
-        if held is None:
+            if len(held) == most:
+                held, ready = [], held
+                emit_lines(ready)
+            held.append(record)
+        if not held:
             report_notes(notes)
         elif notes:
-            held = with_notes(held, notes)
+            held[-1] = with_notes(held[-1], notes)
     finally:
-        if held is not None:
-            emit(held)
+        emit_lines(held)
 
 
 @contextmanager

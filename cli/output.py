@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
 from os.path import sameopenfile
 from typing import TYPE_CHECKING
 
@@ -32,6 +32,18 @@ def warn(text: str) -> None:
 def emit(record: object) -> None:
     """One JSON value on one line."""
     sys.stdout.write(_JSON.encode(record) + "\n")
+
+
+def emit_lines(records: Sequence[object]) -> None:
+    """Many JSON values, a line each. msgspec writes them ten times as fast as `json` does."""
+    import msgspec
+
+    with suppress(UnicodeEncodeError):  # the name of a file need not be Unicode
+        if (lines := msgspec.json.Encoder().encode_lines(records)).isascii():
+            sys.stdout.write(lines.decode())
+            return
+    for record in records:  # this escapes what a terminal might take for a control
+        emit(record)
 
 
 def beside(path: str | None) -> AbstractContextManager[object]:

@@ -71,8 +71,10 @@ def by_file(scores: Iterator[Score], top: int, ring: Semiring) -> Iterator[Score
     try:
         for score in scores:
             if not isinstance(name := score.name, RecordName):
-                yield from (file, score) if file else (score,)
+                if file:
+                    yield file
                 file = None
+                yield score
             elif file and name.number:
                 file = _product(file, score, top, ring)
             else:
@@ -128,7 +130,7 @@ class BulkScorer:
         if places:
             places[0] = tuple(ranked([*self.places, *places[0]], self.top))
         self.places = ranked([*([] if places else self.places), *rest], self.top)
-        names, count = map(block.name, documents, block.lines[ends].tolist()), len(ends)
+        names, count = block.named(documents, block.lines[ends].tolist()), len(ends)
         columns = weights.symbols.tolist(), [1] * count, weights.logs.tolist(), places
         return map(_score, zip(names, *columns, *[[None] * count] * 2, strict=True))
 

@@ -249,8 +249,13 @@ class FittedModel(Machine):
     def inside_grammar(self, budget: int, *, on_demand: bool = False) -> "Grammar":
         from onps.automata.fitted.grammar import CompactGrammar
 
-        on_demand = on_demand and self.expected_length < math.inf
-        return CompactGrammar(self, budget, on_demand=on_demand)
+        return CompactGrammar(self, budget, on_demand=on_demand and self._dies_out)
+
+    @cached_property
+    def _dies_out(self) -> bool:
+        from onps.automata.fitted.branching import Process
+
+        return Process(self.contexts).dies_out(self.closing)
 
     @cached_property
     def costs(self) -> "Arcs":

@@ -106,22 +106,23 @@ def run(
 
 
 def _record(score: "Score") -> dict[str, object]:
+    name, symbols, sign, log_weight, places, death, weight = score
     record: dict[str, object] = {
-        "document": score.name,
-        "symbols": score.symbols,
-        "sign": score.sign,
-        "log_weight": score.log_weight if score.sign else None,
+        "document": name,
+        "symbols": symbols,
+        "sign": sign,
+        "log_weight": log_weight if sign else None,
         "bits_per_symbol": score.bits_per_symbol,
     }
-    if score.weight is not None:
-        record["weight"] = score.weight
-    if score.places:
+    if weight is not None:
+        record["weight"] = weight
+    if places:
         record["places"] = [
             {"line": line, "position": position, "symbol": symbol, "bits": bits}
-            for line, position, symbol, bits in score.places
+            for line, position, symbol, bits in places
         ]
-    if score.death:
-        (line, position, symbol, _), cause = score.death
+    if death:
+        (line, position, symbol, _), cause = death
         record["death"] = {"line": line, "position": position, "symbol": symbol, "cause": cause}
     return record
 

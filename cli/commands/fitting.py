@@ -172,8 +172,7 @@ def _disclose(machine: "onps.Machine") -> None:
     if layout and layout.categories:
         names = [*dict.fromkeys(field[1].removesuffix(":") for field, _ in layout.categories)]
         shown = ", ".join(names[:_WARNINGS]) + ", …" * (len(names) > _WARNINGS)
-        kept = sum(len(values) for _, values in layout.categories)
-        warn(f"onps: the model holds {kept:,} recurring values, of {shown}; --no-values keeps none")
+        warn(f"onps: the model holds the recurring values of {shown}; --no-values keeps none")
     if layout and layout.records:
         warn(f"onps: the documents are the elements of the array at {layout.records}")
 

@@ -1,6 +1,6 @@
 """Blocks: chunks that run on from one document into the next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -29,6 +29,10 @@ class Block(NamedTuple):
 
     def name(self, document: int, line: int) -> str:
         return self.names(document, line) if callable(self.names) else self.names[document]
+
+    def named(self, documents: Iterable[int], lines: Iterable[int]) -> Iterator[str]:
+        names = self.names
+        return map(names, documents, lines) if callable(names) else (names[n] for n in documents)
 
     def ends(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.codes == DOCUMENT_END)

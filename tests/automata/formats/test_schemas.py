@@ -82,10 +82,22 @@ def test_the_schema_and_the_reader_refuse_the_same_shapes(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-def test_a_reading_is_valid_in_version_2_alone(name, tmp_path):
+def test_a_reading_is_not_valid_in_version_1(name, tmp_path):
     sample = json.loads((ROOT / f"tests/samples/{name}-v2.json").read_bytes())
     VALIDATORS[name].validate(sample)
     (tmp_path / "m.json").write_text(json.dumps(sample | {"version": 1}))
     assert not VALIDATORS[name].is_valid(sample | {"version": 1})
     with pytest.raises(InputError, match="needs version 2"):
+        load(tmp_path / "m.json")
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_layout_is_valid_in_version_3_alone(name, tmp_path):
+    path = {"model": "automata/fitted/model-3.json", "machine": "samples/machine-v3.json"}[name]
+    sample = json.loads((ROOT / "tests" / path).read_bytes())
+    VALIDATORS[name].validate(sample)
+    assert load(ROOT / "tests" / path).reading.layout.categories
+    (tmp_path / "m.json").write_text(json.dumps(sample | {"version": 2}))
+    assert not VALIDATORS[name].is_valid(sample | {"version": 2})
+    with pytest.raises(InputError, match="needs version 3"):
         load(tmp_path / "m.json")
