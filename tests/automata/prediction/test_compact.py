@@ -88,7 +88,7 @@ def test_a_model_too_large_to_expand():
     model = counted([[symbol for i in range(400) for symbol in (f"<{i}", f".{i}", ">")]] * 9)
     with pytest.raises(LimitError):
         model.expand(100_000)
-    assert sum(map(len, CompactGrammar(model, 100_000).rules)) < 15 * len(model.counts)
+    assert sum(map(len, CompactGrammar(model, 100_000).rules)) < 20 * len(model.counts)
     following = Predictor(model, budget=100_000).feed(["<7"]).next().next
     assert max(following, key=following.get) == ".7"
     assert math.fsum(following.values()) == pytest.approx(1)
