@@ -213,9 +213,9 @@ def _documents(inputs: Iterable[Input], meter: _Meter, reader: Reader) -> Iterat
     read = reader()
     for given in inputs:
         for document in read(given, meter.notes) if isinstance(given, Source) else [given]:
-            yield (watched := document.watched(meter.add))
-            if watched.later:
-                meter.notes.update(watched.later)
+            yield document.watched(meter.add)
+            if document.tap.notes:
+                meter.notes.update(document.tap.notes)
         meter.add(0, isinstance(given, Document) or given.first_line == 1)
 
 

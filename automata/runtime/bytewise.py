@@ -4,7 +4,8 @@ The text is an array of bytes that is followed by `PADDING`, since a read may pa
 """
 
 import re
-from functools import partial
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +16,6 @@ from onps.automata.runtime.jit import Kernel, helper, intrinsic
 _WIDTH = 32
 PADDING = bytes(_WIDTH)
 Bytes = NDArray[np.uint8]
-
-_SPECIAL = re.compile(rb'["\\\x00-\x1f\x80-\xff]')
 
 
 def padded(*parts: bytes) -> Bytes:
@@ -42,41 +41,56 @@ def word_at(typing: Any, data: Any, position: Any) -> Any:
     return types.int64(data, types.int64), partial(_load, kind=ir.IntType(64))
 
 
-def _plain_run(data: Any, position: int) -> int:
-    found = _SPECIAL.search(data, position, position + _WIDTH)
-    return found.start() - position if found else _WIDTH
+def _run_before(pattern: bytes, *tests: tuple[str, str]) -> Callable[[Bytes, int], int]:
+    """The function that counts the bytes, up to `_WIDTH`, before the first that passes a test.
+
+    The pattern matches those same bytes. The tests compare signed bytes.
+    """
+    search = re.compile(pattern).search
+
+    def interpreted(data: Any, position: int) -> int:
+        found = search(data, position, position + _WIDTH)
+        return found.start() - position if found else _WIDTH
+
+    def run_before(typing: Any, data: Any, position: Any) -> Any:
+        from llvmlite import ir
+        from numba import types
+
+        vector = ir.VectorType(ir.IntType(8), _WIDTH)
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            text = _load(context, builder, signature, values, vector)
+            passed = (builder.icmp_signed(x, text, vector([ord(y)] * _WIDTH)) for x, y in tests)
+            bits = builder.bitcast(reduce(builder.or_, passed), ir.IntType(_WIDTH))
+            return builder.zext(builder.cttz(bits, ir.IntType(1)(0)), ir.IntType(64))
+
+        return types.int64(data, types.int64), generate
+
+    return intrinsic(run_before, interpreted)
 
 
-@partial(intrinsic, interpreted=_plain_run)
-def plain_run(typing: Any, data: Any, position: Any) -> Any:
-    """How many bytes, up to `_WIDTH`, are printable ASCII other than a quote or a backslash."""
-    from llvmlite import ir
-    from numba import types
-
-    vector = ir.VectorType(ir.IntType(8), _WIDTH)
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        text = _load(context, builder, signature, values, vector)
-        # As signed numbers, the bytes outside ASCII are below the space too.
-        tests = (("==", '"'), ("==", "\\"), ("<", " "))
-        quotes, slashes, others = (
-            builder.icmp_signed(test, text, vector([ord(byte)] * _WIDTH)) for test, byte in tests
-        )
-        special = builder.or_(builder.or_(quotes, slashes), others)
-        first = builder.cttz(builder.bitcast(special, ir.IntType(_WIDTH)), ir.IntType(1)(0))
-        return builder.zext(first, ir.IntType(64))
-
-    return types.int64(data, types.int64), generate
+_plain_run = _run_before(rb'["\\\x00-\x1f\x80-\xff]', ("==", '"'), ("==", "\\"), ("<", " "))
+_line_run = _run_before(rb"\n", ("==", "\n"))
 
 
 @helper
 def end_of_plain(data: Bytes, position: int) -> int:
     """The first position from this one with a quote, a backslash, a control or a non-ASCII byte."""
-    while True:
-        run: int = plain_run(data, position)
-        if run < _WIDTH:
-            return position + run
+    run = _plain_run(data, position)
+    while run == _WIDTH:
         position += _WIDTH
+        run = _plain_run(data, position)
+    return position + run
+
+
+@helper
+def end_of_line(data: Bytes, position: int) -> int:
+    """The first position from this one with a line feed, of which there must be one."""
+    run = _line_run(data, position)
+    while run == _WIDTH:
+        position += _WIDTH
+        run = _line_run(data, position)
+    return position + run
 
 
 class Spellings(NamedTuple):
@@ -114,17 +128,32 @@ def _piece(data: Bytes, position: int, stop: int) -> int:
 
 
 @helper
+def store(words: Any, at: int, data: Bytes, start: int, stop: int) -> int:
+    """Write these bytes into `words`, after their length. Gives the next free place."""
+    words[at] = stop - start
+    for position in range(start, stop, 8):
+        at += 1
+        words[at] = _piece(data, position, stop)
+    return at + 1
+
+
+@helper
+def is_at(words: Any, at: int, data: Bytes, start: int) -> bool:
+    """Whether the bytes that were stored at this place stand in the data from `start`."""
+    position, stop = start, start + words[at]
+    while position < stop:
+        at += 1
+        if words[at] != _piece(data, position, stop):
+            return False
+        position += 8
+    return True
+
+
+@helper
 def is_spelled(table: Spellings, number: int, data: Bytes, start: int, stop: int) -> bool:
     """Whether these bytes are the table's string of this number."""
     at = int(table.starts[number])
-    if table.words[at] != stop - start:
-        return False
-    while start < stop:
-        at += 1
-        if table.words[at] != _piece(data, start, stop):
-            return False
-        start += 8
-    return True
+    return bool(table.words[at] == stop - start and is_at(table.words, at, data, start))
 
 
 @helper
@@ -154,14 +183,9 @@ def number_of(table: Spellings, data: Bytes, start: int, stop: int) -> int:
     """The number of these bytes, which are added if they are new. The table must have room."""
     bucket = _bucket(table, data, start, stop)
     if not table.buckets[bucket]:
-        at = int(table.starts[table.size[0]])
-        table.words[at] = stop - start
-        while start < stop:
-            at += 1
-            table.words[at] = _piece(data, start, stop)
-            start += 8
+        free = store(table.words, int(table.starts[table.size[0]]), data, start, stop)
         table.size[0] += 1
-        table.starts[table.size[0]], table.buckets[bucket] = at + 1, table.size[0]
+        table.starts[table.size[0]], table.buckets[bucket] = free, table.size[0]
     return int(table.buckets[bucket]) - 1
 
 

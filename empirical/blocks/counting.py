@@ -123,11 +123,11 @@ class StepCounter:
         return CountTable.of(self.order, plain, self.symbols.things, rows, times[nodes])
 
 
-def added(times: NDArray[np.int64], arcs: NDArray[Any]) -> NDArray[np.int64]:
-    """`times`, grown if need be, with one more for each of these arcs."""
+def added(times: NDArray[np.int64], arcs: NDArray[Any], each: Any = 1) -> NDArray[np.int64]:
+    """`times`, grown if need be, with so many more for each of these arcs."""
     if len(arcs) and (size := int(arcs.max()) + 1) > len(times):
         times = np.append(times, np.zeros(2 * size - len(times), np.int64))
-    np.add.at(times, arcs, 1)
+    np.add.at(times, arcs, each)
     return times
 
 

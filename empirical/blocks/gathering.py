@@ -15,6 +15,7 @@ from onps.empirical.blocks.block import Block, ending, joined, no_values
 from onps.empirical.blocks.records import split_records
 from onps.empirical.blocks.references import is_id, with_references
 from onps.empirical.readers import Document, Source, Vocabulary, read_source
+from onps.empirical.readers.document import Tap
 from onps.empirical.readers.json import DOCUMENT_END, JsonReader
 from onps.empirical.readers.values import Spans, ValuedChunk
 from onps.empirical.spelling import Speller
@@ -40,8 +41,10 @@ class BulkReader:
         if SYNTAXES.get(source.format) != "json":
             return read_source(source, notes)
         by_line = source.format == "jsonl"
-        source = replace(source, notes=notes) if by_line else source
-        return [Document(self.json.chunks(source, by_line=by_line), source)]
+        source, tap = replace(source, notes=notes) if by_line else source, Tap()
+        document = Document(self.json.chunks(source, by_line=by_line, tap=tap), source)
+        document.tap = tap
+        return [document]
 
 
 class Gatherer:
@@ -85,7 +88,7 @@ class Gatherer:
         """One document's events and its end, or those of the records that it holds."""
         parts = self._parts(document)
         if document.format == "json" and self.layout.records is not None:
-            document.later = notes = Counter[str]()
+            document.tap.notes = notes = Counter[str]()
             return split_records(parts, document.name, self.layout.records, notes, self.every_file)
         if document.format == "xml" and self.layout.references:
             return with_references(parts, self.layout.references)

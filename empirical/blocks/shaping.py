@@ -46,6 +46,7 @@ class Shaped(NamedTuple):
 
     steps: NDArray[np.uint32]
     origins: NDArray[np.int32]
+    is_valued: NDArray[np.bool_]
     symbols: Sequence[str]
     """By number. The list only grows, until another takes its place."""
     block: Block
@@ -128,7 +129,8 @@ class Shaper:
                 literal = json_literal(block.values.raw(origins[step]))
                 if literal in self._literals(field):
                     steps[step] = 8 * self.symbols[category_symbol(self.fields[field], literal)]
-            yield Shaped(steps, origins, self.symbols.things, block, self.seen, self.keys)
+            columns = steps, origins, self.out.is_valued
+            yield Shaped(*columns, self.symbols.things, block, self.seen, self.keys)
             self._keep_keys(block, min(fewest, held))
             self.seen += size
 
@@ -197,7 +199,7 @@ def _output(size: int, held: int) -> kernel.Output:
     """An event gives at most three steps, and a key that was held at most two."""
     steps, origins = np.empty(3 * (size + held), np.uint32), np.empty(3 * (size + held), np.int32)
     doubts, order = np.empty((size + held, 2), np.int32), np.empty((size + held, 2), np.int64)
-    return kernel.Output(steps, origins, doubts, order)
+    return kernel.Output(steps, origins, doubts, np.empty(size + held, np.bool_), order)
 
 
 @lru_cache(1 << 12)

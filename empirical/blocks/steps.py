@@ -80,6 +80,8 @@ class Output(NamedTuple):
     """The event of each step. For a key of an earlier block, -1 less its place in `members`."""
     doubts: NDArray[np.int32]
     """The steps of values that may be categories in another spelling, each with its field."""
+    is_valued: NDArray[np.bool_]
+    """By event that is a symbol, whether it is in a field with categories."""
     order: NDArray[np.int64]
     """Room for sorting: pairs of a key to sort by and a place in `members`."""
 
@@ -96,7 +98,7 @@ def shape(
 ) -> tuple[int, int, int]:
     """Gives the numbers of steps and of doubts, and the fewest members that were held."""
     (data, spans), (registers, stack, members) = values, frames
-    steps, origins, doubts, order = out
+    steps, origins, doubts, is_valued, order = out
     depth, held = int(registers[DEPTH]), int(registers[MEMBERS])
     count, doubted, fewest = 0, 0, held
     for event in range(len(codes)):
@@ -122,7 +124,8 @@ def shape(
         elif role <= ATTRIBUTE:
             if role == ATTRIBUTE:
                 field = _field(fields, stack[depth, _NAME], name)
-            if fields.has_values[field]:
+            is_valued[event] = fields.has_values[field]
+            if is_valued[event]:
                 start, stop = int(spans[event, 0]), int(spans[event, 1])
                 category = _category(fields, field, data, start, stop)
                 if category != FREE:

@@ -14,6 +14,7 @@ from onps.empirical.blocks.block import Block
 from onps.empirical.blocks.counting import StepCounter, Walk, added, check_size
 from onps.empirical.blocks.gathering import Gatherer
 from onps.empirical.blocks.shaping import Shaped, Shaper
+from onps.empirical.blocks.skeletons import Skeletons
 from onps.empirical.blocks.steps import CALL, RETURN, STOP, UNMATCHED
 from onps.empirical.readers import Document
 from onps.empirical.readers.json import DOCUMENT_END
@@ -100,7 +101,7 @@ def count(
             if plain:
                 raise InputError(f"{document.name}: only words are plain text; check --format")
             total.is_nested = True
-        return document
+        return nested.skeletons.tapped(document)
 
     speller = Speller(reading.slots or 0, reading.policy or "lru", reading.normalised)
     for block in Gatherer(reading, speller).blocks(map(noted, documents)):
@@ -112,6 +113,10 @@ def count(
             as_plain.add(block, faults.plain, is_sure=True)
         if faults.nested.faults or faults.plain.faults:
             yield faults
+    for part, times in nested.skeletons.passed_over(reading):
+        nested.times = added(
+            nested.times, counter.arcs(part.steps, part.symbols, nested.walk), times
+        )
     total.nested = Outcome([counter.table(nested.times, False)], flat=nested.flat)
     total.plain = Outcome([] if total.is_nested else [counter.table(as_plain.times, True)])
     yield total
@@ -122,7 +127,7 @@ class _Reading:
 
     def __init__(self, reading: DocumentReading, counter: StepCounter) -> None:
         self.shaper, self.counter, self.walk = Shaper(reading), counter, Walk(counter.start)
-        self.times = np.zeros(0, np.int64)
+        self.times, self.skeletons = np.zeros(0, np.int64), Skeletons()
         self.flat, self.has_frame = 0, False
         """What the words say for being nested, while that is in doubt."""
         self._frames = Derived(np.bool_)
@@ -135,6 +140,7 @@ class _Reading:
             arcs = self.counter.arcs(part.steps, part.symbols, self.walk)
             if block.syntax and not self.length and not (part.steps == 8 * UNMATCHED).any():
                 self.times = added(self.times, arcs)  # these readers refuse what is ill matched
+                self.skeletons.learn(part)
             else:
                 self._add_words(part, arcs, outcome, is_sure)
 

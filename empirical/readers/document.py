@@ -23,6 +23,15 @@ MAX_DEPTH = 10_000_000
 """The most frames that a document may have open at once."""
 
 
+class Tap:
+    """What the job that takes a document may tell those who read it."""
+
+    sieve: Callable[[Iterator[bytes]], Iterator[bytes]] | None = None
+    """For JSON Lines that are read in bulk: what their blocks of bytes pass through first."""
+    notes: Mapping[str, int] | None = None
+    """What the job counted, to be added to the readers' counts."""
+
+
 class Document:
     """One nested word of an input. Iterating over it gives its events.
 
@@ -54,8 +63,7 @@ class Document:
         self.name = source.path if name is None else name
         self.notes = {} if notes is None else notes
         """What its reader has to report beside the events, such as counts of repaired spans."""
-        self.later: Mapping[str, int] = {}
-        """What the job that takes it has counted."""
+        self.tap: Tap = source.tap if isinstance(source, Document) else Tap()
 
     @classmethod
     def from_events(

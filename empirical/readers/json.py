@@ -20,6 +20,7 @@ from onps.empirical.readers.document import (
     MAX_DEPTH,
     Chunk,
     Document,
+    Tap,
     Vocabulary,
     too_deep,
     with_room,
@@ -153,11 +154,14 @@ class JsonReader(_Scanner):
         self.old_keys: list[tuple[int, str]] = []
         """The depth and the label of each open key that the stack holds as `OLD_KEY`."""
 
-    def chunks(self, source: Source, *, by_line: bool) -> Iterator[ValuedChunk]:
+    def chunks(
+        self, source: Source, *, by_line: bool, tap: Tap | None = None
+    ) -> Iterator[ValuedChunk]:
         """A chunk for each block. With `by_line`, `DOCUMENT_END` follows each document."""
         registers, held = self.memory.registers, b""
         registers[:], self.old_keys = (scanner.VALUE, 0, source.first_line), []
         blocks = _good_lines(source) if by_line and source.skip_bad_lines else _blocks(source)
+        blocks = tap.sieve(blocks) if tap and tap.sieve else blocks
         for block in chain(blocks, [b""]):
             if not (block or held):
                 continue

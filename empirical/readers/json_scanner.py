@@ -26,6 +26,7 @@ VALUE, FIRST_VALUE, FIRST_KEY, KEY, COLON, AFTER = range(6)
 MINUS, ZERO, DIGITS, POINT, FRACTION, E, E_SIGN, EXPONENT = range(6, 14)
 IN_LITERAL, IN_STRING, IN_KEY, _STATES = 14, 33, 46, 59
 COMPLETE = (AFTER, ZERO, DIGITS, FRACTION, EXPONENT)
+_IS_COMPLETE = sum(1 << state for state in COMPLETE)
 # A string or a key has 6 states for its text and its escapes, and then 7 for the rest of UTF-8.
 IN_CHARACTER = (*range(IN_STRING + 6, IN_KEY), *range(IN_KEY + 6, _STATES))
 
@@ -129,7 +130,7 @@ class Events(NamedTuple):
     codes: NDArray[np.int32]
     lines: NDArray[np.int64]
     spans: NDArray[np.int32]
-    """Of the scalars."""
+    """Of the scalars. That of a document's end starts at its line feed."""
 
 
 @helper
@@ -146,6 +147,21 @@ def _rest_of_token(table: Any, data: Bytes, state: int, position: int) -> tuple[
         state, position = entry, position + 1
         if state == AFTER:
             return state, position
+
+
+@helper
+def scalar_kind(table: Any, byte: int) -> int:
+    """The mark of the scalar that starts with this byte. It is below -1 if none does."""
+    action = table[VALUE << 8 | byte] >> 8
+    return int(action - _SCALAR) if action >= _SCALAR else -2
+
+
+@helper
+def end_of_scalar(table: Any, data: Bytes, position: int) -> int:
+    """Where the scalar that starts here ends, or -1 if it is not valid."""
+    first = int(table[VALUE << 8 | data[position]] & 255)
+    state, position = _rest_of_token(table, data, first, position + 1)
+    return position if _IS_COMPLETE >> state & 1 else -1
 
 
 @Kernel
@@ -192,6 +208,7 @@ def scan(
                 break
             if by_line and target == AFTER:
                 codes[count], lines[count], target = code_of[DOCUMENT_END], line, VALUE
+                spans[count, 0] = position
                 count += 1
             state, position, line = target, position + 1, line + 1
             continue

@@ -35,6 +35,9 @@ the arc of a required key that is missing, or else `SEEN` or `NEW`."""
 SEEN, NEW = -1, -2
 
 
+ONCE = np.ones(1, np.int64)
+
+
 class Judge:
     """Runs shaped documents through an `Oddness`, and counts the arcs that they take."""
 
@@ -50,7 +53,10 @@ class Judge:
         self._room = int(np.diff(oddness.keys.first).max()) + 1
         self._odd = np.empty((1024 + self._room, 4), np.int64)
 
-    def judge(self, steps: NDArray[np.uint32], symbols: Any) -> Verdicts:
+    def judge(
+        self, steps: NDArray[np.uint32], symbols: Any, times: NDArray[np.int64] = ONCE
+    ) -> Verdicts:
+        """`times` says how often to count each step, or all of them if it has one entry."""
         position, oddness = self.position, self.oddness
         outcomes = position.ready(len(steps), symbols)
         ends, scores = np.empty((2, int(np.count_nonzero(steps == STOP))), np.int64)
@@ -62,7 +68,7 @@ class Judge:
             float(self.threshold),
             self._room,
         )
-        state = position.registers, position.stack, self.uses, self.closed, self._marks
+        state = position.registers, position.stack, self.uses, self.closed, times, self._marks
         done = documents = found = 0
         while True:
             out = Verdicts(ends, scores, self._odd)
@@ -79,12 +85,12 @@ def _judge(
 ) -> tuple[int, int, int]:
     """Stops early if `out.odd` is full. Gives the numbers of steps, documents and its rows."""
     (done, documents, found), (outcomes, arcs, keys, novelties, threshold, room) = so_far, tables
-    registers, stack, uses, closed, marks = memory
+    registers, stack, uses, closed, times, marks = memory
     depth, score = int(registers[_DEPTH]), int(registers[_SCORE])
     state, skipped = int(stack[depth, 0]), int(registers[_SKIPPED])
     while done < len(steps) and found + room <= len(out.odd):
         outcome, move, left = int(outcomes[steps[done] >> 3]), steps[done] & 7, state
-        done, kind = done + 1, SEEN
+        weight, done, kind = times[min(done, len(times) - 1)], done + 1, SEEN
         if skipped and move != STOP:
             skipped += int(move == CALL or move == ENTER) - int(move == RETURN)  # noqa: SIM109
             continue
@@ -99,7 +105,7 @@ def _judge(
             continue
         if move >= RETURN:
             bits, frame = arcs.end[state], arcs.frame[state]
-            closed[state] += 1
+            closed[state] += weight
             if stack[depth, 1] < keys.first[frame + 1] - keys.first[frame]:
                 lacking = _lacking(steps, done - 1, state, frame, tables, marks, out.odd, found)
                 found, score = lacking[0], max(score, lacking[1])
@@ -108,7 +114,7 @@ def _judge(
         else:
             bits, arc, state, child = _oddest(arcs, novelties, state, outcome)
             if arc >= 0:
-                uses[arc] += 1
+                uses[arc] += weight
             else:
                 kind, skipped = NEW, int(move == CALL and novelties.is_opaque)
             if move == CALL and not skipped:

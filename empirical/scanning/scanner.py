@@ -9,12 +9,15 @@ from functools import cached_property, lru_cache, partial
 from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
 from onps.automata.fitted import FittedModel
+from onps.automata.fitted.contexts import sums
 from onps.empirical.blocks.gathering import BulkReader
 from onps.empirical.blocks.shaping import Shaped
+from onps.empirical.blocks.skeletons import Skeletons
 from onps.empirical.encoding import Encoding
 from onps.empirical.inputs import as_inputs
 from onps.empirical.parallel import Progress, distribute
@@ -25,6 +28,7 @@ from onps.empirical.scanning.judging import (
     BITS,
     LACKING,
     NEW,
+    ONCE,
     STATE,
     STEP,
     Judge,
@@ -203,22 +207,30 @@ class _Scanner:
         """Those of the document that is being read."""
 
     def results(self, documents: Iterator[Document]) -> Iterator[Report | Tally]:
+        skeletons = Skeletons()
+        documents = documents if self.all else map(skeletons.tapped, documents)
         for part in Encoding(self.model).shaped(documents):
-            verdicts = self.judge.judge(part.steps, part.symbols)
-            self._count(part, verdicts)
+            verdicts = self._judged(part, ONCE)
+            skeletons.learn(part, verdicts.scores <= self.bar)
             yield from self._reports(part, verdicts)
+        for part, times in skeletons.passed_over(self.model.reading):
+            self._judged(part, times)
         self.tally.add_uses(self.judge)
         yield self.tally
 
-    def _count(self, part: Shaped, verdicts: Verdicts) -> None:
-        tally = self.tally
-        tally.documents += len(verdicts.ends)
+    def _judged(self, part: Shaped, times: NDArray[np.int64]) -> Verdicts:
+        verdicts, tally = self.judge.judge(part.steps, part.symbols, times), self.tally
+        tally.documents += int(times.take(verdicts.ends, mode="clip").sum())
         tally.flagged += int(np.count_nonzero(verdicts.scores > self.bar))
         tally.syntaxes.add(part.block.syntax)
         if len(new := verdicts.odd[verdicts.odd[:, LACKING] == NEW]):
-            keys = self.model.contexts.frame[new[:, STATE]] << 32 | part.steps[new[:, STEP]] >> 3
-            for key, times in zip(*np.unique(keys, return_counts=True), strict=True):
-                tally.add_new(int(key >> 32), part.symbols[key & 0xFFFFFFFF], int(times))
+            steps = new[:, STEP]
+            keys = self.model.contexts.frame[new[:, STATE]] << 32 | part.steps[steps] >> 3
+            keys, groups = np.unique(keys, return_inverse=True)
+            totals = sums(groups, times.take(steps, mode="clip"), len(keys))
+            for key, total in zip(keys.tolist(), totals.tolist(), strict=True):
+                tally.add_new(key >> 32, part.symbols[key & 0xFFFFFFFF], total)
+        return verdicts
 
     def _reports(self, part: Shaped, verdicts: Verdicts) -> Iterator[Report]:
         ends, scores, odd = verdicts
