@@ -54,8 +54,9 @@ def protect(inputs: Iterable[PathLike] = (), outputs: Iterable[PathLike] = ()) -
 
 
 def _regular_file(path: PathLike, standard: TextIO) -> os.stat_result | None:
+    """This and `open_input` avoid `pathlib`, which takes longer than reading a small file does."""
     with suppress(OSError):
-        status = os.fstat(standard.fileno()) if os.fspath(path) == "-" else Path(path).stat()
+        status = os.fstat(standard.fileno()) if os.fspath(path) == "-" else os.stat(path)  # noqa: PTH116
         return status if stat.S_ISREG(status.st_mode) else None
     return None
 
@@ -81,7 +82,7 @@ def open_input(path: PathLike) -> Iterator[BinaryIO]:
         yield sys.stdin.buffer
         return
     try:
-        stream = Path(path).open("rb")  # noqa: SIM115 - errors of the caller must pass through
+        stream = open(path, "rb")  # noqa: PTH123, SIM115 - errors of the caller must pass through
     except OSError as error:
         raise InputError(f"{path}: cannot read it: {error.strerror}") from None
     with stream:

@@ -103,10 +103,12 @@ def _refusal(item: object) -> InputError:
 
 def _as_recorded(source: Source, reading: DocumentReading) -> Source:
     """Standard input, or a file whose extension the machine's own format borrows, is in that."""
+    if source.path != "-" and source.format in reading.formats:
+        return source
     own = [name for name in reading.formats if name in FORMATS and name != "events"]
     if source.path != "-":
+        own = [name for name in own if FORMATS[name].borrows]
         own = [name for name in own if split_name(source.path)[1] in FORMATS[name].borrows]
-        own = [] if source.format in reading.formats else own
     if len(own) > 1:
         raise InputError(f"{source.path}: the machine reads {' and '.join(own)}; give --format")
     return replace(source, format=own[0]) if own else source

@@ -93,7 +93,9 @@ class Process:
         )
         keep = float(1 - closing)
         try:
-            steps = 1 + keep * resolvent(backoff + keep * direct)(direct @ np.ones(self.size))
+            steps = 1 + keep * resolvent(backoff + keep * direct)(
+                self._times(self.direct, np.ones(self.size))
+            )
         except NotFound:
             return math.inf
         with np.errstate(all="ignore"):

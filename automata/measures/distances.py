@@ -74,6 +74,7 @@ def distance(left: Machine, right: Machine, *, budget: int = DEFAULT_BUDGET) -> 
     >>> distance(geometric(0.5), geometric(0.25))
     <Distance: L2 0.276026, KL 0.287682>
     """
+    _ = left.reading | right.reading  # refuses a conflict before any model is expanded
     rounded = [m for m in (left, right) if is_signed(m) and not m.semiring.is_field]
     which = "first" if is_signed(left) else "second"
     given = _exact(left, budget), _exact(right, budget)

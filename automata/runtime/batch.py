@@ -153,3 +153,12 @@ def encoder_of(alphabet: Alphabet) -> Encoder:
     """The codes of symbols. One that the alphabet cannot read has a code that no arc reads."""
     index = alphabet.index
     return Encoder(alphabet, lambda symbol: index.get(alphabet.known(symbol), len(index)))
+
+
+def grown(array: NDArray[Any], rows: int) -> NDArray[Any]:
+    """The array with room for at least so many rows. Those that are added are not set."""
+    if rows <= len(array):
+        return array
+    larger = np.empty((max(rows, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from onps.automata.core.naming import Numbering
 from onps.automata.errors import LimitError
 from onps.automata.fitted.counts import EDGE, CountTable, Order
+from onps.automata.runtime.batch import grown
 from onps.automata.runtime.hashing import FREE, SECOND, SHIFT, bucket_of, buckets_for, find, key_of
 from onps.automata.runtime.jit import Kernel, helper
 from onps.empirical.blocks.steps import CALL, ENTER, RETURN, SORTED, STOP
@@ -77,15 +78,14 @@ class StepCounter:
 
     def _grow(self) -> None:
         _, keys, target, child, row, path = self.trie
-        size = max(4 * len(keys), 1 << 10) - 1
-        by_node = np.resize(keys, size), np.resize(target, size), np.resize(child, size)
+        size = max(4 * len(keys) + 3, (1 << 10) - 1)
+        by_node = grown(keys, size), grown(target, size), grown(child, size)
         self.trie = _Trie(buckets_for(keys[: len(self)], size), *by_node, row, path)
 
     def arcs(self, steps: NDArray[np.uint32], symbols: Sequence[str], walk: Walk) -> NDArray[Any]:
         """The arc of each step. A return must have an open frame."""
         numbers = walk.numbers.of(self._marker, symbols)
-        if len(walk.stack) <= walk.depth + len(steps):
-            walk.stack = np.resize(walk.stack, 2 * walk.depth + len(steps) + 1)
+        walk.stack = grown(walk.stack, walk.depth + len(steps) + 1)
         arcs, done, registers = np.empty(len(steps), np.int64), 0, self.registers
         registers[_DEPTH] = walk.depth
         while True:

@@ -16,8 +16,11 @@ from onps.empirical.blocks.records import split_records
 from onps.empirical.blocks.references import is_id, with_references
 from onps.empirical.readers import Document, Source, Vocabulary, read_source
 from onps.empirical.readers.document import Tap
+from onps.empirical.readers.inputs import counted
 from onps.empirical.readers.json import DOCUMENT_END, JsonReader
 from onps.empirical.readers.values import Spans, ValuedChunk
+from onps.empirical.readers.xml import read_xml
+from onps.empirical.readers.xml_tags import Tags
 from onps.empirical.spelling import Speller
 from onps.formal.events import Event, EventKind
 from onps.formal.registers.chunks import Chunk, Derived
@@ -31,14 +34,16 @@ _ENOUGH = 1 << 14  # events
 class BulkReader:
     """As `read_source`, but a file of JSON Lines is one `Document`, with `DOCUMENT_END` in it.
 
-    One JSON reader serves every file, so that a small file does not pay to number its keys.
+    JSON and XML files share their vocabularies, so a small one does not pay to number its labels.
     """
 
     def __init__(self) -> None:
-        self.json = JsonReader()
+        self.json, self.tags = JsonReader(), Tags()
 
     def __call__(self, source: Source, notes: Counter[str]) -> Iterable[Document]:
-        if SYNTAXES.get(source.format) != "json":
+        if source.format == "xml":
+            return counted(read_xml(source, self.tags), notes)
+        if source.format not in SYNTAXES:
             return read_source(source, notes)
         by_line = source.format == "jsonl"
         source, tap = replace(source, notes=notes) if by_line else source, Tap()

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 
 import numpy as np
@@ -59,10 +59,9 @@ def split_records(
 
     What stands around the array is left out, and counted as `events_outside_records`.
     """
-    keys = (key.replace("~1", "/").replace("~0", "~") for key in pointer.split("/")[1:])
-    calls = [*chain(*(("<object", normal_form(spell(Kind.CALL, key + ":"))) for key in keys))]
-    held, table = list[Block](), Derived(np.int8)
-    rest = _after_calls(parts, [*calls, "<array"], held, table)
+    held: list[Block] = []
+    calls, table = _calls_to(pointer), Derived(np.int8)
+    rest = _after_calls(parts, calls, held, table)
     if rest is None:
         yield from chain(held, parts)
         return
@@ -81,8 +80,15 @@ def split_records(
             break
     if at_least_one and not done:
         yield ending(rest, name)
-    if outside := outside - 2 * (len(calls) + 1) - 1:  # its own frames, and the file's end
+    if outside := outside - 2 * len(calls) - 1:  # its own frames, and the file's end
         notes["events_outside_records"] += outside
+
+
+@cache
+def _calls_to(pointer: str) -> list[str]:
+    keys = (key.replace("~1", "/").replace("~0", "~") for key in pointer.split("/")[1:])
+    frames = (("<object", normal_form(spell(Kind.CALL, key + ":"))) for key in keys)
+    return [*chain(*frames), "<array"]
 
 
 def _after_calls(

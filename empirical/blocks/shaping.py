@@ -14,6 +14,7 @@ from onps.automata.core.naming import Numbering
 from onps.automata.fitted.counts import EDGE, return_of
 from onps.automata.layout import Field, Layout
 from onps.automata.reading import DocumentReading
+from onps.automata.runtime.batch import grown
 from onps.automata.runtime.bytewise import numbered
 from onps.automata.runtime.hashing import FREE, buckets_for, key_of
 from onps.automata.words import Kind, Word, escape, kind_of, normal_form
@@ -123,7 +124,9 @@ class Shaper:
             events = self._events(block)
             self._make_room(size)
             tables = events, self.ranks, self.table, self.frames, self.out
-            count, doubts, fewest = kernel.shape.sized(size)(block.codes, (*block.values,), *tables)
+            count, doubts, fewest = kernel.shape.sized(2 * size)(
+                block.codes, (*block.values,), *tables
+            )
             steps, origins = self.out.steps[:count], self.out.origins[:count]
             for step, field in self.out.doubts[:doubts].tolist() if block.syntax == "json" else ():
                 literal = json_literal(block.values.raw(origins[step]))
@@ -175,10 +178,8 @@ class Shaper:
     def _make_room(self, size: int) -> None:
         registers, stack, members = self.frames
         depth, held = registers.tolist()
-        if len(stack) <= depth + size or len(members) < held + size:
-            stack = np.resize(stack, (max(len(stack), 2 * (depth + size)), stack.shape[1]))
-            members = np.resize(members, (max(len(members), 2 * (held + size)), members.shape[1]))
-            self.frames = kernel.Frames(registers, stack, members)
+        stack, members = grown(stack, depth + size + 1), grown(members, held + size)
+        self.frames = kernel.Frames(registers, stack, members)
         if len(self.out.order) < held + size:
             self.out = _output(2 * size, 2 * held)
 

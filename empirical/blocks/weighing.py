@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from onps.automata.fitted import FittedModel
 from onps.automata.fitted.contexts import END, Contexts
 from onps.automata.fitted.runner import Arcs, step
+from onps.automata.runtime.batch import grown
 from onps.automata.runtime.jit import Kernel, helper
 from onps.automata.words import UNKNOWN
 from onps.empirical.blocks.steps import CALL, ENTER, RETURN, STOP
@@ -35,8 +36,7 @@ class Position:
 
     def ready(self, steps: int, symbols: Sequence[str]) -> NDArray[np.uint32]:
         """Makes room for so many steps, and gives the outcome of each symbol."""
-        if len(self.stack) <= (depth := int(self.registers[_DEPTH])) + steps:
-            self.stack = np.resize(self.stack, (2 * (depth + steps), 2))
+        self.stack = grown(self.stack, int(self.registers[_DEPTH]) + steps + 1)
         return self._outcomes.of(self._outcome, symbols)
 
     def _outcome(self, symbol: str) -> int:

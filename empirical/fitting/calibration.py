@@ -16,6 +16,7 @@ from onps.empirical.blocks.references import with_references
 from onps.empirical.blocks.shaping import Shaper
 from onps.empirical.scanning.judging import Judge
 from onps.empirical.scanning.oddness import Oddness
+from onps.formal.registers.chunks import CHUNK_EVENTS
 
 PARTS = 10
 """Into how many runs of consecutive documents the sample is cut. A large model gets fewer."""
@@ -27,7 +28,9 @@ def held_out_scores(
 ) -> Counter[float]:
     """Each part of the sample is scored by the counts of the table less its own."""
     shaper, counter = Shaper(reading), StepCounter(table.order)
-    blocks = (_with_references(block, reading) for block in sample)
+    whole = (_with_references(block, reading) for block in sample)
+    size = CHUNK_EVENTS
+    blocks = (x.cut(start, start + size) for x in whole for start in range(0, len(x.codes), size))
     steps = np.concatenate(
         [np.zeros(0, np.uint32), *(x.steps.copy() for x in shaper.shaped(blocks))]
     )

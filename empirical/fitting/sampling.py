@@ -3,6 +3,7 @@
 Files are sampled throughout. What can be read only once, such as a pipe, is sampled at its start.
 """
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -50,13 +51,17 @@ def held(inputs: Iterable[Input]) -> tuple[list[Input], Iterable[Input]]:
 def _is_repeatable(given: Input) -> bool:
     if isinstance(given, Document):
         return not given.is_streaming
-    return given.data is not None or (given.path != "-" and given.file.is_file())
+    return given.data is not None or (
+        given.path != "-" and given.stream is None and os.path.isfile(given.location or given.path)
+    )  # noqa: PTH113
 
 
 def _size(given: Input) -> int:
     if isinstance(given, Document):
         return _BYTES_AN_EVENT * (4 + sum(len(chunk.codes) for chunk in given.chunks()))
-    return given.file.stat().st_size if given.data is None else len(given.data)
+    if given.data is not None:
+        return len(given.data)
+    return os.path.getsize(given.location or given.path)  # noqa: PTH202
 
 
 def _peeked(source: Source, room: int) -> tuple[Source, Source]:

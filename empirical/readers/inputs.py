@@ -62,7 +62,12 @@ def read(
 def read_source(source: Source, notes: Counter[str] | None = None) -> Iterator[Document]:
     """The documents of one source. Their counts, and those of no document, are added to `notes`."""
     notes = Counter() if notes is None else notes
-    for document in FORMATS[source.format].read(replace(source, notes=notes)):
+    yield from counted(FORMATS[source.format].read(replace(source, notes=notes)), notes)
+
+
+def counted(documents: Iterable[Document], notes: Counter[str]) -> Iterator[Document]:
+    """A reader's documents. Each one's counts are added to `notes` once it has been passed."""
+    for document in documents:
         yield document
         if document.is_streaming:
             document.keep()

@@ -21,15 +21,15 @@ from onps.empirical.readers.xml_tags import SEPARATOR, TEXT, Tags
 _DECLARED = re.compile(rb"""<\?xml[^>]*?\sencoding\s*=\s*["']([\w.-]+)["']""")
 
 
-def read_xml(source: Source) -> Iterator[Document]:
-    """One document a file."""
+def read_xml(source: Source, tags: Tags | None = None) -> Iterator[Document]:
+    """One document a file. Files that are read one after another may share their `tags`."""
     notes: Counter[str] = Counter()
-    yield Document(_chunks(source, notes), source, notes=notes)
+    yield Document(_chunks(source, tags or Tags(), notes), source, notes=notes)
 
 
-def _chunks(source: Source, notes: Counter[str]) -> Iterator[Chunk]:
-    tags, fed, parsed = Tags(source), 0, 0
-    parser = _parser(tags, notes)
+def _chunks(source: Source, tags: Tags, notes: Counter[str]) -> Iterator[Chunk]:
+    tags.begin(source)
+    parser, fed, parsed = _parser(tags, notes), 0, 0
     for block in chain(source.blocks() if source.is_decoded else _decoded(source), [b""]):
         fed += len(block)
         # From 2.6, Expat puts off a long tag until twice as much has come, and its position may

@@ -70,17 +70,20 @@ def _short(pieces: list[str]) -> str:
 class Tags:
     """Numbers each distinct start tag, attributes and all, so that a handler makes one look-up."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self) -> None:
+        self.known: dict[str | tuple[str, ...], int] = {}
+        self.stack = np.empty(0, np.int32)
+        """The code that will close each open element."""
+        self._restart()
+
+    def begin(self, source: Source) -> None:
+        """Start on a file."""
         self.source = source
         self.record: list[int] = []
         self.given: list[str | dict[str, str]] = []
-        self.known: dict[str | tuple[str, ...], int] = {}
         self.registers = np.array([0, 1, 0, 0], np.int64)
-        self.stack = np.empty(0, np.int32)
-        """The code that will close each open element."""
         self.earlier: list[str] = []
         """The labels of the outermost open elements, for which the stack holds `EARLIER`."""
-        self._restart()
 
     def _restart(self) -> None:
         self.known.clear()
@@ -104,6 +107,8 @@ class Tags:
 
         A short text at its end may go on in the next block, so it waits.
         """
+        if not self.record:
+            return
         waiting = length = 0
         while waiting < len(self.record) and self.record[-1 - waiting] == TEXT and not is_last:
             waiting += 1

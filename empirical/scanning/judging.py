@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from onps.automata.fitted.contexts import END
 from onps.automata.fitted.runner import Arcs
+from onps.automata.runtime.batch import grown
 from onps.automata.runtime.hashing import find
 from onps.automata.runtime.jit import Kernel, helper
 from onps.empirical.blocks.steps import CALL, ENTER, REPEATED, RETURN, SORTED, STOP
@@ -76,7 +77,7 @@ class Judge:
             done, documents, found = judge(steps, (done, documents, found), tables, state, out)
             if done == len(steps):
                 return Verdicts(ends, scores, self._odd[:found])
-            self._odd = np.resize(self._odd, (2 * len(self._odd), 4))
+            self._odd = grown(self._odd, len(self._odd) + 1)
 
 
 @Kernel

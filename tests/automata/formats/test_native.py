@@ -60,7 +60,7 @@ def test_what_could_not_be_read_back_is_not_written(tmp_path):
         ('"initial": {"q"', '"initial": {"z"', "initial.*unknown state 'z'"),
         ('{"q": 1}', '{"q": 1, "q": 2}', "'q' appears twice"),
         ('"push"', '"pop"', r"transitions\[0\]: the call '\(' cannot pop"),
-        ('"version": 1', '"version": 3', "up to version 2"),
+        ('"version": 1', '"version": 4', "up to version 3"),
         ('"rational"', '"gf(3^2)"', "need a modulus"),
         ("0.25", "null", r"transitions\[2\]"),
         ("0.25", "NaN", r"transitions\[2\]"),
