@@ -66,8 +66,10 @@ def _app() -> Callable[..., object]:
     import typer
 
     from onps.cli import commands
+    from onps.cli.overview import GroupedCommands
 
     app = typer.Typer(
+        cls=GroupedCommands,
         help="Weighted automata over nested words, with machine-checked proofs.",
         no_args_is_help=True,
         add_completion=False,

@@ -53,7 +53,7 @@ def scan(
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
-    """Flag the documents that are odd for a model, and say where and why.
+    """Flag documents that are odd for a model, and say where and why.
 
     The status is 1 if any is flagged. What changed in the batch as a whole follows on standard
     error.

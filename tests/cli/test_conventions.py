@@ -1,9 +1,13 @@
 """What all the commands do alike."""
 
+import re
+
 import pytest
+from typer.main import get_command
 
 from onps.automata import dyck, save
 from onps.automata.budget import DEFAULT_BUDGET
+from onps.cli.app import _app
 
 
 @pytest.fixture(autouse=True)
@@ -14,9 +18,14 @@ def machine(tmp_path, monkeypatch):
 
 def test_the_list_of_commands_cuts_no_summary_short(onps, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
-    _, commands = onps("--help").out.split("Commands:")
-    cut = {line.split()[0] for line in commands.splitlines() if line.endswith("...")}
-    assert not cut
+    assert not [line for line in onps("--help").out.splitlines()[1:] if line.endswith("...")]
+
+
+def test_the_help_lists_every_command_once_under_its_purpose(onps):
+    _, sections = onps("--help").out.split("Check the theory:\n")
+    listed = re.findall(r"^  (\w+)", sections, re.M)
+    assert sorted(listed) == sorted(get_command(_app()).commands)
+    assert re.findall(r"^\w.*", sections, re.M) == ["Work with machines:", "Check data:"]
 
 
 def test_the_help_gives_the_default_budget(onps):
