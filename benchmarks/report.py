@@ -1,5 +1,6 @@
 """The benchmark page and its plot, from the measured rows."""
 
+import math
 import os
 import platform
 import re
@@ -8,19 +9,30 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import Row
+from benchmarks.headlines import HEADLINES, Headline, cases
 
 DOCS = Path(__file__).parents[1] / "docs"
+
+_VERDICTS = (True, "met", "#2a6f97"), (False, "missed", "#c1440e"), (None, "no target", "0.5")
 
 INTRODUCTION = """\
 # Benchmarks
 
+Each job has one row here, beside the fastest peer that we measured. The ratio is the peer's figure
+over ours, so above 1× onps is ahead. Where a job has several cases the row is the worst: a missed
+target if there is one, and otherwise the lowest ratio or the poorest figure. A job's link leads to
+what was timed, and to all its rows.
+"""
+
+METHOD = """\
+![The ratios above, with their targets](benchmarks.svg)
+
+## How it is measured
+
 `make bench` measures everything on this page and rewrites it; `make bench SUITES=dense` redoes one
 section. Each peer is measured in the same run as onps, and the run stops if their answers differ.
-Times are the best of several warm runs on one core, unless a row says otherwise. The ratio is the
-peer's figure over ours, so higher is better. On a shared host, ratios move by about a tenth between
-runs, so one that is close to its target can fall on either side.
-
-![Ratios to the peers, with their targets](benchmarks.svg)
+Times are the best of several warm runs on one core, unless a row says otherwise. On a shared host,
+ratios move by about a tenth between runs, so one that is close to its target can fall on either side.
 """
 
 
@@ -63,34 +75,79 @@ def cells(row: Row) -> list[str]:
     return [row.work, _quantity(row.ours, row.unit), theirs, ratio, target, row.note]
 
 
+def _table(heads: str, lines: list[list[str]]) -> list[str]:
+    """Markdown's lines, less the columns that are empty."""
+    columns = [each for each in zip(heads.split(", "), *lines, strict=True) if any(each[1:])]
+    head, *body = (
+        "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |"
+        for line in zip(*columns, strict=True)
+    )
+    return [head, "|---" * len(columns) + "|", *body, ""]
+
+
+def _tally(rows: list[Row]) -> str:
+    verdicts = [row.met for row in rows if row.met is not None]
+    return f"{sum(verdicts)} of {len(verdicts)}" if verdicts else ""
+
+
+def _headline_cells(headline: Headline, rows: list[Row]) -> list[str]:
+    work, *figures, _ = cells(rows[0])
+    tally = _tally(rows) if len(rows) > 1 else ""
+    return [f"[{headline.job}](#{headline.suite})", work, *figures, tally]
+
+
+def _section(name: str, method: str, rows: list[Row]) -> list[str]:
+    """A suite's table is folded, so that the page stays short however many rows there are."""
+    tally = _tally(rows)
+    summary = f"Rows: {len(rows)}." + (f" Targets met: {tally}." if tally else "")
+    table = _table("work, onps, peer, ratio, target, note", [cells(row) for row in rows])
+    folded = [f"<details><summary>{summary}</summary>", "", *table, "</details>", ""]
+    return [f"## {name}", "", method.strip(), "", *folded]
+
+
 def write(results: dict[str, Any]) -> None:
-    machines = sorted({suite["machine"] for suite in results.values()})
-    page = [INTRODUCTION, f"Measured on: {'; '.join(machines)}."]
-    targeted = []
-    for name, suite in results.items():
-        rows = [Row(**row) for row in suite["rows"]]
-        targeted += [row for row in rows if row.target and row.ratio]
-        page += ["", f"## {name}", "", suite["method"].strip(), ""]
-        page += ["| work | onps | peer | ratio | target | note |", "|---" * 6 + "|"]
-        page += [
-            "| " + " | ".join(c.replace("|", r"\|") for c in cells(row)) + " |" for row in rows
-        ]
-    (DOCS / "benchmarks.md").write_text("\n".join(page) + "\n", "utf-8")
-    _plot(targeted)
+    """Rewrite the page and the plot. A suite that was not run, or gave no rows, is left out."""
+    suites = {
+        name: [Row(**row) for row in suite["rows"]]
+        for name, suite in results.items()
+        if suite["rows"]
+    }
+    page, plotted = [INTRODUCTION], {}
+    for title, headlines in HEADLINES.items():
+        jobs = {
+            each: rows for each in headlines if (rows := cases(each, suites.get(each.suite, [])))
+        }
+        if jobs:
+            lines = [_headline_cells(*job) for job in jobs.items()]
+            heads = "job, case, onps, fastest peer, ratio, target, cases met"
+            page += [f"**{title}**", "", *_table(heads, lines)]
+        plotted |= {each.job: rows[0] for each, rows in jobs.items() if rows[0].ratio}
+    machines = "; ".join(sorted({results[name]["machine"] for name in suites}))
+    tally = _tally([row for rows in suites.values() for row in rows])
+    page += [METHOD, f"Targets met in all the sections below: {tally}.", ""]
+    page += [f"Measured on: {machines}.", ""]
+    for name, rows in suites.items():
+        page += _section(name, results[name]["method"], rows)
+    (DOCS / "benchmarks.md").write_text("\n".join(page), "utf-8")
+    _plot(plotted)
 
 
-def _plot(rows: list[Row]) -> None:
+def _plot(jobs: dict[str, Row]) -> None:
     import matplotlib
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(10, 1.2 + 0.22 * len(rows)), layout="constrained")
+    rows = list(jobs.values())
+    figure = Figure(figsize=(9, 1.2 + 0.25 * len(rows)), layout="constrained")
     axes = figure.subplots()
-    places = range(len(rows))
-    colours = ["#2a6f97" if row.met else "#c1440e" for row in rows]
-    axes.scatter([row.ratio for row in rows], places, c=colours, label="measured", zorder=3)
-    axes.scatter([row.target for row in rows], places, c="black", marker="|", label="target")
-    axes.set_yticks(places, [f"{row.work}, against {row.peer}" for row in rows], fontsize=8)
-    axes.set(xscale="log", xlabel="the peer's time over ours", ylim=(len(rows), -1))
+    for met, label, colour in _VERDICTS:
+        if points := [(row.ratio, place) for place, row in enumerate(rows) if row.met is met]:
+            axes.scatter(*zip(*points, strict=True), c=colour, label=label, zorder=3)
+    places, targets = range(len(rows)), [row.target or math.nan for row in rows]
+    axes.scatter(targets, places, c="black", marker="|", label="target")
+    names = [f"{job}, against {row.peer}".replace("`", "") for job, row in jobs.items()]
+    axes.set_yticks(places, names, fontsize=9)
+    axes.set(xscale="log", xlabel="the peer's figure over ours", ylim=(len(rows), -1))
+    axes.axvline(1, color="0.6", linewidth=1)
     axes.grid(color="0.92")
     axes.legend()
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "onps"}):
