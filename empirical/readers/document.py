@@ -14,6 +14,7 @@ from onps.formal.registers.chunks import (
     CHUNK_EVENTS as CHUNK_EVENTS,
     VOCABULARY_SIZE as VOCABULARY_SIZE,
     Chunk as Chunk,
+    Nesting,
     Vocabulary as Vocabulary,
     pack,
 )
@@ -68,7 +69,7 @@ class Document:
     ) -> "Document":
         """The document with these events. Their nesting is checked as they are read."""
         source = source or Source("<events>", "events")
-        return cls(pack(_matched(events, source)), source, line=line, name=name, notes=notes)
+        return cls(nested(pack(iter(events)), source), source, line=line, name=name, notes=notes)
 
     def chunks(self) -> Iterator[Chunk]:
         """The events in bulk, with no Python object for each."""
@@ -146,18 +147,15 @@ def unmatched(source: Source, call: Event | None, event: Event) -> InputError:
     return source.error(event.line, cause)
 
 
-def _matched(events: Iterable[Event], source: Source) -> Iterator[Event]:
-    frames: list[Event] = []
-    call, return_ = EventKind.CALL, EventKind.RETURN
-    for event in events:
-        if event.kind is call:
-            frames.append(event)
-            if len(frames) > MAX_DEPTH:
-                raise too_deep(source, event.line)
-        elif event.kind is return_:
-            frame = frames.pop() if frames else None
-            if frame is None or frame.label != event.label:
-                raise unmatched(source, frame, event)
-        yield event
-    if frames:
-        raise source.error(frames[-1].line, f"the call {frames[-1].label!r} never returns")
+def nested(chunks: Iterable[Chunk], source: Source) -> Iterator[Chunk]:
+    """The chunks of a document, which must be well matched."""
+
+    def refusal(event: Event, frame: Event | None) -> Exception:
+        if event.kind == EventKind.CALL:
+            return too_deep(source, event.line)
+        return unmatched(source, frame, event)
+
+    nesting = Nesting(refusal, MAX_DEPTH)
+    yield from nesting.checked(chunks)
+    if frame := nesting.innermost:
+        raise source.error(frame.line, f"the call {frame.label!r} never returns")
