@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from onps.automata.errors import InputError
 
+__all__ = ["Layout"]
+
 MAP_KEY = "<*"
 """The call that stands for any key of a map. A real key's call ends in a colon."""
 REPEATED = ".#repeated"

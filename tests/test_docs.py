@@ -30,15 +30,14 @@ def test_python_blocks(page, tmp_path):
 def test_console_blocks(page, tmp_path):
     """A command may answer "no" (1) or "undecided" (3); it may not be refused or crash.
 
-    It must print the lines that follow it on the page. The README's depend on Python's release.
+    It must print the lines that follow it on the page.
     """
     sessions = "".join(blocks(page, "console"))
     for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", sessions, re.M):
         done = run(["bash", "-c", command], tmp_path)
         assert done.returncode in (0, 1, 3), (command, done.stderr)
         assert not re.search("Traceback|internal error", done.stderr), (command, done.stderr)
-        if page.name != "README.md" or sys.version_info[:3] == (3, 11, 7):
-            assert " ".join(shown.split()) in " ".join((done.stdout + done.stderr).split()), command
+        assert " ".join(shown.split()) in " ".join((done.stdout + done.stderr).split()), command
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
