@@ -79,23 +79,21 @@ class Process:
                 return True
             if (steps := 1 + offspring).max() > 1 / self.rounding:
                 break
-        return self.expected_length(closing) < math.inf
+        return self.expected_length(closing, 0.1 / math.sqrt(self.size)) < math.inf
 
-    def expected_length(self, closing: Fraction) -> float:
+    def expected_length(self, closing: Fraction, tolerance: float = 1e-10) -> float:
         """The mean length of a word, or infinity if it could not be shown finite."""
         from scipy import sparse
 
-        from onps.automata.linear.resolvent import NotFound, resolvent
+        from onps.automata.linear.resolvent import NotFound, solve_once
 
         direct, backoff = (
             sparse.csr_array((values, (rows, columns)), shape=(self.size, self.size))
             for rows, columns, values in (self.direct, self.backoff)
         )
-        keep = float(1 - closing)
+        keep, side = float(1 - closing), self._times(self.direct, np.ones(self.size))
         try:
-            steps = 1 + keep * resolvent(backoff + keep * direct)(
-                self._times(self.direct, np.ones(self.size))
-            )
+            steps = 1 + keep * solve_once(backoff + keep * direct, side, tolerance)
         except NotFound:
             return math.inf
         with np.errstate(all="ignore"):

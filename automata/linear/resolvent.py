@@ -22,6 +22,7 @@ _DENSE_SIZE = 400
 _DIRECT_SIZE = 1_000
 _ENVELOPE_PRODUCTS = 2e10
 _ROUNDS = 40  # each takes a third of every chain
+_BICG_STEPS = 2_000
 _RESTART = 30
 _RESTARTS = 20
 
@@ -62,6 +63,22 @@ def resolvent(jacobian: "scipy.sparse.csr_array") -> Solver:
         return solution
 
     return solve
+
+
+def solve_once(jacobian: "scipy.sparse.csr_array", side: Floats, tolerance: float) -> Floats:
+    """(I − J)⁻¹ b for one b, with a residual of about this share of b.
+
+    Where J has an eigenvalue very near 1, restarted GMRES stalls and BiCGSTAB mostly does not.
+    """
+    if len(side) > _DIRECT_SIZE:
+        matrix = scipy.sparse.eye_array(len(side)) - jacobian
+        with np.errstate(all="ignore"):
+            solution, failure = scipy.sparse.linalg.bicgstab(
+                matrix, side, rtol=tolerance, maxiter=_BICG_STEPS
+            )
+        if not failure and np.isfinite(solution).all():
+            return np.asarray(solution, dtype=np.float64)
+    return resolvent(jacobian)(side)
 
 
 class Resolvents:

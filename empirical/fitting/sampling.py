@@ -3,12 +3,12 @@
 Files are sampled throughout. What can be read only once, such as a pipe, is sampled at its start.
 """
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+from os.path import getsize, isfile
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from onps.automata.errors import OnpsError
 from onps.automata.packing import is_packed, joined as joined_bytes
 from onps.automata.words import normal_form
 from onps.empirical.blocks.block import Block, ending, joined
-from onps.empirical.blocks.gathering import BulkReader, Gatherer
+from onps.empirical.blocks.gathering import SYNTAXES, BulkReader, Gatherer
 from onps.empirical.inputs import Input
 from onps.empirical.readers import FORMATS, Document, Source, Vocabulary
 from onps.empirical.readers.json import DOCUMENT_END
@@ -51,9 +51,8 @@ def held(inputs: Iterable[Input]) -> tuple[list[Input], Iterable[Input]]:
 def _is_repeatable(given: Input) -> bool:
     if isinstance(given, Document):
         return not given.is_streaming
-    return given.data is not None or (
-        given.path != "-" and given.stream is None and os.path.isfile(given.location or given.path)
-    )  # noqa: PTH113
+    is_path = given.path != "-" and given.stream is None
+    return given.data is not None or (is_path and isfile(given.location or given.path))  # noqa: PTH113
 
 
 def _size(given: Input) -> int:
@@ -61,7 +60,7 @@ def _size(given: Input) -> int:
         return _BYTES_AN_EVENT * (4 + sum(len(chunk.codes) for chunk in given.chunks()))
     if given.data is not None:
         return len(given.data)
-    return os.path.getsize(given.location or given.path)  # noqa: PTH202
+    return getsize(given.location or given.path)  # noqa: PTH202
 
 
 def _peeked(source: Source, room: int) -> tuple[Source, Source]:
@@ -126,8 +125,9 @@ def sample(inputs: list[Input], gatherer: Gatherer) -> list[Block]:
 def _spread(inputs: list[Input]) -> Iterator[Input]:
     """Evenly spaced inputs, and of a long file of lines evenly spaced pieces."""
     sizes = [*map(_size, inputs)]
-    total, most = sum(sizes), max(sizes, default=0)
-    stride = max(1, min((total - most) // SAMPLE_BYTES + 1, len(inputs) // _PIECES))
+    # Without a layout to learn, a smaller sample will do.
+    room = SAMPLE_BYTES // (1 if any(each.format in SYNTAXES for each in inputs) else 4)
+    stride = max(1, min((sum(sizes) - max(sizes, default=0)) // room + 1, len(inputs) // _PIECES))
     chosen = [*zip(inputs, sizes, strict=True)][::stride]
     total = sum(size for _, size in chosen)
     for given, size in chosen:
