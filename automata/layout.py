@@ -15,7 +15,7 @@ REPEATED = ".#repeated"
 RESOLVED, DANGLING = ".#resolved", ".#dangling"
 """After an XML document's root, one for each reference: whether it names an id in the document."""
 
-Field = tuple[str, str]
+DocumentField = tuple[str, str]
 """The labels of the two innermost keys, elements or attributes, with "" for none. JSON's objects
 and arrays have no label here, so the elements of an array are in the field of its key."""
 
@@ -23,7 +23,7 @@ and arrays have no label here, so the elements of an array are in the field of i
 class Listed(NamedTuple):
     """A field, with the keys or values that keep their spelling in it."""
 
-    field: Field
+    field: DocumentField
     kept: tuple[str, ...]
 
 
@@ -48,8 +48,8 @@ class Layout:
 
     def __init__(
         self,
-        maps: Mapping[Field, Iterable[str]] | None = None,
-        categories: Mapping[Field, Iterable[str]] | None = None,
+        maps: Mapping[DocumentField, Iterable[str]] | None = None,
+        categories: Mapping[DocumentField, Iterable[str]] | None = None,
         references: Iterable[str] = (),
         records: str | None = None,
     ) -> None:
@@ -86,14 +86,14 @@ class Layout:
         return "<Layout: {} maps, {} categories, {} references>".format(*sizes)
 
 
-def _listed(fields: Mapping[Field, Iterable[str]] | None) -> tuple[Listed, ...]:
+def _listed(fields: Mapping[DocumentField, Iterable[str]] | None) -> tuple[Listed, ...]:
     return tuple(
         Listed(key, tuple(sorted({*kept}))) for key, kept in sorted((fields or {}).items())
     )
 
 
-def _united(entries: Iterable[Listed]) -> dict[Field, list[str]]:
-    fields: dict[Field, list[str]] = {}
+def _united(entries: Iterable[Listed]) -> dict[DocumentField, list[str]]:
+    fields: dict[DocumentField, list[str]] = {}
     for field, kept in entries:
         fields.setdefault(field, []).extend(kept)
     return fields

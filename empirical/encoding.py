@@ -10,7 +10,8 @@ from onps.automata.errors import InputError
 from onps.automata.reading import DocumentReading
 from onps.automata.runtime.batch import Codes, Encoder, encoder_of
 from onps.empirical.blocks.gathering import SYNTAXES, Gatherer
-from onps.empirical.blocks.shaping import Shaped, Shaper, words
+from onps.empirical.blocks.shaping import Shaped, Shaper
+from onps.empirical.blocks.words import words
 from onps.empirical.readers import Document, Source, Vocabulary
 from onps.empirical.spelling import DEFAULT_SLOTS, Speller, is_canonical
 from onps.formal.registers.chunks import Chunk, Derived

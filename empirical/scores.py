@@ -14,7 +14,7 @@ from onps.automata.runtime import Cause
 from onps.automata.weights import Semiring
 from onps.empirical.blocks.records import RecordName, RecordNames
 from onps.empirical.blocks.shaping import Shaped
-from onps.empirical.blocks.weighing import Weigher, Weights
+from onps.empirical.blocks.weighing import Weighed, Weigher
 from onps.empirical.readers.json import DOCUMENT_END
 
 
@@ -124,7 +124,7 @@ class BulkScorer:
             documents = sorted({0, *worst.tolist()})
             rows, sums = [*documents, -1], partial(np.add.reduceat, indices=documents)
             totals = sums(weights.symbols), sums(weights.logs)
-            weights = Weights(weights.ends, *totals, weights.costs[rows], weights.steps[rows])
+            weights = Weighed(weights.ends, *totals, weights.costs[rows], weights.steps[rows])
             ends, starts = ends[documents], starts[rows]
         *places, rest = self._places(part, weights, starts)
         if places:
@@ -135,7 +135,7 @@ class BulkScorer:
         return map(_score, zip(names, *columns, *[[None] * count] * 2, strict=True))
 
     def _places(
-        self, part: Shaped, weights: Weights, starts: np.ndarray
+        self, part: Shaped, weights: Weighed, starts: np.ndarray
     ) -> list[tuple[Place, ...]]:
         is_kept, block = weights.costs > 0, part.block
         steps, counts = weights.steps[is_kept], is_kept.sum(axis=1)

@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 
 from onps.automata.fitted.counts import EDGE, CountTable, return_of, starts_of_runs
 from onps.automata.fitted.paths import CONTAINERS, Paths, path_of
+from onps.automata.runtime.batch import Floats, Indices
 from onps.automata.words import UNKNOWN, Kind, kind_of
 
 NOVEL = {
@@ -42,9 +43,6 @@ Bell's estimate says."""
 _REMEMBERED = 1 << 14  # contexts
 
 _NAME = re.compile(r"((?:root|<\S+)(?: <\S+)*) (?:elsewhere|start(.*)|after (.+))")
-
-Numbers = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 
 class State(NamedTuple):
@@ -90,26 +88,26 @@ class Contexts:
     levels: list[slice]
     """The arcs of the contexts with no sibling, with one, and so on."""
     # By outcome:
-    entry: Numbers
+    entry: Indices
     """The state that it opens in a frame that never saw it; the start for `END`; or `NONE`."""
     # By state:
-    shorter: Numbers
+    shorter: Indices
     """The frame alone is its own."""
-    frame: Numbers
-    oldest: Numbers
+    frame: Indices
+    oldest: Indices
     """The sibling that the shorter context lacks."""
-    first: Numbers
+    first: Indices
     """Its first arc. One more entry ends the last state's arcs."""
     # By arc:
-    source: Numbers
-    outcome: Numbers
-    below: Numbers
+    source: Indices
+    outcome: Indices
+    below: Indices
     """The arc of the same outcome in the shorter context, or `NONE`."""
     seen: NDArray[Any]
     """How often it was taken in the data."""
-    target: Numbers
+    target: Indices
     """The next state in the same frame: for a call, the one that follows its return."""
-    child: Numbers
+    child: Indices
     """The state that a call opens, or `NONE`."""
 
     def __init__(self, table: CountTable) -> None:
@@ -126,7 +124,7 @@ class Contexts:
     def kind(self, symbol: str) -> Kind:
         return kind_of(symbol, self.table.plain)
 
-    def _tell_frames_apart(self, rows: Numbers) -> tuple[Numbers, Numbers]:
+    def _tell_frames_apart(self, rows: Indices) -> tuple[Indices, Indices]:
         """Each row, once for each kind of frame that counts it, and those kinds."""
         order, times = self.table.order, self.table.times
         is_first = starts_of_runs(rows[:, : order.path])
@@ -143,10 +141,10 @@ class Contexts:
         kinds = np.fromiter(chain(*suffixes), np.int64)
         return copies, kinds[(np.cumsum(sizes) - sizes)[path[copies]] + nth]
 
-    def _add_contexts(self, state: Numbers, rows: Numbers, times: NDArray[Any]) -> None:
+    def _add_contexts(self, state: Indices, rows: Indices, times: NDArray[Any]) -> None:
         """Number the contexts and their arcs, with one sibling more in each round."""
         width, frames = len(self.outcomes), np.arange(len(self.paths.kinds))
-        contexts, arcs, below, seen = [frames * width], list[Numbers](), [], []
+        contexts, arcs, below, seen = [frames * width], list[Indices](), [], []
         arc = np.full(len(rows), NONE)
         self.levels = []
         for level in range(self.table.order.siblings + 1):
@@ -173,7 +171,7 @@ class Contexts:
         for _ in self.levels:
             self.frame = self.frame[self.frame]
 
-    def longer(self, state: Numbers, sibling: Any) -> Numbers:
+    def longer(self, state: Indices, sibling: Any) -> Indices:
         """For each state, the context that also has this sibling; or if that is none, itself."""
         kinds, wanted = len(self.paths.kinds), state * len(self.outcomes) + sibling
         place = np.searchsorted(self._keys, wanted)
@@ -278,7 +276,7 @@ class Contexts:
         return Rounded(escape, end, anywhere, chance, borrowed)
 
     def inherited(
-        self, by_arc: Floats, bottom: float, escaped: Callable[[Numbers, Any], Floats]
+        self, by_arc: Floats, bottom: float, escaped: Callable[[Indices, Any], Floats]
     ) -> Floats:
         """For each state, the value of its arc for `END`, or else the shorter one's, `escaped`."""
         values = np.empty(len(self.shorter))
@@ -343,7 +341,7 @@ class Rounded(NamedTuple):
     """By arc, the part of that which comes from the shorter context."""
 
 
-def sums(groups: Numbers, values: NDArray[Any], size: int) -> NDArray[Any]:
+def sums(groups: Indices, values: NDArray[Any], size: int) -> NDArray[Any]:
     """The exact sum of the values in each group."""
     totals = np.zeros(size, values.dtype)
     np.add.at(totals, groups, values)

@@ -22,7 +22,7 @@ from onps.automata.weights import RATIONAL
 from onps.automata.words import Alphabet, Kind, Text, kind_of
 
 if TYPE_CHECKING:
-    from onps.automata.fitted.runner import Arcs
+    from onps.automata.fitted.runner import BackoffArcs
     from onps.automata.inside.grammar import Grammar
     from onps.automata.runtime import Runner
 
@@ -258,7 +258,7 @@ class FittedModel(Machine):
         return Process(self.contexts).dies_out(self.closing)
 
     @cached_property
-    def costs(self) -> "Arcs":
+    def costs(self) -> "BackoffArcs":
         """The model as arrays for native code."""
         from onps.automata.fitted.runner import costs_of
 

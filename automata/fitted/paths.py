@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Sequence
 from onps.automata.core.naming import Numbering
 from onps.automata.fitted.counts import Order
 
-Path = tuple[int, ...]
+CallPath = tuple[int, ...]
 """The numbers of open calls, outermost first. A 0 at the start is the root."""
 
 ROOT_PATH = (0,)
@@ -25,18 +25,18 @@ class Paths:
 
     def __init__(
         self,
-        frames: Iterable[tuple[Path, int]],
+        frames: Iterable[tuple[CallPath, int]],
         calls: Iterable[int],
         containers: Collection[int],
         order: Order,
     ) -> None:
         """`frames` gives each path with the number of frames that were seen at it."""
         self.longest = order.path
-        seen: Counter[Path] = Counter()
+        seen: Counter[CallPath] = Counter()
         for path, count in frames:
             for start in range(len(path)):
                 seen[path[start:]] += count
-        kept: set[Path] = {ROOT_PATH, *((call,) for call in calls)}
+        kept: set[CallPath] = {ROOT_PATH, *((call,) for call in calls)}
         for path, count in seen.items():
             is_thick = count >= order.support or all(call in containers for call in path[1:])
             # A path that has all the frames of the next shorter one would only repeat it.
@@ -44,9 +44,9 @@ class Paths:
                 # With its prefixes kept too, a frame's kind follows from that of its parent.
                 kept.update(path[:stop] for stop in range(1, len(path) + 1))
         self.numbers = Numbering(sorted(kept))
-        self.kinds: Sequence[Path] = self.numbers.things
+        self.kinds: Sequence[CallPath] = self.numbers.things
 
-    def suffixes(self, path: Path) -> list[int]:
+    def suffixes(self, path: CallPath) -> list[int]:
         """The kinds that a path ends in, longest first."""
         found = (self.numbers.get(path[start:]) for start in range(len(path)))
         return [kind for kind in found if kind is not None]
@@ -56,6 +56,6 @@ class Paths:
         return self.suffixes((*self.kinds[kind], call)[-self.longest :])[0]
 
 
-def path_of(row: Sequence[int]) -> Path:
+def path_of(row: Sequence[int]) -> CallPath:
     """A padded row of calls, with one 0 left of its padding."""
     return tuple(row[max(row.count(0) - 1, 0) :])

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from onps.automata.fitted.model import FittedModel
 
 
-class Arcs(NamedTuple):
+class BackoffArcs(NamedTuple):
     """The automaton of `Contexts`, with a number on each move, such as its cost."""
 
     buckets: NDArray[np.int32]
@@ -42,16 +42,18 @@ class Arcs(NamedTuple):
     anywhere: Floats
 
 
-def arcs_of(contexts: Contexts, value: Floats, escape: Floats, end: Floats, anywhere: Any) -> Arcs:
+def arcs_of(
+    contexts: Contexts, value: Floats, escape: Floats, end: Floats, anywhere: Any
+) -> BackoffArcs:
     keys = key_of(contexts.source, contexts.outcome)
     states = contexts.target, contexts.child, contexts.shorter, contexts.frame, contexts.entry
     target, child, shorter, frame, entry = (each.astype(np.uint32) for each in states)
-    return Arcs(
+    return BackoffArcs(
         buckets_for(keys), keys, target, child, value, shorter, frame, escape, end, entry, anywhere
     )
 
 
-def costs_of(contexts: Contexts, closing: Fraction) -> Arcs:
+def costs_of(contexts: Contexts, closing: Fraction) -> BackoffArcs:
     """The automaton whose numbers are minus the natural logs of the probabilities."""
     escape, end, anywhere, chance, _ = contexts.rounded
     keep = float(1 - closing)
@@ -60,7 +62,7 @@ def costs_of(contexts: Contexts, closing: Fraction) -> Arcs:
 
 
 @helper
-def step(arcs: Arcs, state: int, outcome: int) -> tuple[float, int, int]:
+def step(arcs: BackoffArcs, state: int, outcome: int) -> tuple[float, int, int]:
     """The cost of an outcome, the next state in the frame, and the state that a call opens."""
     cost = 0.0
     while True:
@@ -74,7 +76,7 @@ def step(arcs: Arcs, state: int, outcome: int) -> tuple[float, int, int]:
 
 
 class _Tables(NamedTuple):
-    arcs: Arcs
+    arcs: BackoffArcs
     # By code, with one more for the code that no transition reads:
     outcome: Indices
     """For a return, that of its call."""

@@ -16,7 +16,7 @@ Namer = Callable[[int, int], str]
 """The name of a block's n-th document to end, given n and its last line."""
 
 
-class Block(NamedTuple):
+class EventBlock(NamedTuple):
     """Events as in a `Chunk`, with `DOCUMENT_END` after each document."""
 
     codes: NDArray[np.int32]
@@ -37,13 +37,13 @@ class Block(NamedTuple):
     def ends(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.codes == DOCUMENT_END)
 
-    def cut(self, start: int | None, stop: int | None) -> "Block":
+    def cut(self, start: int | None, stop: int | None) -> "EventBlock":
         """A part of the block. Its names are right only if no document ends before it."""
         part = slice(start, stop)
         values = Spans(self.values.data, self.values.spans[part])
         return self._replace(codes=self.codes[part], lines=self.lines[part], values=values)
 
-    def with_ends(self, after: NDArray[np.intp], names: Sequence[str] | Namer) -> "Block":
+    def with_ends(self, after: NDArray[np.intp], names: Sequence[str] | Namer) -> "EventBlock":
         """The block with the end of a document after each of these events."""
         codes = np.insert(self.codes, after + 1, DOCUMENT_END)
         lines = np.insert(self.lines, after + 1, self.lines[after])
@@ -62,14 +62,14 @@ def no_values(size: int) -> Spans:
 _END_CODE, _END_VALUE = np.array([DOCUMENT_END], np.int32), no_values(1)
 
 
-def ending(last: Block, name: str) -> Block:
+def ending(last: EventBlock, name: str) -> EventBlock:
     """The end of the document whose last events these are."""
     values = Spans(last.values.data, _END_VALUE.spans)
     lines = last.lines[-1:] if len(last.lines) else np.ones(1, np.int64)
-    return Block(_END_CODE, lines, values, last.vocabulary, last.syntax, (name,))
+    return EventBlock(_END_CODE, lines, values, last.vocabulary, last.syntax, (name,))
 
 
-def joined(blocks: Sequence[Block]) -> Block:
+def joined(blocks: Sequence[EventBlock]) -> EventBlock:
     """One block for several that have one vocabulary, and list their names."""
     if len(blocks) == 1:
         return blocks[0]

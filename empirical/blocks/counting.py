@@ -39,7 +39,7 @@ def check_size(symbols: int, counts: int) -> None:
         )
 
 
-class _Trie(NamedTuple):
+class _ContextTrie(NamedTuple):
     buckets: NDArray[np.int32]
     # By node:
     keys: NDArray[np.int64]
@@ -68,7 +68,7 @@ class StepCounter:
         self.registers = np.array([0, 1, 0], np.int64)
         nodes, row = np.zeros(1, np.uint32), np.zeros(order.path + order.siblings, np.int64)
         keys = np.array([_NO_KEY], np.int64)
-        self.trie = _Trie(buckets_for(keys), keys, nodes, nodes, row, order.path)
+        self.trie = _ContextTrie(buckets_for(keys), keys, nodes, nodes, row, order.path)
         self._grow()
         self.start: int = _first_context.interpreted(self.trie, self.registers)
 
@@ -80,7 +80,7 @@ class StepCounter:
         _, keys, target, child, row, path = self.trie
         size = max(4 * len(keys) + 3, (1 << 10) - 1)
         by_node = grown(keys, size), grown(target, size), grown(child, size)
-        self.trie = _Trie(buckets_for(keys[: len(self)], size), *by_node, row, path)
+        self.trie = _ContextTrie(buckets_for(keys[: len(self)], size), *by_node, row, path)
 
     def arcs(self, steps: NDArray[np.uint32], symbols: Sequence[str], walk: Walk) -> NDArray[Any]:
         """The arc of each step. A return must have an open frame."""
@@ -132,7 +132,7 @@ def added(times: NDArray[np.int64], arcs: NDArray[Any], each: Any = 1) -> NDArra
 
 
 @helper
-def _branch(trie: _Trie, registers: Any, node: int, symbol: int) -> int:
+def _branch(trie: _ContextTrie, registers: Any, node: int, symbol: int) -> int:
     """The node that a symbol leads to, which is added if it is new."""
     bucket = bucket_of(trie.buckets, trie.keys, node, symbol)
     if trie.buckets[bucket] == FREE:
@@ -143,7 +143,7 @@ def _branch(trie: _Trie, registers: Any, node: int, symbol: int) -> int:
 
 
 @helper
-def _shifted(trie: _Trie, registers: Any, symbol: int, opens: bool) -> int:
+def _shifted(trie: _ContextTrie, registers: Any, symbol: int, opens: bool) -> int:
     """The context in `row`, with this symbol as its last sibling, or in the frame that it opens."""
     node, last = 0, (trie.path if opens else len(trie.row)) - 1
     for column in range(len(trie.row)):
@@ -156,7 +156,7 @@ def _shifted(trie: _Trie, registers: Any, symbol: int, opens: bool) -> int:
 
 
 @Kernel
-def _first_context(trie: _Trie, registers: Any) -> int:
+def _first_context(trie: _ContextTrie, registers: Any) -> int:
     return _shifted(trie, registers, 0, False)
 
 
@@ -165,7 +165,7 @@ def _follow(
     steps: Any,
     done: int,
     numbers: Any,
-    trie: _Trie,
+    trie: _ContextTrie,
     registers: Any,
     stack: Any,
     start: int,

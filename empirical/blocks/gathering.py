@@ -11,7 +11,7 @@ import numpy as np
 from onps.automata.errors import OnpsError
 from onps.automata.layout import Layout
 from onps.automata.reading import DocumentReading
-from onps.empirical.blocks.block import Block, ending, joined, no_values
+from onps.empirical.blocks.block import EventBlock, ending, joined, no_values
 from onps.empirical.blocks.records import split_records
 from onps.empirical.blocks.references import is_id, with_references
 from onps.empirical.readers import Document, Source, Vocabulary, read_source
@@ -69,9 +69,9 @@ class Gatherer:
         self._labels = {*labels, *layout.references, "text" * any(x[:1] != "@" for x in labels)}
         self._wanted = Derived(np.bool_)
 
-    def blocks(self, documents: Iterable[Document]) -> Iterator[Block]:
+    def blocks(self, documents: Iterable[Document]) -> Iterator[EventBlock]:
         """An error comes after the blocks of all that is before it."""
-        waiting, size = list[Block](), 0
+        waiting, size = list[EventBlock](), 0
         try:
             for document in documents:
                 for part in self.parts(document):
@@ -89,7 +89,7 @@ class Gatherer:
             raise
         yield from [joined(waiting)] if waiting else []
 
-    def parts(self, document: Document) -> Iterator[Block]:
+    def parts(self, document: Document) -> Iterator[EventBlock]:
         """One document's events and its end, or those of the records that it holds."""
         parts = self._parts(document)
         if document.format == "json" and self.layout.records is not None:
@@ -99,7 +99,7 @@ class Gatherer:
             return with_references(parts, self.layout.references)
         return parts
 
-    def _parts(self, document: Document) -> Iterator[Block]:
+    def _parts(self, document: Document) -> Iterator[EventBlock]:
         syntax = SYNTAXES.get(document.format, "")
         chunks = document.chunks() if syntax else self.speller.chunks(document)
         if document.format == "events" and self.reading.layout:
@@ -109,11 +109,11 @@ class Gatherer:
         last = None
         for chunk in chunks:
             if len(chunk.codes):
-                last = Block(*chunk[:2], self._values(chunk), chunk.vocabulary, syntax, names)
+                last = EventBlock(*chunk[:2], self._values(chunk), chunk.vocabulary, syntax, names)
                 yield last
         if not is_bulk:
             empty = np.zeros(0, np.int32), np.zeros(0, np.int64), no_values(0), Vocabulary()
-            yield ending(last or Block(*empty, syntax, ()), document.name)
+            yield ending(last or EventBlock(*empty, syntax, ()), document.name)
         elif last and last.codes[-1] != DOCUMENT_END:  # a user's own `Document` of that format
             yield ending(last, document.name)
 
@@ -130,7 +130,7 @@ class Gatherer:
         return event.kind is EventKind.SYMBOL and bool(self.all_values or is_named)
 
 
-def _agree(one: Block, other: Block) -> bool:
+def _agree(one: EventBlock, other: EventBlock) -> bool:
     return one.vocabulary is other.vocabulary and one.syntax == other.syntax
 
 

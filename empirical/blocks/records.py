@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onps.automata.words import Kind, kind_of, normal_form, spell
-from onps.empirical.blocks.block import Block, ending
+from onps.empirical.blocks.block import EventBlock, ending
 from onps.empirical.readers.json import DOCUMENT_END
 from onps.formal.registers.chunks import Derived
 
@@ -44,7 +44,7 @@ def pointer_to(keys: list[str]) -> str:
     return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
 
 
-def rises(block: Block, table: Derived, plain: bool = False) -> NDArray[np.int8]:
+def rises(block: EventBlock, table: Derived, plain: bool = False) -> NDArray[np.int8]:
     """The change in depth at each event. `table` remembers it by code."""
     by_code = table.of(partial(kind_of, plain=plain), block.vocabulary.symbols)
     if not len(by_code):
@@ -53,13 +53,13 @@ def rises(block: Block, table: Derived, plain: bool = False) -> NDArray[np.int8]
 
 
 def split_records(
-    parts: Iterator[Block], name: str, pointer: str, notes: Counter[str], at_least_one: bool
-) -> Iterator[Block]:
+    parts: Iterator[EventBlock], name: str, pointer: str, notes: Counter[str], at_least_one: bool
+) -> Iterator[EventBlock]:
     """A file's records if it has an array at the pointer, and else the file as one document.
 
     What stands around the array is left out, and counted as `events_outside_records`.
     """
-    held: list[Block] = []
+    held: list[EventBlock] = []
     calls, table = _calls_to(pointer), Derived(np.int8)
     rest = _after_calls(parts, calls, held, table)
     if rest is None:
@@ -92,8 +92,8 @@ def _calls_to(pointer: str) -> list[str]:
 
 
 def _after_calls(
-    parts: Iterator[Block], calls: list[str], held: list[Block], table: Derived
-) -> Block | None:
+    parts: Iterator[EventBlock], calls: list[str], held: list[EventBlock], table: Derived
+) -> EventBlock | None:
     """Reads on until just these calls are open, and gives the rest of that block."""
     depth = matched = size = 0
     for part in parts:

@@ -6,7 +6,7 @@ from unicodedata import normalize
 import numpy as np
 
 from onps.automata.layout import DANGLING, RESOLVED
-from onps.empirical.blocks.block import Block
+from onps.empirical.blocks.block import EventBlock
 from onps.empirical.readers.json import DOCUMENT_END
 from onps.empirical.readers.values import Spans
 from onps.formal.events import Event, EventKind
@@ -23,7 +23,9 @@ def targets(value: bytes) -> list[bytes]:
     return [word.removeprefix(b"#") for word in value.split()]
 
 
-def with_references(parts: Iterator[Block], references: Collection[str]) -> Iterator[Block]:
+def with_references(
+    parts: Iterator[EventBlock], references: Collection[str]
+) -> Iterator[EventBlock]:
     """One document's blocks, with a symbol for each reference before its end.
 
     The value of a dangling one is the attribute's label, a space, and the id that it lacks.
@@ -50,5 +52,5 @@ def with_references(parts: Iterator[Block], references: Collection[str]) -> Iter
             texts = (f"{label} ".encode() + each for each, label, _ in named if each not in ids)
             values = Spans.of(len(named), np.flatnonzero(is_lost), texts)
             lines = np.array([line for _, _, line in named], np.int64)
-            yield Block(codes, lines, values, vocabulary, part.syntax, ())
+            yield EventBlock(codes, lines, values, vocabulary, part.syntax, ())
         yield part

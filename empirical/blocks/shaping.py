@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 
 from onps.automata import layout as layouts
 from onps.automata.core.naming import Numbering
-from onps.automata.fitted.counts import EDGE, return_of
-from onps.automata.layout import Field, Layout
+from onps.automata.fitted.counts import EDGE
+from onps.automata.layout import DocumentField, Layout
 from onps.automata.reading import DocumentReading
 from onps.automata.runtime.batch import grown
 from onps.automata.runtime.bytewise import numbered
 from onps.automata.runtime.hashing import FREE, buckets_for, key_of
-from onps.automata.words import Kind, Word, escape, kind_of, normal_form
+from onps.automata.words import Kind, escape, kind_of, normal_form
 from onps.empirical.blocks import steps as kernel
-from onps.empirical.blocks.block import Block
-from onps.empirical.blocks.steps import CALL, ENTER, READ, RETURN, SORTED, STOP
+from onps.empirical.blocks.block import EventBlock
 from onps.empirical.readers.values import Spans, json_literal
 from onps.formal.registers.chunks import VOCABULARY_SIZE, Derived, Vocabulary
 
@@ -50,7 +49,7 @@ class Shaped(NamedTuple):
     is_valued: NDArray[np.bool_]
     symbols: Sequence[str]
     """By number. The list only grows, until another takes its place."""
-    block: Block
+    block: EventBlock
     before: int
     """How many events the blocks before it had."""
     keys: Sequence[Key]
@@ -69,7 +68,7 @@ class Shaped(NamedTuple):
         return self.block.vocabulary.events[int(self.block.codes[origin])].label
 
 
-def category_symbol(field: Field, literal: str) -> str:
+def category_symbol(field: DocumentField, literal: str) -> str:
     """The symbol of a kept value.
 
     >>> category_symbol(("", "level:"), '"not set"'), category_symbol(("a", "@rel"), "next")
@@ -101,7 +100,7 @@ class Shaper:
         self.keys: list[Key] = []
         self.seen = 0
 
-    def _table(self) -> kernel.Fields:
+    def _table(self) -> kernel.FieldTable:
         layout, names, fields = self.layout, self.names, Numbering(self.fields)
         kept, values = len(names), len(names) + len(fields)
         pairs = [(names[outer], names[inner]) for outer, inner in fields]
@@ -116,9 +115,9 @@ class Shaper:
         for row, part in zip(flags, (layout.maps, layout.categories), strict=True):
             row[[fields[field] for field, _ in part]] = True
         tables = flags[0], flags[1], np.array(symbols, np.int64), literals
-        return kernel.Fields(buckets_for(keys), keys, kept, values, *tables)
+        return kernel.FieldTable(buckets_for(keys), keys, kept, values, *tables)
 
-    def shaped(self, blocks: Iterable[Block]) -> Iterator[Shaped]:
+    def shaped(self, blocks: Iterable[EventBlock]) -> Iterator[Shaped]:
         for block in blocks:
             size, held = len(block.codes), int(self.frames.registers[kernel.MEMBERS])
             events = self._events(block)
@@ -140,7 +139,7 @@ class Shaper:
     def _literals(self, field: int) -> tuple[str, ...]:
         return next(kept for own, kept in self.layout.categories if own == self.fields[field])
 
-    def _events(self, block: Block) -> NDArray[np.int64]:
+    def _events(self, block: EventBlock) -> NDArray[np.int64]:
         """The table of the block's vocabulary, with the ranks of its symbols up to date."""
         if block.vocabulary is not self.vocabulary or block.syntax != self.syntax:
             self.events, self.vocabulary, self.syntax = (
@@ -179,11 +178,11 @@ class Shaper:
         registers, stack, members = self.frames
         depth, held = registers.tolist()
         stack, members = grown(stack, depth + size + 1), grown(members, held + size)
-        self.frames = kernel.Frames(registers, stack, members)
+        self.frames = kernel.OpenFrames(registers, stack, members)
         if len(self.out.order) < held + size:
             self.out = _output(2 * size, 2 * held)
 
-    def _keep_keys(self, block: Block, fewest: int) -> None:
+    def _keep_keys(self, block: EventBlock, fewest: int) -> None:
         """Note where the keys stood that are still held, as their block is about to pass."""
         registers, _, members = self.frames
         origins = members[fewest : registers[kernel.MEMBERS], kernel.ORIGIN]
@@ -196,11 +195,11 @@ class Shaper:
             origins[:] = ~np.arange(fewest, fewest + len(origins))
 
 
-def _output(size: int, held: int) -> kernel.Output:
+def _output(size: int, held: int) -> kernel.StepBuffers:
     """An event gives at most three steps, and a key that was held at most two."""
     steps, origins = np.empty(3 * (size + held), np.uint32), np.empty(3 * (size + held), np.int32)
     doubts, order = np.empty((size + held, 2), np.int32), np.empty((size + held, 2), np.int64)
-    return kernel.Output(steps, origins, doubts, np.empty(size + held, np.bool_), order)
+    return kernel.StepBuffers(steps, origins, doubts, np.empty(size + held, np.bool_), order)
 
 
 @lru_cache(1 << 12)
@@ -218,50 +217,3 @@ def _described(
         return kernel.ELEMENT, symbol, label, 0
     digest = int.from_bytes(blake2b(symbol.encode(), digest_size=8).digest()) >> 1
     return CONTAINERS.get(symbol, kernel.KEY), symbol, label, digest
-
-
-def words(shaped: Iterable[Shaped]) -> Iterator[tuple[str, Word, list[int]]]:
-    """Each document's name, the word that its steps stand for, and the line of each symbol.
-
-    A document is held in memory whole.
-    """
-    frames: list[list[Any]] = [[]]  # each holds (symbol, line) pairs, and the lists of its frames
-    members: dict[int, list[Any]] = {}
-    for part in shaped:
-        ended = 0
-        for index, step in enumerate(part.steps.tolist()):
-            move, symbol, (line, event) = step & 7, part.symbols[step >> 3], part.place(index)
-            if move == READ:
-                frames[-1].append((symbol, line))
-            elif move in (CALL, ENTER):
-                inner = [(symbol, line)]
-                if move == CALL:
-                    frames[-1].append(inner)
-                else:
-                    members[event] = inner
-                frames.append(inner)
-            elif move == SORTED:
-                frames[-1].append(members.pop(event))
-            elif move == RETURN:
-                inner = frames.pop()
-                inner.append((return_of(inner[0][0]), line))
-            elif move == STOP:
-                pairs = _flattened(frames[0])
-                yield (
-                    part.block.name(ended, line),
-                    tuple(x for x, _ in pairs),
-                    [n for _, n in pairs],
-                )
-                frames, ended = [[]], ended + 1
-
-
-def _flattened(nested: list[Any]) -> list[tuple[str, int]]:
-    pending, pairs = [nested], []
-    while pending:
-        item: Any = pending.pop()
-        if isinstance(item, list):
-            pending += reversed(item)
-            item.clear()  # or freeing the lists would recurse
-        else:
-            pairs.append(item)
-    return pairs

@@ -17,7 +17,7 @@ from onps.automata.errors import OnpsError
 from onps.automata.reading import DocumentReading
 from onps.automata.runtime.bytewise import PADDING, Bytes, end_of_line, is_at, store
 from onps.automata.runtime.jit import Kernel, helper
-from onps.empirical.blocks.block import Block
+from onps.empirical.blocks.block import EventBlock
 from onps.empirical.blocks.shaping import Shaped, Shaper
 from onps.empirical.blocks.steps import READ, REPEATED, STOP
 from onps.empirical.readers import Document, Source, json_scanner as scanner
@@ -43,7 +43,7 @@ _LINE_END = -1  # in place of a kind
 _NODES, _USED = range(2)  # the sizes
 
 
-class _Trie(NamedTuple):
+class _TextTrie(NamedTuple):
     nodes: NDArray[np.int32]
     words: NDArray[np.int64]
     hits: NDArray[np.int64]
@@ -56,7 +56,7 @@ class Skeletons:
 
     def __init__(self) -> None:
         nodes, hits = np.zeros((MAX_NODES, 4), np.int32), np.zeros(MAX_NODES, np.int64)
-        self.trie = _Trie(nodes, np.empty(_WORDS, np.int64), hits, np.array([1, 0], np.int64))
+        self.trie = _TextTrie(nodes, np.empty(_WORDS, np.int64), hits, np.array([1, 0], np.int64))
         self.lines: dict[int, bytes] = {}
         """A line for each node at the end of one."""
         self._warm_up, self._kept = WARM_UP, 0
@@ -127,7 +127,9 @@ class Skeletons:
             return
         text, done = b"".join(map(self.lines.__getitem__, nodes.tolist())), 0
         chunks = JsonReader().chunks(Source("skeletons", "jsonl", data=text), by_line=True)
-        blocks = (Block(*x[:2], cast(Spans, x.values), x.vocabulary, "json", ()) for x in chunks)
+        blocks = (
+            EventBlock(*x[:2], cast(Spans, x.values), x.vocabulary, "json", ()) for x in chunks
+        )
         for part in Shaper(reading).shaped(blocks):
             is_end = part.steps == STOP
             yield part, self.trie.hits[nodes[done + np.cumsum(is_end) - is_end]]
@@ -135,7 +137,7 @@ class Skeletons:
 
 
 @helper
-def _child(table: Any, trie: _Trie, node: int, data: Bytes, position: int, stop: int) -> int:
+def _child(table: Any, trie: _TextTrie, node: int, data: Bytes, position: int, stop: int) -> int:
     """The child whose text stands here, before a scalar of its kind; or else 0."""
     child = int(trie.nodes[node, _CHILD])
     while child:
@@ -150,7 +152,7 @@ def _child(table: Any, trie: _Trie, node: int, data: Bytes, position: int, stop:
 
 
 @Kernel
-def _sift(table: Any, data: Bytes, start: int, stop: int, trie: _Trie, runs: Any) -> int:
+def _sift(table: Any, data: Bytes, start: int, stop: int, trie: _TextTrie, runs: Any) -> int:
     """Write each run of unknown lines: how many known ones precede it, its start and its stop."""
     count = known = 0
     while start < stop:
@@ -177,7 +179,7 @@ def _sift(table: Any, data: Bytes, start: int, stop: int, trie: _Trie, runs: Any
 
 
 @Kernel
-def _learn(table: Any, data: Bytes, events: Any, is_wanted: Any, trie: _Trie, new: Any) -> int:
+def _learn(table: Any, data: Bytes, events: Any, is_wanted: Any, trie: _TextTrie, new: Any) -> int:
     """Write each new skeleton's last node, with its line's start and stop. Gives their number."""
     steps, origins, is_valued, spans = events
     nodes, words, _, sizes = trie

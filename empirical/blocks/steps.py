@@ -47,7 +47,7 @@ MEMBER_SYMBOL, ORIGIN, _DIGEST = range(3)
 DEPTH, MEMBERS = range(2)  # the registers
 
 
-class Fields(NamedTuple):
+class FieldTable(NamedTuple):
     """A layout as one hash table.
 
     Its first pairs are the fields, as (outer name, inner name). Then come a map's kept keys, as
@@ -66,7 +66,7 @@ class Fields(NamedTuple):
     literals: Spellings
 
 
-class Frames(NamedTuple):
+class OpenFrames(NamedTuple):
     """What is open, from one block to the next."""
 
     registers: NDArray[np.int64]
@@ -74,7 +74,7 @@ class Frames(NamedTuple):
     members: NDArray[np.int64]
 
 
-class Output(NamedTuple):
+class StepBuffers(NamedTuple):
     steps: NDArray[np.uint32]
     origins: NDArray[np.int32]
     """The event of each step. For a key of an earlier block, -1 less its place in `members`."""
@@ -92,9 +92,9 @@ def shape(
     values: tuple[Bytes, Any],
     events: Any,
     ranks: Any,
-    fields: Fields,
-    frames: Frames,
-    out: Output,
+    fields: FieldTable,
+    frames: OpenFrames,
+    out: StepBuffers,
 ) -> tuple[int, int, int]:
     """Gives the numbers of steps and of doubts, and the fewest members that were held."""
     (data, spans), (registers, stack, members) = values, frames
@@ -155,19 +155,19 @@ def shape(
 
 
 @helper
-def _field(fields: Fields, outer: int, inner: int) -> int:
+def _field(fields: FieldTable, outer: int, inner: int) -> int:
     if outer == UNNAMED or inner == UNNAMED:
         return FREE
     return find(fields.buckets, fields.keys, outer, inner)
 
 
 @helper
-def _is_kept(fields: Fields, field: int, name: int) -> bool:
+def _is_kept(fields: FieldTable, field: int, name: int) -> bool:
     return find(fields.buckets, fields.keys, fields.kept + field, name) != FREE
 
 
 @helper
-def _category(fields: Fields, field: int, data: Bytes, start: int, stop: int) -> int:
+def _category(fields: FieldTable, field: int, data: Bytes, start: int, stop: int) -> int:
     literal = look_up(fields.literals, data, start, stop)
     if literal < 0:
         return FREE
@@ -208,13 +208,13 @@ def _sorted_keys(
     return count
 
 
-def root_frames(field: int) -> Frames:
+def root_frames(field: int) -> OpenFrames:
     """Nothing is open. The root has this field."""
     stack = np.array([[-1, ROOT_NAME, field, ORDERED]], np.int64)
-    return Frames(np.zeros(2, np.int64), stack, np.zeros((0, 3), np.int64))
+    return OpenFrames(np.zeros(2, np.int64), stack, np.zeros((0, 3), np.int64))
 
 
-def live_symbols(frames: Frames) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def live_symbols(frames: OpenFrames) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The columns that hold the numbers of symbols, as views."""
     depth, held = frames.registers.tolist()
     return frames.stack[1 : depth + 1, _OPENER], frames.members[:held, MEMBER_SYMBOL]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from onps.automata.fitted import FittedModel
 from onps.automata.fitted.contexts import END, Contexts
-from onps.automata.fitted.runner import Arcs, step
+from onps.automata.fitted.runner import BackoffArcs, step
 from onps.automata.runtime.batch import grown
 from onps.automata.runtime.jit import Kernel, helper
 from onps.automata.words import UNKNOWN
@@ -23,7 +23,7 @@ overflows. The sum is then the same in any order, and so for any order of an obj
 _DEPTH, _HIGH, _LOW, _SYMBOLS = range(4)  # the registers
 
 
-class Position:
+class ModelPosition:
     """Where a run of the model is, from one block to the next."""
 
     def __init__(self, contexts: Contexts, registers: int) -> None:
@@ -44,7 +44,7 @@ class Position:
         return numbers[symbol if symbol in numbers else UNKNOWN[self.contexts.kind(symbol)]]
 
 
-class Weights(NamedTuple):
+class Weighed(NamedTuple):
     """A row for each document that ends in a block. `costs` and `steps` have one for the rest."""
 
     ends: NDArray[np.int64]
@@ -59,13 +59,13 @@ class Weights(NamedTuple):
 
 class Weigher:
     def __init__(self, model: FittedModel, top: int) -> None:
-        self.arcs, self.top, self.position = model.costs, top, Position(model.contexts, 4)
+        self.arcs, self.top, self.position = model.costs, top, ModelPosition(model.contexts, 4)
 
-    def weigh(self, steps: NDArray[np.uint32], origins: Any, symbols: Sequence[str]) -> Weights:
+    def weigh(self, steps: NDArray[np.uint32], origins: Any, symbols: Sequence[str]) -> Weighed:
         position, documents = self.position, int(np.count_nonzero(steps == STOP))
         outcomes, shape = position.ready(len(steps), symbols), (documents + 1, self.top)
         ends, sizes = np.empty((2, documents), np.int64)
-        out = Weights(ends, sizes, np.empty(documents), np.zeros(shape), np.zeros(shape, np.int64))
+        out = Weighed(ends, sizes, np.empty(documents), np.zeros(shape), np.zeros(shape, np.int64))
         state = position.registers, position.stack
         _weigh.sized(len(steps))(steps, origins, outcomes, self.arcs, *state, self.top, out)
         return out
@@ -76,11 +76,11 @@ def _weigh(
     steps: Any,
     origins: Any,
     outcomes: Any,
-    arcs: Arcs,
+    arcs: BackoffArcs,
     registers: Any,
     stack: Any,
     top: int,
-    out: Weights,
+    out: Weighed,
 ) -> None:
     depth, high, low = int(registers[_DEPTH]), int(registers[_HIGH]), int(registers[_LOW])
     state, symbols, document = int(stack[depth, 0]), int(registers[_SYMBOLS]), 0
@@ -129,7 +129,7 @@ def _weigh(
 
 @helper
 def _outranks(
-    cost: float, origin: int, out: Weights, origins: Any, document: int, place: int
+    cost: float, origin: int, out: Weighed, origins: Any, document: int, place: int
 ) -> bool:
     """Of equal costs, the earlier event comes first."""
     other = out.costs[document, place]

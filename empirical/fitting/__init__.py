@@ -11,14 +11,14 @@ from onps.automata.errors import AmbiguityWarning, InputError
 from onps.automata.fitted import FittedModel, Order
 from onps.automata.layout import Layout
 from onps.automata.reading import DocumentReading
-from onps.empirical.blocks.block import Block
+from onps.empirical.blocks.block import EventBlock
 from onps.empirical.blocks.counting import check_size
 from onps.empirical.blocks.gathering import SYNTAXES, BulkReader, Gatherer
 from onps.empirical.encoding import speller_for
 from onps.empirical.fitting.calibration import held_out_scores
 from onps.empirical.fitting.layouts import find_records, learn_layout
 from onps.empirical.fitting.sampling import documents_of, held, sample
-from onps.empirical.fitting.tallies import Total, count
+from onps.empirical.fitting.tallies import BothReadings, count
 from onps.empirical.inputs import Input, as_inputs, reading_of
 from onps.empirical.parallel import Progress, distribute
 from onps.empirical.spelling import DEFAULT_SLOTS, Speller
@@ -103,7 +103,7 @@ def fit(
     order = order if siblings is None else order._replace(siblings=siblings)
     order.check()
 
-    total, job = Total(), partial(count, reading, order, plain)
+    total, job = BothReadings(), partial(count, reading, order, plain)
     for part in distribute(job, given, executor, progress, notes, BulkReader):
         total.add(part)
         if total.is_nested or plain is False:
@@ -143,7 +143,7 @@ def _survey(
     known: Layout | None,
     records: str | None,
     values: bool,
-) -> tuple[Layout | None, list[Block]]:
+) -> tuple[Layout | None, list[EventBlock]]:
     """The layout of the inputs, if they need one, and the sample that it was learned from."""
     if known and records is None:
         records = known.records

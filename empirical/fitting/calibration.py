@@ -10,7 +10,7 @@ from onps.automata.fitted.contexts import Contexts
 from onps.automata.fitted.counts import CountTable
 from onps.automata.reading import DocumentReading
 from onps.empirical.blocks import steps as kernel
-from onps.empirical.blocks.block import Block, joined
+from onps.empirical.blocks.block import EventBlock, joined
 from onps.empirical.blocks.counting import StepCounter, Walk
 from onps.empirical.blocks.references import with_references
 from onps.empirical.blocks.shaping import Shaper
@@ -24,7 +24,7 @@ _WORK = 300_000  # counts, over the models of all the parts
 
 
 def held_out_scores(
-    table: CountTable, sample: list[Block], reading: DocumentReading
+    table: CountTable, sample: list[EventBlock], reading: DocumentReading
 ) -> Counter[float]:
     """Each part of the sample is scored by the counts of the table less its own."""
     shaper, counter = Shaper(reading), StepCounter(table.order)
@@ -51,11 +51,11 @@ def held_out_scores(
     return scores
 
 
-def _with_references(block: Block, reading: DocumentReading) -> Block:
+def _with_references(block: EventBlock, reading: DocumentReading) -> EventBlock:
     if block.syntax != "xml" or not (reading.layout and reading.layout.references):
         return block
 
-    def parts(references: tuple[str, ...]) -> Iterator[Block]:
+    def parts(references: tuple[str, ...]) -> Iterator[EventBlock]:
         for before, end in pairwise([-1, *block.ends().tolist()]):
             own = block.cut(before + 1, end), block.cut(end, end + 1)
             yield from with_references((part for part in own if len(part.codes)), references)

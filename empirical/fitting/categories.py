@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from onps.automata.layout import Field
+from onps.automata.layout import DocumentField
 
 RECURRING = 10
 """In how many documents a value must occur."""
@@ -32,7 +32,7 @@ _NO_DATE = re.compile(r"(0000-00-00|0001-01-01|1970-01-01)([T ]00:00:00(\.0+)?Z?
 """What programs write for a time that is not set."""
 
 
-def are_categories(field: Field, recurring: Counter[str], total: int) -> bool:
+def are_categories(field: DocumentField, recurring: Counter[str], total: int) -> bool:
     """Whether a field's recurring values, as they are written, are its few categories.
 
     >>> are_categories(("", "level:"), Counter({'"info"': 80, '"warn"': 15}), 100)

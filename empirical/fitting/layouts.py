@@ -7,16 +7,16 @@ from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from onps.automata.core.naming import Numbering
 from onps.automata.errors import OnpsError
 from onps.automata.fitted.paths import CONTAINERS
-from onps.automata.layout import Field, Layout
+from onps.automata.layout import DocumentField, Layout
+from onps.automata.runtime.batch import Indices
 from onps.automata.runtime.bytewise import numbered
 from onps.automata.runtime.jit import Kernel
 from onps.automata.words import kind_of
-from onps.empirical.blocks.block import Block
+from onps.empirical.blocks.block import EventBlock
 from onps.empirical.blocks.records import pointer_to
 from onps.empirical.blocks.references import is_id, targets
 from onps.empirical.blocks.shaping import MAP_LABEL
@@ -33,8 +33,6 @@ MANY_INNER_RECORDS = 100
 
 _PROBED_EVENTS = 20_000
 _ROUNDS = 8  # each finds the maps of one more level
-
-Numbers = NDArray[np.int64]
 
 
 def find_records(documents: Iterator[Document], files: int) -> str | None:
@@ -63,9 +61,9 @@ def find_records(documents: Iterator[Document], files: int) -> str | None:
     return None
 
 
-def learn_layout(sample: list[Block], known: Layout, values: bool) -> Layout:
+def learn_layout(sample: list[EventBlock], known: Layout, values: bool) -> Layout:
     """What the sample shows, and all that is `known`. Without `values` it finds no categories."""
-    maps, categories, references = dict(known.maps), dict[Field, list[str]](), list[str]()
+    maps, categories, references = dict(known.maps), dict[DocumentField, list[str]](), list[str]()
     has_arrays = False
     for block in sample:
         if not block.syntax:
@@ -87,7 +85,7 @@ def learn_layout(sample: list[Block], known: Layout, values: bool) -> Layout:
 class _Events:
     """A block's events, each with the key or element that it stands under."""
 
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: EventBlock) -> None:
         self.block, symbols = block, block.vocabulary.symbols
         self.labels = Numbering(["", MAP_LABEL])
         self.rise = np.array([*map(kind_of, symbols), 0], np.int8)[block.codes]
@@ -101,21 +99,21 @@ class _Events:
         self.owner, stack = np.full(size + 1, size), np.empty(size + 1, np.int64)
         _owners.sized(size)(block.codes, self.rise, self.is_named, stack, self.owner)
 
-    def _fields(self, events: Numbers) -> Numbers:
+    def _fields(self, events: Indices) -> Indices:
         """The field of each of these events, as one number."""
         inner = self.owner[events]
-        fields: Numbers = self.name[self.owner[inner]] * len(self.labels) + self.name[inner]
+        fields: Indices = self.name[self.owner[inner]] * len(self.labels) + self.name[inner]
         return fields
 
-    def _field(self, number: int) -> Field:
+    def _field(self, number: int) -> DocumentField:
         outer, inner = divmod(number, len(self.labels))
         return self.labels.things[outer], self.labels.things[inner]
 
-    def maps(self, known: dict[Field, Any]) -> dict[Field, Any]:
+    def maps(self, known: dict[DocumentField, Any]) -> dict[DocumentField, Any]:
         """The fields under a map are known only once its keys are made alike, so this repeats."""
         codes, keys = self.block.codes, np.flatnonzero(self.is_named)
         objects = np.flatnonzero(codes == self.block.vocabulary.get("<object"))
-        width, found = len(self.labels), dict[Field, Any]()
+        width, found = len(self.labels), dict[DocumentField, Any]()
         for _ in range(_ROUNDS):
             fields, before = self._fields(keys), self.name[keys]
             pairs, first, own, times = np.unique(
@@ -142,7 +140,7 @@ class _Events:
                 break
         return found
 
-    def categories(self, references: set[str]) -> dict[Field, list[str]]:
+    def categories(self, references: set[str]) -> dict[DocumentField, list[str]]:
         block, width = self.block, len(self.labels)
         is_value = (self.rise == 0) & (block.codes != DOCUMENT_END)
         events = np.flatnonzero(is_value & (block.codes != block.vocabulary.get(".null")))
@@ -189,7 +187,7 @@ _Keys = dict[str, tuple[int, int]]
 """For each key of a field's objects: how often it came, and the code of one of its values."""
 
 
-def _find_maps(fields: dict[Field, tuple[int, _Keys]]) -> dict[Field, set[str]]:
+def _find_maps(fields: dict[DocumentField, tuple[int, _Keys]]) -> dict[DocumentField, set[str]]:
     """The fields that are keyed by data, with their fixed keys. Each has its number of objects."""
     found = {field: _fixed(*each) for field, each in fields.items() if _is_map(*each)}
     # In a tree of maps the deep levels have few entries, but they have the same fixed keys.
@@ -226,7 +224,7 @@ def _fixed(objects: int, keys: _Keys) -> set[str]:
     }
 
 
-def _references(block: Block) -> list[str]:
+def _references(block: EventBlock) -> list[str]:
     """The attributes whose values nearly always name an id of their own document."""
     labels = [event.label for event in block.vocabulary.events]
     is_attribute = np.array([symbol[:2] == ".@" for symbol in block.vocabulary.symbols] + [False])

@@ -15,7 +15,7 @@ import numpy as np
 from onps.automata.errors import OnpsError
 from onps.automata.packing import is_packed, joined as joined_bytes
 from onps.automata.words import normal_form
-from onps.empirical.blocks.block import Block, ending, joined
+from onps.empirical.blocks.block import EventBlock, ending, joined
 from onps.empirical.blocks.gathering import SYNTAXES, BulkReader, Gatherer
 from onps.empirical.inputs import Input
 from onps.empirical.readers import FORMATS, Document, Source, Vocabulary
@@ -98,12 +98,12 @@ def documents_of(inputs: Iterable[Input]) -> Iterator[Document]:
             yield from read(given, Counter()) if isinstance(given, Source) else [given]
 
 
-def sample(inputs: list[Input], gatherer: Gatherer) -> list[Block]:
+def sample(inputs: list[Input], gatherer: Gatherer) -> list[EventBlock]:
     """Documents from all over the inputs, in their order, as one block for each syntax.
 
     A document that is too long or damaged is cut short, and so is ill matched.
     """
-    kept, size, stride = list[tuple[list[Block], int]](), 0, 1
+    kept, size, stride = list[tuple[list[EventBlock], int]](), 0, 1
     for number, run in enumerate(_runs(documents_of(_spread(inputs)), gatherer)):
         if number % stride == 0:
             kept.append((run, _weight(run)))
@@ -111,7 +111,7 @@ def sample(inputs: list[Input], gatherer: Gatherer) -> list[Block]:
             while size > SAMPLE_EVENTS and len(kept) > 2:
                 kept, stride = kept[::2], 2 * stride
                 size = sum(weight for _, weight in kept)
-    by_syntax: dict[str, list[Block]] = {}
+    by_syntax: dict[str, list[EventBlock]] = {}
     vocabulary, table = Vocabulary(), Derived()
     for part in chain.from_iterable(run for run, _ in kept):
         codes = table.of(lambda x: vocabulary[normal_form(x)], part.vocabulary.symbols)
@@ -152,10 +152,10 @@ def _pieces(source: Source, size: int, count: int) -> Iterator[Source]:
                 yield replace(source, data=data, is_guessed=False)
 
 
-def _runs(documents: Iterator[Document], gatherer: Gatherer) -> Iterator[list[Block]]:
+def _runs(documents: Iterator[Document], gatherer: Gatherer) -> Iterator[list[EventBlock]]:
     """Lists of blocks, each from the start of a document to the end of one."""
     for document in documents:
-        run, size = list[Block](), 0
+        run, size = list[EventBlock](), 0
         with suppress(OnpsError):
             for part in gatherer.parts(document):
                 if len(ends := part.ends()):
@@ -171,7 +171,7 @@ def _runs(documents: Iterator[Document], gatherer: Gatherer) -> Iterator[list[Bl
             yield [*run, end._replace(codes=stray), end]
 
 
-def _weight(run: list[Block]) -> int:
+def _weight(run: list[EventBlock]) -> int:
     """Its events, or as many as its text could hold."""
     texts = {id(part.values.data): len(part.values.data) for part in run}
     events = sum(len(part.codes) for part in run)

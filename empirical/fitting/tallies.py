@@ -10,7 +10,7 @@ from onps.automata.errors import InputError
 from onps.automata.fitted.counts import CountTable, Order, summed
 from onps.automata.reading import DocumentReading
 from onps.automata.words import Kind, kind_of
-from onps.empirical.blocks.block import Block
+from onps.empirical.blocks.block import EventBlock
 from onps.empirical.blocks.counting import StepCounter, Walk, added, check_size
 from onps.empirical.blocks.gathering import Gatherer
 from onps.empirical.blocks.shaping import Shaped, Shaper
@@ -26,7 +26,7 @@ _FRAME = re.compile(r"<(?:[^\W\d]|[(\[{]|..+:$)")
 
 
 @dataclass
-class Outcome:
+class Counted:
     """What the documents give under one of the two readings."""
 
     tables: list[CountTable] = field(default_factory=list)
@@ -34,7 +34,7 @@ class Outcome:
     flat: int = 0
     """The well-matched documents with no frame."""
 
-    def add(self, other: "Outcome") -> None:
+    def add(self, other: "Counted") -> None:
         self.tables += other.tables
         self.faults += other.faults
         self.flat += other.flat
@@ -56,14 +56,14 @@ class Outcome:
 
 
 @dataclass
-class Total:
-    nested: Outcome = field(default_factory=Outcome)
-    plain: Outcome = field(default_factory=Outcome)
+class BothReadings:
+    nested: Counted = field(default_factory=Counted)
+    plain: Counted = field(default_factory=Counted)
     formats: set[tuple[str, bool]] = field(default_factory=set)
     is_nested: bool = False
     """Whether some document shows that the input is not plain text."""
 
-    def add(self, other: "Total") -> None:
+    def add(self, other: "BothReadings") -> None:
         self.nested.add(other.nested)
         self.plain.add(other.plain)
         self.formats |= other.formats
@@ -90,9 +90,9 @@ class Total:
 
 def count(
     reading: DocumentReading, order: Order, plain: bool | None, documents: Iterator[Document]
-) -> Iterator[Total]:
+) -> Iterator[BothReadings]:
     """The ill-matched words as they are met, and then the counts and formats of all the others."""
-    total, counter = Total(is_nested=plain is False), StepCounter(order)
+    total, counter = BothReadings(is_nested=plain is False), StepCounter(order)
     nested, as_plain = (_Reading(replace(reading, plain=each), counter) for each in (False, True))
 
     def noted(document: Document) -> Document:
@@ -105,7 +105,7 @@ def count(
 
     speller = Speller(reading.slots or 0, reading.policy or "lru", reading.normalised)
     for block in Gatherer(reading, speller).blocks(map(noted, documents)):
-        faults = Total(is_nested=total.is_nested)
+        faults = BothReadings(is_nested=total.is_nested)
         if not plain:
             nested.add(block, faults.nested, is_sure=total.is_nested)
             faults.is_nested = total.is_nested = total.is_nested or nested.has_frame
@@ -117,8 +117,8 @@ def count(
         nested.times = added(
             nested.times, counter.arcs(part.steps, part.symbols, nested.walk), times
         )
-    total.nested = Outcome([counter.table(nested.times, False)], flat=nested.flat)
-    total.plain = Outcome([] if total.is_nested else [counter.table(as_plain.times, True)])
+    total.nested = Counted([counter.table(nested.times, False)], flat=nested.flat)
+    total.plain = Counted([] if total.is_nested else [counter.table(as_plain.times, True)])
     yield total
 
 
@@ -135,7 +135,7 @@ class _Reading:
         self.own = np.zeros(0, np.int64)
         self.cause, self.length, self.depth, self.signs = "", 0, 0, np.zeros(2, np.int64)
 
-    def add(self, block: Block, outcome: Outcome, *, is_sure: bool) -> None:
+    def add(self, block: EventBlock, outcome: Counted, *, is_sure: bool) -> None:
         for part in self.shaper.shaped([block]):
             arcs = self.counter.arcs(part.steps, part.symbols, self.walk)
             if block.syntax and not self.length and not (part.steps == 8 * UNMATCHED).any():
@@ -144,7 +144,7 @@ class _Reading:
             else:
                 self._add_words(part, arcs, outcome, is_sure)
 
-    def _add_words(self, part: Shaped, arcs: np.ndarray, outcome: Outcome, is_sure: bool) -> None:
+    def _add_words(self, part: Shaped, arcs: np.ndarray, outcome: Counted, is_sure: bool) -> None:
         steps, is_end = part.steps, part.steps == STOP
         starts = np.append(0, np.flatnonzero(is_end) + 1)
         document, ended = np.cumsum(is_end) - is_end, len(starts) - 1

@@ -111,7 +111,7 @@ class _Scanner:
 
     def __init__(self) -> None:
         stack, code_of = np.empty(0, np.uint32), np.empty(0, np.int32)
-        self.memory = scanner.Memory(
+        self.memory = scanner.ScanState(
             np.zeros(3, np.int64), stack, Spellings.with_room(0, 0), code_of
         )
         self.out = _events(0)

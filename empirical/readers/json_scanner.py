@@ -113,7 +113,7 @@ def opens(state: int, byte: int) -> bool:
     return TABLE[state << 8 | byte] >> 8 in (_OPEN, _KEY_START)
 
 
-class Memory(NamedTuple):
+class ScanState(NamedTuple):
     """What the scanner keeps from one block to the next."""
 
     registers: NDArray[np.int64]
@@ -166,7 +166,7 @@ def end_of_scalar(table: Any, data: Bytes, position: int) -> int:
 
 @Kernel
 def scan(
-    table: Any, data: Bytes, size: int, by_line: bool, memory: Memory, out: Events
+    table: Any, data: Bytes, size: int, by_line: bool, memory: ScanState, out: Events
 ) -> tuple[int, int, int]:
     """Scan `size` bytes, or up to the first bad one, and update the registers.
 

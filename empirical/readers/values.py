@@ -39,7 +39,7 @@ class Spans(NamedTuple):
         return self.data[start:stop].tobytes()
 
 
-class Values(Protocol):
+class EventValues(Protocol):
     def spelled(self, chunk: Chunk, wanted: NDArray[np.bool_]) -> Spans:
         """The values, at least of the events whose codes are wanted."""
 
@@ -47,10 +47,10 @@ class Values(Protocol):
 class ValuedChunk(Chunk):
     """A chunk that also has its events' values."""
 
-    values: Values
+    values: EventValues
 
 
-def valued(chunk: Chunk, values: Values) -> ValuedChunk:
+def valued(chunk: Chunk, values: EventValues) -> ValuedChunk:
     result = ValuedChunk(*chunk)
     result.values = values
     return result

@@ -11,7 +11,7 @@ import numpy as np
 
 from onps.automata.fitted.contexts import Contexts, sums
 from onps.automata.fitted.counts import EDGE, starts_of_runs
-from onps.automata.fitted.paths import Path, path_of
+from onps.automata.fitted.paths import CallPath, path_of
 from onps.empirical.blocks.records import pointer_to
 from onps.empirical.scanning.findings import phrase
 from onps.empirical.scanning.judging import Judge
@@ -108,7 +108,7 @@ def _evidence(then: tuple[int, int], now: tuple[int, int]) -> float:
     )
 
 
-def _own_counts(contexts: Contexts) -> tuple[Counter[tuple[int, str]], dict[int, Path]]:
+def _own_counts(contexts: Contexts) -> tuple[Counter[tuple[int, str]], dict[int, CallPath]]:
     """The counts of the frames that are of each kind and of no longer one, and what their paths
     all end in."""
     table, numbers = contexts.table, np.array([contexts.numbers[x] for x in contexts.table.symbols])
@@ -125,7 +125,7 @@ def _own_counts(contexts: Contexts) -> tuple[Counter[tuple[int, str]], dict[int,
     return counts, {kind: _common_end(each) for kind, each in own.items()}
 
 
-def _common_end(paths: list[Path]) -> Path:
+def _common_end(paths: list[CallPath]) -> CallPath:
     columns = [{*column} for column in zip_longest(*map(reversed, paths))]
     size = next((n for n, column in enumerate(columns) if len(column) > 1), len(columns))
     return paths[0][len(paths[0]) - size :]

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onps.automata.fitted.contexts import END
-from onps.automata.fitted.runner import Arcs
+from onps.automata.fitted.runner import BackoffArcs
 from onps.automata.runtime.batch import grown
 from onps.automata.runtime.hashing import find
 from onps.automata.runtime.jit import Kernel, helper
 from onps.empirical.blocks.steps import CALL, ENTER, REPEATED, RETURN, SORTED, STOP
-from onps.empirical.blocks.weighing import Position
+from onps.empirical.blocks.weighing import ModelPosition
 from onps.empirical.scanning.oddness import Novelties, Oddness, unseen_bits
 
 # The registers. The score is in hundredths of a bit. The inside of an opaque frame is passed over,
@@ -46,7 +46,7 @@ class Judge:
         """The `threshold` is in hundredths of a bit."""
         self.oddness, self.threshold = oddness, threshold
         contexts = oddness.contexts
-        self.position = Position(contexts, 3)
+        self.position = ModelPosition(contexts, 3)
         self.uses = np.zeros(len(contexts.source), np.int64)
         self.closed = np.zeros(len(contexts.shorter), np.int64)
         """By state, how many frames ended in it."""
@@ -136,7 +136,7 @@ def _judge(
 
 @helper
 def _oddest(
-    arcs: Arcs, novelties: Novelties, state: int, outcome: int
+    arcs: BackoffArcs, novelties: Novelties, state: int, outcome: int
 ) -> tuple[float, int, int, int]:
     """The bits of an outcome, its arc or -1, the next state, and the state that a call opens."""
     bits = 0.0

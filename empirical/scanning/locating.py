@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from onps.empirical.blocks.block import Block
+from onps.empirical.blocks.block import EventBlock
 from onps.empirical.blocks.records import pointer_to, rises
 from onps.empirical.readers.json import DOCUMENT_END
 from onps.formal.events import Event, EventKind
@@ -32,7 +32,7 @@ class Locator:
         self.plain, self.table = plain, Derived(np.int8)
         self.frames = [_Frame("", 0)]
         self.position = 0
-        self.tail: Block | None = None
+        self.tail: EventBlock | None = None
         """What is still to be followed of the block before. Most documents never need it."""
 
     def skip_to(self, start: int) -> None:
@@ -40,12 +40,12 @@ class Locator:
         if start > self.position:
             self.frames, self.position, self.tail = [_Frame("", 0)], start, None
 
-    def finish(self, block: Block) -> None:
+    def finish(self, block: EventBlock) -> None:
         """The next event is the first of another block."""
         self._advance(block, self.position)
         self.tail, self.position = block.cut(self.position, None), 0
 
-    def path(self, block: Block, event: int) -> str:
+    def path(self, block: EventBlock, event: int) -> str:
         """The path of an event. That of a return or of the end is the path of what it ends."""
         self._advance(block, event)
         frames, leaf = self.frames[1:][-MAX_PATH_FRAMES:], ""
@@ -67,14 +67,14 @@ class Locator:
         ]
         return cut + pointer_to(keys)
 
-    def _advance(self, block: Block, stop: int) -> None:
+    def _advance(self, block: EventBlock, stop: int) -> None:
         if self.tail:
             self._follow(self.tail)
         if stop > self.position:
             self._follow(block.cut(self.position, stop))
         self.tail, self.position = None, max(stop, self.position)
 
-    def _follow(self, part: Block) -> None:
+    def _follow(self, part: EventBlock) -> None:
         change, codes = rises(part, self.table, self.plain), part.codes
         if len(codes) > _FEW:
             # Only the children of the frames that are open at the end matter.

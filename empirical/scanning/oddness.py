@@ -18,10 +18,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from onps.automata.fitted.contexts import END, NONE, Contexts, Floats
-from onps.automata.fitted.runner import Arcs, arcs_of
+from onps.automata.fitted.contexts import END, NONE, Contexts
+from onps.automata.fitted.runner import BackoffArcs, arcs_of
 from onps.automata.layout import MAP_KEY
 from onps.automata.reading import DocumentReading
+from onps.automata.runtime.batch import Floats
 from onps.automata.runtime.hashing import find
 from onps.automata.runtime.jit import helper
 
@@ -179,7 +180,7 @@ class Oddness:
 
 
 @helper
-def unseen_bits(arcs: Arcs, novelties: Novelties, state: int, outcome: int) -> float:
+def unseen_bits(arcs: BackoffArcs, novelties: Novelties, state: int, outcome: int) -> float:
     """The bits of an outcome in a context that never saw it."""
     bits = arcs.escape[state]
     if find(arcs.buckets, arcs.keys, int(novelties.general[state]), outcome) < 0:

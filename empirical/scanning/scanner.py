@@ -189,16 +189,16 @@ def _prepared(model: FittedModel) -> tuple[FittedModel, Oddness]:
 def _scan_here(
     model: FittedModel, threshold: float, all: bool, documents: Iterator[Document]
 ) -> Iterator[Report | Tally]:
-    return _Scanner(*_prepared(model), threshold, all).results(documents)
+    return _Reporter(*_prepared(model), threshold, all).results(documents)
 
 
 def _scan_away(
     model: bytes, threshold: float, all: bool, documents: Iterator[Document]
 ) -> Iterator[Report | Tally]:
-    return _Scanner(*_received(model), threshold, all).results(documents)
+    return _Reporter(*_received(model), threshold, all).results(documents)
 
 
-class _Scanner:
+class _Reporter:
     def __init__(self, model: FittedModel, oddness: Oddness, threshold: float, all: bool) -> None:
         self.model, self.all, self.bar = model, all, round(100 * threshold)
         self.judge, self.locator = Judge(oddness, self.bar), Locator(model.reading.plain)
