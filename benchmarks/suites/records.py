@@ -1,10 +1,12 @@
-"""`scan`, `fit` and `run` on logs of real records, on small files, and on the standard library.
+"""`scan`, `fit` and `run` on logs of real records, on small files, on XML and on Python.
 
 Each figure is the CPU time of a whole process, start-up included, so it is that of one core. The
 kernels and the bytecode are already cached on disk. Ours and the peers take turns, and the least
 time counts. Memory is the peak resident size.
 
-A log is a data set of `faults` repeated to 300 MB. The model and genson's schema come from two
+A log is a data set of `faults` repeated to 300 MB, so every line's skeleton recurs, which `scan`
+and `fit` gain from. The CSS records have too many to be kept, and show the speed without that gain.
+The model and genson's schema come from two
 thirds of the data set. The validating peer parses each line with orjson and checks it with
 jsonschema-rs; beside `run --json` it also writes a line of JSON for each record. pysimdjson parses
 each line and builds nothing from it. genson is timed on a thirtieth and a tenth of the log, and the
@@ -50,6 +52,10 @@ import genson, orjson, sys
 builder = genson.SchemaBuilder()
 for line in open(sys.argv[1], "rb"): builder.add_object(orjson.loads(line))
 print(builder.to_json())"""
+_LXML = """
+import gzip, lxml.etree, sys
+for path in open(sys.argv[1], encoding="utf-8").read().splitlines():
+    lxml.etree.fromstring(gzip.open(path).read())"""
 _TOKENIZE = """
 import sys, tokenize
 for path in open(sys.argv[1], encoding="utf-8").read().splitlines():
@@ -57,7 +63,7 @@ for path in open(sys.argv[1], encoding="utf-8").read().splitlines():
         for _ in tokenize.tokenize(file.readline): pass"""
 
 
-def run(names: Sequence[str] = (*LOGS, "files", "stdlib")) -> Iterator[Row]:
+def run(names: Sequence[str] = (*LOGS, "files", "plos", "stdlib")) -> Iterator[Row]:
     if not datasets.available("records"):
         return
     for name in names:
@@ -65,7 +71,8 @@ def run(names: Sequence[str] = (*LOGS, "files", "stdlib")) -> Iterator[Row]:
             if name in datasets.RECORDS:
                 yield from _log(name, Path(folder))
             else:
-                yield from {"files": _small_files, "stdlib": _library}[name](Path(folder))
+                others = {"files": _small_files, "plos": _articles, "stdlib": _library}
+                yield from others[name](Path(folder))
 
 
 def _times(*commands: tuple) -> list[float]:
@@ -142,6 +149,16 @@ def _small_files(folder: Path) -> Iterator[Row]:
     )
     for command, ours in zip(commands, times, strict=True):
         yield Row(f"onps {command[0]}, {FILES:,} small files", ours, _VALIDATOR, theirs)
+
+
+def _articles(folder: Path) -> Iterator[Row]:
+    files, model = datasets.articles(), folder / "model.json"
+    listing = datasets.write_lines(folder / "files", map(str, files))
+    commands = ("fit", "-o", model), ("run", model), ("scan", model)
+    theirs, *times = _times((_LXML, listing), *((ONPS, *c, files[0].parent) for c in commands))
+    for command, ours in zip(commands, times, strict=True):
+        work, note = f"onps {command[0]}, the articles", f"{len(files):,} packed XML files"
+        yield Row(work, ours, "lxml's parse alone", theirs, note=note)
 
 
 def _library(folder: Path) -> Iterator[Row]:
