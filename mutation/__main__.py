@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from mutation.operators import Mutant, mutants_of
-from mutation.trials import Task, source_of, survey, trial, warm_up
+from mutation.operators import CodeMutant, mutants_of
+from mutation.trials import SurveyedTask, source_of, survey, trial, warm_up
 
 LEAST_SCORE = 0.95
 
@@ -18,7 +18,7 @@ def read(name: str) -> dict:
     return tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
 
 
-def all_mutants() -> Iterator[Mutant]:
+def all_mutants() -> Iterator[CodeMutant]:
     scope = read("scope.toml")
     spared = {name for names in scope["spared"].values() for name in names}
     for module, _, only in (entry.partition(":") for entry in scope["modules"]):
@@ -37,10 +37,12 @@ def explanations() -> dict[str, str]:
     }
 
 
-def tasks_for(mutant: Mutant, tasks: Sequence[Task], kills: Counter[Task]) -> list[Task]:
+def tasks_for(
+    mutant: CodeMutant, tasks: Sequence[SurveyedTask], kills: Counter[SurveyedTask]
+) -> list[SurveyedTask]:
     """Those that reach it: first the ones that have killed its neighbours, then the cheapest."""
 
-    def reaches(task: Task) -> bool:
+    def reaches(task: SurveyedTask) -> bool:
         return any(m == mutant.module and mutant.function in (f, "") for m, f in task.reaches)
 
     return sorted(filter(reaches, tasks), key=lambda task: task.seconds / (1 + 20 * kills[task]))
@@ -74,10 +76,10 @@ def main() -> None:
     warm_up()
     tasks, outcomes = survey(), {}
     for module in dict.fromkeys(mutant.module for mutant in mutants):
-        control = Mutant(module, "", "no change", (), ast.Pass())
+        control = CodeMutant(module, "", "no change", (), ast.Pass())
         if trial(control, tasks_for(control, tasks, Counter())[:1])[0] != "survived":
             sys.exit(f"a trial of {module} fails with no change, so its kills would mean nothing")
-    kills: dict[str, Counter[Task]] = defaultdict(Counter)
+    kills: dict[str, Counter[SurveyedTask]] = defaultdict(Counter)
     for number, mutant in enumerate(mutants, 1):
         outcome, task = trial(mutant, tasks_for(mutant, tasks, kills[mutant.module]))
         outcomes[mutant.name] = outcome

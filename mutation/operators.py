@@ -37,7 +37,7 @@ _OTHER_NAME = {"min": "max", "max": "min", "any": "all", "all": "any"}
 _NOT_BEHAVIOUR = "annotation", "returns", "decorator_list", "bases"
 
 
-class Mutant(NamedTuple):
+class CodeMutant(NamedTuple):
     module: str
     function: str
     """The function or method that holds the change, or "" at the top level and in a class."""
@@ -65,7 +65,7 @@ class Mutant(NamedTuple):
         return ast.fix_missing_locations(tree)
 
 
-def mutants_of(module: str, source: str, spared: Collection[str] = ()) -> Iterator[Mutant]:
+def mutants_of(module: str, source: str, spared: Collection[str] = ()) -> Iterator[CodeMutant]:
     """Every mutant, but for those in the `spared` definitions and in the checks of input.
 
     >>> [mutant.change for mutant in mutants_of("m", "def f(x): return x < 1")]
@@ -86,7 +86,7 @@ def mutants_of(module: str, source: str, spared: Collection[str] = ()) -> Iterat
             change = _describe(node, replacement, source)
             seen[function, change] += 1
             change += f" ({seen[function, change]})" * (seen[function, change] > 1)
-            yield Mutant(module, function, change, place, replacement)
+            yield CodeMutant(module, function, change, place, replacement)
         children = [
             (child, (*place, (field, index)), owner, function)
             for field, value in ast.iter_fields(node)

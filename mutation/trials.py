@@ -18,7 +18,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mutation.operators import Mutant
+from mutation.operators import CodeMutant
 
 ROOT = Path(__file__).parents[1]
 
@@ -28,7 +28,7 @@ _CVC5_SECONDS = 0.2
 """What starting cvc5 adds to a task with lemmas."""
 
 
-class Task(NamedTuple):
+class SurveyedTask(NamedTuple):
     """A check, a mutant of a claim, or a claim's certificates."""
 
     seconds: float
@@ -50,7 +50,7 @@ def warm_up() -> None:
             importlib.import_module(library)
 
 
-def survey() -> list[Task]:
+def survey() -> list[SurveyedTask]:
     """Every task, run once on the code as it is, to see what it costs and what it reaches."""
     tasks = list(_forked(_survey))
     if tasks.pop() != "done":
@@ -83,7 +83,7 @@ def _survey() -> Iterator[Any]:
                 if code.co_filename in files
             )
             has_solver = ("onps.proofs.solver", "find_model") in reaches
-            yield Task(
+            yield SurveyedTask(
                 seconds + _CVC5_SECONDS * has_solver,
                 claim.id,
                 task,
@@ -94,7 +94,7 @@ def _survey() -> Iterator[Any]:
     yield "done"
 
 
-def trial(mutant: Mutant, tasks: Sequence[Task]) -> tuple[str, Task | None]:
+def trial(mutant: CodeMutant, tasks: Sequence[SurveyedTask]) -> tuple[str, SurveyedTask | None]:
     """ "killed", "hung" or "survived", and the task that failed or hung. It stops at the first.
 
     A solver that takes too long might yet have found a proof, so that kills nothing.
@@ -110,7 +110,7 @@ def trial(mutant: Mutant, tasks: Sequence[Task]) -> tuple[str, Task | None]:
         tasks = tasks[started:]
 
 
-def _trial(mutant: Mutant, tasks: Sequence[Task]) -> Iterator[str]:
+def _trial(mutant: CodeMutant, tasks: Sequence[SurveyedTask]) -> Iterator[str]:
     signal.setitimer(signal.ITIMER_PROF, 10)
     try:
         _load(mutant)
@@ -132,7 +132,7 @@ def _trial(mutant: Mutant, tasks: Sequence[Task]) -> Iterator[str]:
     yield "survived"
 
 
-def _load(mutant: Mutant) -> None:
+def _load(mutant: CodeMutant) -> None:
     """Have the mutant imported in place of its module. Nothing is written to disk."""
     if mutant.module in sys.modules:
         raise SystemExit(f"{mutant.module} was imported before it was mutated")
