@@ -150,7 +150,8 @@ class Joint:
 
     def entropy(self, variables: Variables, given: Variables = ()) -> LogNumber:
         """H(A|C) = H(A,C) - H(C), where H = -Σ p log p."""
-        return self._entropy(names_of(variables) + names_of(given)) - self._entropy(given)
+        both = names_of(variables) + names_of(given)
+        return self._mean_log_count(given) - self._mean_log_count(both)
 
     def mutual_information(
         self, first: Variables, second: Variables, given: Variables = ()
@@ -158,10 +159,11 @@ class Joint:
         """I(A;B|C) = H(A|C) - H(A|B,C). It is 0 exactly when A and B are independent given C."""
         return self.entropy(first, given) - self.entropy(first, names_of(second) + names_of(given))
 
-    def _entropy(self, variables: Variables) -> LogNumber:
+    def _mean_log_count(self, variables: Variables) -> LogNumber:
+        """Σ p log(count). The entropy is the logarithm of the total, less this."""
         repeats = Counter(self.counts(variables).values())
-        logs = [(count, Fraction(-count * times, self._total)) for count, times in repeats.items()]
-        return LogNumber(0, [(self._total, Fraction(1)), *logs])
+        logs = [(count, Fraction(count * times, self._total)) for count, times in repeats.items()]
+        return LogNumber(logs=logs)
 
     def _columns(self, variables: Variables) -> list[int]:
         names = names_of(variables)

@@ -26,6 +26,9 @@ Number = int | Fraction | float | str
 _FACTORED_BITS = 64
 """Integers up to this size are split into primes. Larger ones may keep a composite cofactor."""
 
+_PRECISION = 128
+"""The bits with which ball arithmetic starts."""
+
 
 def rational(value: Number, what: str = "a number") -> Fraction:
     """The exact value of a number as written."""
@@ -75,23 +78,23 @@ class LogNumber:
 
     @property
     def nats(self) -> float:
-        return float(self._ball(64))
+        return float(self._ball())
 
     @property
     def bits(self) -> float:
         return float(self / BIT)
 
-    def _ball(self, accuracy: int) -> Any:
+    def _ball(self, accuracy: int = 64) -> Any:
         """A ball around the value, with this many correct leading bits."""
-        logs, precision = self._logs, 128
+        logs, precision = self._logs, _PRECISION
         while self._constant or logs:
             with ctx.workprec(precision):
                 terms = (arb(base).log() * to_flint(factor) for base, factor in logs.items())
                 ball = sum(terms, arb(to_flint(self._constant)))
             if ball.rel_accuracy_bits() > accuracy:
                 return ball
-            if precision == 128:  # the value may be 0, hidden by cofactors with a common divisor
-                logs = _over_coprime_bases(logs)
+            # The value may be 0, hidden by cofactors with a common divisor.
+            logs = _over_coprime_bases(logs)
             precision *= 2
         return arb(0)
 
@@ -126,12 +129,14 @@ class LogNumber:
             return self * (1 / rational(other))
         if not other:
             raise ZeroDivisionError("division by zero")
-        base, factor = next(iter(other._logs.items()), (1, other._constant))
-        ratio = (self._logs.get(base, Fraction(0)) if other._logs else self._constant) / factor
+        if base := next(iter(other._logs), None):
+            ratio = self._logs.get(base, 0) / other._logs[base]
+        else:
+            ratio = self._constant / other._constant
         if self == other * ratio:
             return ratio
-        with ctx.workprec(128):
-            return float(self._ball(64) / other._ball(64))
+        with ctx.workprec(_PRECISION):
+            return float(self._ball() / other._ball())
 
     def _compare(self, other: object, test: Callable[[Any, Any], bool]) -> bool:
         if isinstance(other, float):
@@ -212,10 +217,8 @@ def _factors(integer: int) -> tuple[tuple[int, int], ...]:
 
 def _over_coprime_bases(logs: dict[int, Fraction]) -> dict[int, Fraction]:
     """The same sum over pairwise coprime integers, by splitting off common divisors."""
-    if all(base.bit_length() <= _FACTORED_BITS for base in logs):
-        return logs
-    done: dict[int, Fraction] = {}
-    pending = sorted(logs.items(), reverse=True)
+    done = dict(logs)  # the small bases are primes, or have been through here
+    pending = [(base, done.pop(base)) for base in logs if base.bit_length() > _FACTORED_BITS]
     while pending:
         base, factor = pending.pop()
         if base == 1 or not factor:

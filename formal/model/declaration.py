@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from enum import Enum
+from enum import Enum, auto
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -37,7 +37,7 @@ _LISTS = "controls", "coordinates", "frames", "symbols", "types", "attributes", 
 
 
 class _Unchanged(Enum):
-    UNCHANGED = 0
+    UNCHANGED = auto()
 
 
 class Step(NamedTuple):

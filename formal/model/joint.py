@@ -78,7 +78,7 @@ class _Side:
             mention = Mention(spelling, event.type, event.attributes, event.pin)
             held, canonical = rules.mention(ops, held, mention)
             return self._outcome(model.move(view, canonical, held), held)
-        if event.kind == EventKind.RETURN and place is not None:
+        if place is not None:  # a return
             caller = self.callers.things[place]
             saved = caller.saved
             if isinstance(saved, Registers):
@@ -197,7 +197,8 @@ class JointAutomaton(Construction):
     def make(self, state: int, top: int | None) -> Iterator[Move]:
         source = self._states.things[state]
         popped = None if top is None else self._tops.things[top]
-        for position, step in enumerate(self._steps(source, popped, 4 * self._size + 1)):
+        fresh = sum(map(len, source.names))  # its names are numbered from 0, with no gaps
+        for position, step in enumerate(self._steps(source, popped, fresh)):
             self.budget.work(self._size)
             target = _State(step.target.views, self._normal(step.target.names, 0, 1))
             stack = top

@@ -81,9 +81,9 @@ class LazyONPS(Automaton):
         self.model, self.semiring = model, model.semiring
         self.room = max(capacity // (model.slots + 16), 1)
         """How many moves the cache holds."""
-        self.cached = 0
         self._states: dict[View | Caller, CachedState] = {}
         self._sources: list[CachedState] = []
+        """The source of each move that it holds now."""
         self._readings: dict[Reading, Reading] = {}
         """Equal ones are one object, since a warm step mostly waits for memory."""
 
@@ -102,7 +102,7 @@ class LazyONPS(Automaton):
     @cached_property
     def offsets(self) -> dict[str, dict[tuple[str, ...], tuple[int, int]]]:
         """By type, attributes and pin: what is added to a name's slot to give its move's key."""
-        offsets = count(1, self.model.slots + 1)
+        offsets = count(step=self.model.slots + 1)
         return {
             type: {tuple(each): (next(offsets), next(offsets)) for each in self.model.attributes}
             for type in self.model.types
@@ -177,14 +177,13 @@ class LazyONPS(Automaton):
     def _keep(
         self, state: CachedState, key: Hashable, move: RuleMove, top: CachedState | None
     ) -> _Edge:
-        if self.cached >= self.room:
+        if len(self._sources) >= self.room:
             for source in self._sources:
                 source.edges.clear()
-            self._states, self._sources, self._readings, self.cached = {}, [], {}, 0
+            self._states, self._sources, self._readings = {}, [], {}
         symbol, weight, target, pushed = move
-        if not state.edges:
+        if key not in state.edges:
             self._sources.append(state)
-        self.cached += key not in state.edges
         fills = symbol.slot if symbol.code is Code.NEW else None
         top = top if pushed is None else self.state(pushed)
         reading = self._readings.setdefault(new := Reading(symbol, weight), new)
@@ -192,7 +191,8 @@ class LazyONPS(Automaton):
         return edge
 
     def __repr__(self) -> str:
-        return f"<LazyONPS: B = {self.model.slots}, {self.cached:,} of {self.room:,} moves cached>"
+        cached = len(self._sources)
+        return f"<LazyONPS: B = {self.model.slots}, {cached:,} of {self.room:,} moves cached>"
 
 
 class CachedRun(Run):

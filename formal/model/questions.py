@@ -65,7 +65,8 @@ class _Part(Automaton):
         self.alphabet, self.semiring = joint.alphabet, joint.semiring
 
     def starts(self) -> list[tuple[Label, Weight]]:
-        return [(state, weights[self.side]) for state, weights in self.joint.starts()]
+        ((state, weights),) = self.joint.starts()
+        return [(state, weights[self.side])]
 
     def ending(self, state: Label) -> Weight | None:
         return None if state is None else self.joint.final_weights(state)[self.side]
