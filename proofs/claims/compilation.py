@@ -26,7 +26,7 @@ from onps.proofs.names import mutants
 from onps.proofs.names.setting import lemma
 from onps.proofs.names.simulation import EVENTS, VARIANTS, simulation, starts_and_ends
 from onps.proofs.solver import Lemma, Lemmas
-from onps.proofs.ties import lazy, models as ties
+from onps.proofs.ties import answers, lazy, models as ties
 from onps.proofs.trusted import steps
 
 _LENGTH = 4
@@ -207,8 +207,11 @@ CLAIMS = [
             Check("so has the machine, when it is built", ties.machines),
             Check("and when it is made on demand, for many slots", ties.large_machines),
             Check("and when its moves are cached, as a run's are", lazy.steps),
+            Check("and when those moves are looked up again", lazy.warm_steps),
             Check("the cached machine has no other moves", lazy.moves),
             Check("weights may be formulas in parameters", ties.declarations),
+            Check("a declaration's mass and samples are its machine's", answers.masses),
+            Check("and so are the weights that it is scored by", answers.scores),
             Check("the shipped bounds are the claim's formulas", ties.bounds),
             Check(f"every history of up to {_LENGTH} events", _agrees),
             Check("state counts and nested ranks", _state_counts),

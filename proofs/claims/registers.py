@@ -149,6 +149,7 @@ CLAIMS = [
             Check("the canonicalizer follows the rules, whatever the names", ties.traces),
             Check("the name-free moves are those of the rules", ties.moves),
             Check("the compiled canonicalizer follows the rules", compiled_ties.arrays),
+            Check("also when its stack and its table of names grow", compiled_ties.large_arrays),
             Check("and so it does on streams of events", compiled_ties.streams),
             Check("and on a stream of more than one chunk", compiled_ties.long_stream),
         ],

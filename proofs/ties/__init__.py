@@ -6,7 +6,7 @@ The inputs are seeded, and pass every size at which that code changes its method
 
 from collections.abc import Callable
 
-from onps.automata.errors import InputError
+from onps.automata.errors import InputError, LimitError
 from onps.proofs.claim import CheckFailedError, require
 
 
@@ -23,3 +23,12 @@ def refuses(work: Callable[[], object], what: str) -> None:
     except InputError:
         return
     raise CheckFailedError(f"{what} is accepted")
+
+
+def meets_a_limit(work: Callable[[], object], what: str) -> None:
+    """Fail the running check unless the shipped code stops at a limit."""
+    try:
+        work()
+    except LimitError:
+        return
+    raise CheckFailedError(f"{what} passes its limit")

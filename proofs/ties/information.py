@@ -158,11 +158,16 @@ def logarithms() -> str:
         agree((log(x) - (x - 1)).sign(), -(x != 1), f"the sign of log x - (x - 1) at {x}")
         agree(((x - 1) - log(x)).sign(), int(x != 1), f"the sign of x - 1 - log x at {x}")
         agree((abs(log(x)), bool(log(x))), (log(max(x, 1 / x)), x != 1), f"the size of log {x}")
-    for unit in (BIT, log(3) - BIT, BIT + 2, LogNumber(2)):
+    for unit in (BIT, log(3) - BIT, BIT + 2, 3 * BIT, LogNumber(2)):
         ratios = [(unit * Fraction(n, 3)) / unit for n in (-1, 0, 7)]
         agree([*map(str, ratios)], ["-1/3", "0", "7/3"], f"an exact ratio to {unit}")
+    # log 2 = Σ 1/(k 2^k), and the terms after the nth add less than 2^-n.
+    bits = 1_000
+    below = sum((1 << bits - k) // k for k in range(1, bits + 1))
+    signs = [(BIT - Fraction(bound, 1 << bits)).sign() for bound in (below, below + bits + 1)]
+    agree(signs, [1, -1], "the side of log 2 on which its close bounds lie")
     agree(LogNumber(), 0, "the empty sum")
     agree([BIT < 0.7, BIT > 0.69, math.inf > BIT], [True] * 3, "log 2 beside floats")
     rounded = float(log(3)), log(3).bits
     agree([*map(math.isclose, rounded, (math.log(3), math.log2(3)))], [True] * 2, "log 3, rounded,")
-    return f"on {len(numbers)} rationals of up to 267 bits"
+    return f"on {len(numbers)} rationals of up to 267 bits, and log 2 to {bits:,} bits"

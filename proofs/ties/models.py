@@ -1,9 +1,11 @@
 """The run and the compiler of an ONPS on plain values, against its definition (claim 6.3)."""
 
 import math
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -12,6 +14,7 @@ from onps.automata.reading import DocumentReading
 from onps.formal.events import Event, EventKind, call, name, return_, symbol as plain
 from onps.formal.model import ONPS, Step, View, state_bounds
 from onps.formal.model.compiler import NameFree
+from onps.formal.model.online import Run
 from onps.formal.registers import POLICIES, CanonicalSymbol, Discipline
 from onps.proofs.ties import agree, refuses
 from onps.proofs.ties.definition import (
@@ -44,7 +47,9 @@ def runs() -> str:
     twos = ONPS(frames=["f"], rule=lambda *_: Step(2), final=lambda _: 2)
     agree(twos.weight([call("f"), return_("f")] * 3), 2**7, "a weight that repeats")
     for event in (Event(kind, "undeclared", "u") for kind in EventKind):
-        refuses(lambda event=event: model.start().step(event), f"an undeclared {event.kind}")  # type: ignore[misc]
+        for run in (model.start(), Run(model)):
+            refuses(partial(run.step, event), f"an undeclared {event.kind}")
+    refuses(partial(replace, model, policy="undeclared"), "an unknown policy")
     return f"{len(models) + 1} models of up to 10 slots, on histories of up to 40 events"
 
 
@@ -154,4 +159,21 @@ def declarations() -> str:
     for each, expected in ((model, formula), (deepcopy(point), Fraction(225, 16))):
         agree(each.weight(events), expected, "a weight with parameters")
         agree(each.compile().machine.weight(trace), expected, "a compiled weight with parameters")
-    return "two parameters, with values and without"
+    _attributes_are_tuples()
+    return "two parameters, with values and without; attributes in rules and in the control"
+
+
+def _attributes_are_tuples() -> None:
+    """A rule that takes them for a string is refused, since it would silently mean another."""
+
+    def weight(test: Callable[[View, Any], object], values: tuple[str, ...]) -> object:
+        def rule(view: View, symbol: CanonicalSymbol) -> Step:
+            return Step(2 if test(view, symbol.attributes) else 1, symbol.attributes)
+
+        model = ONPS(rule=rule, controls=["idle", values], types=["t"], attributes=[values])
+        return model.weight([name("x", "t", attributes=values)] * 2)
+
+    agree(weight(lambda _, values: values != ("a",), ("a",)), 1, "a weight by attributes")
+    agree(weight(lambda view, _: view.control == "idle", ("a",)), 2, "a weight by the control")
+    refuses(partial(weight, lambda _, values: values == "a", ()), "a test against a string")
+    refuses(partial(weight, lambda _, values: values in {"a"}, ("a",)), "one against strings")

@@ -1,11 +1,11 @@
 """The shipped counts of orbits, against the formulas of claims A.1 and A.1a."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from math import comb, factorial
 
 from onps.formal.orbits import count_orbits, orbit_bound
-from onps.proofs.ties import agree
+from onps.proofs.ties import agree, refuses
 
 _LABELS = (1, 1), (2, 1), (1, 3), (5, 7)
 
@@ -41,4 +41,5 @@ def counts() -> str:
         agree(count_orbits(*sizes, attributes_per_slot=True), per_slot, where)
         agree(count_orbits(*sizes, distinct=True), (1 + 2 * types * values) ** slots, where)
     agree(count_orbits(3), count_orbits(3, 1, 1), "the count with one type and one value")
+    refuses(partial(count_orbits, -1), "a negative number of slots")
     return "for B ≤ 20 and 40, and TA up to 35"
