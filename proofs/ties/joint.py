@@ -195,6 +195,10 @@ def hidden_names() -> str:
         for event in saved:
             weights = _both(models, [*events, event])[-2]
             require(weights in onward.values(), f"no word goes on from {questions.show(events)}")
+        states = {state for state, _, _ in places}
+        for weights in _both(models, [*events, *saved])[-3:-1]:  # both may have come back at once
+            states = {m[2] for state in states for m in joint.leaving(state) if m[3] == weights}
+        require(bool(states), f"no word reads both saved names after {questions.show(events)}")
     return "16 histories of two frames and two types, with every next event"
 
 
