@@ -6,6 +6,7 @@ beside its floor: a process that imports NumPy and parses the same files with th
 A floor leaves out the mathematics, so no row can reach it; it shows what reading does not explain.
 A check aims at three times the search that wrote its certificate. A refusal is a job that the
 default budget stops, with status 3. The inputs are in the folder that `ONPS_SHARED` names.
+`onps study run` trains neural models, and is left out.
 
 | name | is |
 |---|---|
@@ -173,6 +174,7 @@ LARGE = [
     Job("run jats.dtd plos"),
     Job("canon gum"),
     Job("profile gum"),
+    Job("study split study stories gum --format conllu --per-group 1"),
     Job("dyck 2 --depth 14 -o cut.json"),
     Job("convert wotw.att --semiring tropical -o wotw.json", _COMPILE),
     Job("convert jats.dtd -o jats-machine.json"),
@@ -181,7 +183,6 @@ LARGE = [
     Job("equiv jats.dtd jats2.dtd", status=1),
     *map(Job, _SEARCHES),
     *(Job(f"check {search.split()[-1]}", search) for search in _SEARCHES),
-    Job("rank bakery.mata.gz --field rational"),
     Job("reduce bakery.mata.gz -o reduced-bakery.json"),
     Job("reduce jats.dtd -o small.json"),
     Job("convert osv.json -o osv.att"),
@@ -210,6 +211,7 @@ REFUSED = [
     Job("dyck 2 --depth 40 -o never.json", status=3),
     Job("rank dyck.json --length 40", status=3),
     Job("rank jats.dtd --field rational", status=3),
+    Job("rank bakery.mata.gz --field rational", status=3),
     Job("series trees.timbuk", status=3),
     Job("sample osv.json --length 100000", status=3),
     Job("rank jats.dtd --kind context --field rational", status=3),
@@ -258,6 +260,7 @@ def _seconds(command: list[str], folder: Path, status: int = 0) -> float:
     environment = os.environ | caches | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONUNBUFFERED": ""}
     times: list[float] = []
     while len(times) < 3 and sum(times) < 1:
+        shutil.rmtree(folder / "study", ignore_errors=True)  # since a split is made only once
         cached, start = _cached_files(), time.perf_counter()
         done = subprocess.run(
             command, cwd=folder, env=environment, capture_output=True, check=False

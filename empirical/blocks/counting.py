@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from onps.automata.core.naming import Numbering
 from onps.automata.errors import LimitError
 from onps.automata.fitted.counts import EDGE, CountTable, Order
+from onps.automata.runtime.batch import grown
 from onps.automata.runtime.hashing import FREE, SECOND, SHIFT, bucket_of, buckets_for, find, key_of
 from onps.automata.runtime.jit import Kernel, helper
-from onps.empirical.blocks.steps import CALL, ENTER, READ, RETURN, SORTED, STOP
+from onps.empirical.blocks.steps import CALL, ENTER, RETURN, SORTED, STOP
 from onps.formal.registers.chunks import Derived
 
 MAX_SYMBOLS = 1_000_000
@@ -77,15 +78,14 @@ class StepCounter:
 
     def _grow(self) -> None:
         _, keys, target, child, row, path = self.trie
-        size = max(4 * len(keys), 1 << 10) - 1
-        by_node = (np.resize(column, size) for column in (keys, target, child))
+        size = max(4 * len(keys) + 3, (1 << 10) - 1)
+        by_node = grown(keys, size), grown(target, size), grown(child, size)
         self.trie = _Trie(buckets_for(keys[: len(self)], size), *by_node, row, path)
 
     def arcs(self, steps: NDArray[np.uint32], symbols: Sequence[str], walk: Walk) -> NDArray[Any]:
         """The arc of each step. A return must have an open frame."""
         numbers = walk.numbers.of(self._marker, symbols)
-        if len(walk.stack) <= walk.depth + len(steps):
-            walk.stack = np.resize(walk.stack, 2 * walk.depth + len(steps) + 1)
+        walk.stack = grown(walk.stack, walk.depth + len(steps) + 1)
         arcs, done, registers = np.empty(len(steps), np.int64), 0, self.registers
         registers[_DEPTH] = walk.depth
         while True:
@@ -123,11 +123,11 @@ class StepCounter:
         return CountTable.of(self.order, plain, self.symbols.things, rows, times[nodes])
 
 
-def added(times: NDArray[np.int64], arcs: NDArray[Any]) -> NDArray[np.int64]:
-    """`times`, grown if need be, with one more for each of these arcs."""
+def added(times: NDArray[np.int64], arcs: NDArray[Any], each: Any = 1) -> NDArray[np.int64]:
+    """`times`, grown if need be, with so many more for each of these arcs."""
     if len(arcs) and (size := int(arcs.max()) + 1) > len(times):
         times = np.append(times, np.zeros(2 * size - len(times), np.int64))
-    np.add.at(times, arcs, 1)
+    np.add.at(times, arcs, each)
     return times
 
 
@@ -171,7 +171,7 @@ def _follow(
     start: int,
     arcs: Any,
 ) -> int:
-    """Writes arcs up to a symbol with no number, or until the trie is full. Gives how far it got."""
+    """Writes arcs up to a symbol with no number, or a full trie. Gives how far it got."""
     depth = int(registers[_DEPTH])
     state = int(stack[depth])
     while done < len(steps):
@@ -186,7 +186,7 @@ def _follow(
             registers[_ARCS] += move != ENTER
             for column in range(len(trie.row) - 1, -1, -1):
                 trie.row[column], node = trie.keys[node] & SECOND, trie.keys[node] >> SHIFT
-            is_read = move == READ or move == CALL or move == SORTED  # noqa: SIM109
+            is_read = move <= SORTED
             trie.target[arc] = _shifted(trie, registers, symbol, False) if is_read else state
             if move == CALL or move == ENTER:  # noqa: SIM109
                 trie.child[arc] = _shifted(trie, registers, symbol, True)

@@ -15,8 +15,12 @@ from onps.empirical.blocks.block import Block, ending, joined, no_values
 from onps.empirical.blocks.records import split_records
 from onps.empirical.blocks.references import is_id, with_references
 from onps.empirical.readers import Document, Source, Vocabulary, read_source
+from onps.empirical.readers.document import Tap
+from onps.empirical.readers.inputs import counted
 from onps.empirical.readers.json import DOCUMENT_END, JsonReader
 from onps.empirical.readers.values import Spans, ValuedChunk
+from onps.empirical.readers.xml import read_xml
+from onps.empirical.readers.xml_tags import Tags
 from onps.empirical.spelling import Speller
 from onps.formal.events import Event, EventKind
 from onps.formal.registers.chunks import Chunk, Derived
@@ -30,27 +34,36 @@ _ENOUGH = 1 << 14  # events
 class BulkReader:
     """As `read_source`, but a file of JSON Lines is one `Document`, with `DOCUMENT_END` in it.
 
-    One JSON reader serves every file, so that a small file does not pay to number its keys.
+    JSON and XML files share their vocabularies, so a small one does not pay to number its labels.
     """
 
     def __init__(self) -> None:
-        self.json = JsonReader()
+        self.json, self.tags = JsonReader(), Tags()
 
     def __call__(self, source: Source, notes: Counter[str]) -> Iterable[Document]:
-        if SYNTAXES.get(source.format) != "json":
+        if source.format == "xml":
+            return counted(read_xml(source, self.tags), notes)
+        if source.format not in SYNTAXES:
             return read_source(source, notes)
         by_line = source.format == "jsonl"
-        source = replace(source, notes=notes) if by_line else source
-        return [Document(self.json.chunks(source, by_line=by_line), source)]
+        source, tap = replace(source, notes=notes) if by_line else source, Tap()
+        document = Document(self.json.chunks(source, by_line=by_line, tap=tap), source)
+        document.tap = tap
+        return [document]
 
 
 class Gatherer:
     """Makes blocks as a reading says. With `all_values` they have every value that a reader has."""
 
     def __init__(
-        self, reading: DocumentReading, speller: Speller, all_values: bool = False
+        self,
+        reading: DocumentReading,
+        speller: Speller,
+        all_values: bool = False,
+        every_file: bool = False,
     ) -> None:
         self.reading, self.speller, self.all_values = reading, speller, all_values
+        self.every_file = every_file
         self.layout = layout = reading.layout or Layout()
         labels = {label for (_, label), _ in layout.categories}
         self._labels = {*labels, *layout.references, "text" * any(x[:1] != "@" for x in labels)}
@@ -80,8 +93,8 @@ class Gatherer:
         """One document's events and its end, or those of the records that it holds."""
         parts = self._parts(document)
         if document.format == "json" and self.layout.records is not None:
-            document.later = notes = Counter[str]()
-            return split_records(parts, document.name, self.layout.records, notes)
+            document.tap.notes = notes = Counter[str]()
+            return split_records(parts, document.name, self.layout.records, notes, self.every_file)
         if document.format == "xml" and self.layout.references:
             return with_references(parts, self.layout.references)
         return parts

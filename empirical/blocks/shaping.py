@@ -14,6 +14,7 @@ from onps.automata.core.naming import Numbering
 from onps.automata.fitted.counts import EDGE, return_of
 from onps.automata.layout import Field, Layout
 from onps.automata.reading import DocumentReading
+from onps.automata.runtime.batch import grown
 from onps.automata.runtime.bytewise import numbered
 from onps.automata.runtime.hashing import FREE, buckets_for, key_of
 from onps.automata.words import Kind, Word, escape, kind_of, normal_form
@@ -46,6 +47,7 @@ class Shaped(NamedTuple):
 
     steps: NDArray[np.uint32]
     origins: NDArray[np.int32]
+    is_valued: NDArray[np.bool_]
     symbols: Sequence[str]
     """By number. The list only grows, until another takes its place."""
     block: Block
@@ -64,7 +66,7 @@ class Shaped(NamedTuple):
         """The label of a step's event as it was read, which for a map is its own key."""
         if (origin := int(self.origins[step])) < 0:
             return self.keys[~origin].label
-        return self.block.vocabulary.events[self.block.codes[origin]].label
+        return self.block.vocabulary.events[int(self.block.codes[origin])].label
 
 
 def category_symbol(field: Field, literal: str) -> str:
@@ -74,7 +76,7 @@ def category_symbol(field: Field, literal: str) -> str:
     ('.string="not%20set"', '.@rel=next')
     """
     kind = field[1] if field[1][:1] == "@" else "text"
-    if field[1][-1:] in ("", ":"):
+    if field[1] in ("", MAP_LABEL) or field[1].endswith(":"):
         kind = {'"': "string", "t": "boolean", "f": "boolean"}.get(literal[:1], "number")
     return "." + escape(f"{kind}={literal}")
 
@@ -113,9 +115,8 @@ class Shaper:
         flags = np.zeros((2, len(fields) + 1), np.bool_)
         for row, part in zip(flags, (layout.maps, layout.categories), strict=True):
             row[[fields[field] for field, _ in part]] = True
-        return kernel.Fields(
-            buckets_for(keys), keys, kept, values, *flags, np.array(symbols, np.int64), literals
-        )
+        tables = flags[0], flags[1], np.array(symbols, np.int64), literals
+        return kernel.Fields(buckets_for(keys), keys, kept, values, *tables)
 
     def shaped(self, blocks: Iterable[Block]) -> Iterator[Shaped]:
         for block in blocks:
@@ -123,13 +124,16 @@ class Shaper:
             events = self._events(block)
             self._make_room(size)
             tables = events, self.ranks, self.table, self.frames, self.out
-            count, doubts, fewest = kernel.shape.sized(size)(block.codes, (*block.values,), *tables)
+            count, doubts, fewest = kernel.shape.sized(2 * size)(
+                block.codes, (*block.values,), *tables
+            )
             steps, origins = self.out.steps[:count], self.out.origins[:count]
             for step, field in self.out.doubts[:doubts].tolist() if block.syntax == "json" else ():
                 literal = json_literal(block.values.raw(origins[step]))
                 if literal in self._literals(field):
                     steps[step] = 8 * self.symbols[category_symbol(self.fields[field], literal)]
-            yield Shaped(steps, origins, self.symbols.things, block, self.seen, self.keys)
+            columns = steps, origins, self.out.is_valued
+            yield Shaped(*columns, self.symbols.things, block, self.seen, self.keys)
             self._keep_keys(block, min(fewest, held))
             self.seen += size
 
@@ -151,7 +155,7 @@ class Shaper:
             self.sorted.sort()
             self.ranks = np.empty(len(things), np.int64)
             self.ranks[[*map(self.symbols.__getitem__, self.sorted)]] = np.arange(len(things))
-        return rows.view(np.int64).reshape(-1, len(_ROW))
+        return rows.view(np.int64).reshape(-1, 4)
 
     def _row(self, symbol: str) -> tuple[int, int, int, int]:
         role, symbol, label, digest = _described(
@@ -174,10 +178,8 @@ class Shaper:
     def _make_room(self, size: int) -> None:
         registers, stack, members = self.frames
         depth, held = registers.tolist()
-        if len(stack) <= depth + size or len(members) < held + size:
-            stack = np.resize(stack, (max(len(stack), 2 * (depth + size)), stack.shape[1]))
-            members = np.resize(members, (max(len(members), 2 * (held + size)), members.shape[1]))
-            self.frames = kernel.Frames(registers, stack, members)
+        stack, members = grown(stack, depth + size + 1), grown(members, held + size)
+        self.frames = kernel.Frames(registers, stack, members)
         if len(self.out.order) < held + size:
             self.out = _output(2 * size, 2 * held)
 
@@ -198,7 +200,7 @@ def _output(size: int, held: int) -> kernel.Output:
     """An event gives at most three steps, and a key that was held at most two."""
     steps, origins = np.empty(3 * (size + held), np.uint32), np.empty(3 * (size + held), np.int32)
     doubts, order = np.empty((size + held, 2), np.int32), np.empty((size + held, 2), np.int64)
-    return kernel.Output(steps, origins, doubts, order)
+    return kernel.Output(steps, origins, doubts, np.empty(size + held, np.bool_), order)
 
 
 @lru_cache(1 << 12)

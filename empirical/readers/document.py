@@ -14,12 +14,22 @@ from onps.formal.registers.chunks import (
     CHUNK_EVENTS as CHUNK_EVENTS,
     VOCABULARY_SIZE as VOCABULARY_SIZE,
     Chunk as Chunk,
+    Nesting,
     Vocabulary as Vocabulary,
     pack,
 )
 
 MAX_DEPTH = 10_000_000
 """The most frames that a document may have open at once."""
+
+
+class Tap:
+    """What the job that takes a document may tell those who read it."""
+
+    sieve: Callable[[Iterator[bytes]], Iterator[bytes]] | None = None
+    """For JSON Lines that are read in bulk: what their blocks of bytes pass through first."""
+    notes: Mapping[str, int] | None = None
+    """What the job counted, to be added to the readers' counts."""
 
 
 class Document:
@@ -53,8 +63,7 @@ class Document:
         self.name = source.path if name is None else name
         self.notes = {} if notes is None else notes
         """What its reader has to report beside the events, such as counts of repaired spans."""
-        self.later: Mapping[str, int] = {}
-        """What the job that takes it has counted."""
+        self.tap: Tap = source.tap if isinstance(source, Document) else Tap()
 
     @classmethod
     def from_events(
@@ -68,7 +77,7 @@ class Document:
     ) -> "Document":
         """The document with these events. Their nesting is checked as they are read."""
         source = source or Source("<events>", "events")
-        return cls(pack(_matched(events, source)), source, line=line, name=name, notes=notes)
+        return cls(nested(pack(iter(events)), source), source, line=line, name=name, notes=notes)
 
     def chunks(self) -> Iterator[Chunk]:
         """The events in bulk, with no Python object for each."""
@@ -100,7 +109,7 @@ class Document:
 
         def chunks() -> Iterator[Chunk]:
             for chunk in self.chunks():
-                tick(len(chunk.codes))
+                tick(int(np.count_nonzero(chunk.codes >= 0)))  # a document's end is no event
                 yield chunk
 
         return self.with_chunks(chunks())
@@ -146,18 +155,15 @@ def unmatched(source: Source, call: Event | None, event: Event) -> InputError:
     return source.error(event.line, cause)
 
 
-def _matched(events: Iterable[Event], source: Source) -> Iterator[Event]:
-    frames: list[Event] = []
-    call, return_ = EventKind.CALL, EventKind.RETURN
-    for event in events:
-        if event.kind is call:
-            frames.append(event)
-            if len(frames) > MAX_DEPTH:
-                raise too_deep(source, event.line)
-        elif event.kind is return_:
-            frame = frames.pop() if frames else None
-            if frame is None or frame.label != event.label:
-                raise unmatched(source, frame, event)
-        yield event
-    if frames:
-        raise source.error(frames[-1].line, f"the call {frames[-1].label!r} never returns")
+def nested(chunks: Iterable[Chunk], source: Source) -> Iterator[Chunk]:
+    """The chunks of a document, which must be well matched."""
+
+    def refusal(event: Event, frame: Event | None) -> Exception:
+        if event.kind == EventKind.CALL:
+            return too_deep(source, event.line)
+        return unmatched(source, frame, event)
+
+    nesting = Nesting(refusal, MAX_DEPTH)
+    yield from nesting.checked(chunks)
+    if frame := nesting.innermost:
+        raise source.error(frame.line, f"the call {frame.label!r} never returns")
