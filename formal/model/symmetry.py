@@ -12,13 +12,13 @@ from onps.formal.model.declaration import ONPS
 from onps.formal.model.views import Caller, OpenFrame, View
 from onps.formal.registers import POLICIES, CanonicalSymbol, Registers, discipline
 
-Order = tuple[int, ...]
+Permutation = tuple[int, ...]
 """For each new slot number, the old one. Empty slots come last, and keep their numbers."""
 
 _REMEMBERED = 1 << 14
 
 
-def eviction_order(held: Registers, *, pinned_first: bool = False) -> Order:
+def eviction_order(held: Registers, *, pinned_first: bool = False) -> Permutation:
     """The slots by rank. With `pinned_first`, the pinned ones come before, by number."""
 
     def key(slot: int) -> tuple[int, int]:
@@ -29,22 +29,22 @@ def eviction_order(held: Registers, *, pinned_first: bool = False) -> Order:
     return tuple(sorted(range(len(held.ranks)), key=key))
 
 
-def renumbered(view: View, order: Order) -> View:
+def renumbered(view: View, order: Permutation) -> View:
     """The same state with its slots in this order."""
     registers, frame = _registers(view.registers, order), _frame(view.frame, order)
     return View(view.control, view.coordinate, registers, frame)
 
 
-def _permuted(table: Sequence[Any], order: Order) -> tuple[Any, ...]:
+def _permuted(table: Sequence[Any], order: Permutation) -> tuple[Any, ...]:
     return tuple(map(table.__getitem__, order))
 
 
 @lru_cache(_REMEMBERED)
-def _registers(held: Registers, order: Order) -> Registers:
+def _registers(held: Registers, order: Permutation) -> Registers:
     return Registers._make(_permuted(table, order) for table in held).anonymous()
 
 
-def _frame(frame: OpenFrame | None, order: Order) -> OpenFrame | None:
+def _frame(frame: OpenFrame | None, order: Permutation) -> OpenFrame | None:
     if frame is None or not frame.pointers:
         return frame
     return OpenFrame(*frame[:-1], frozenset(sorted(map(order.index, frame.pointers))))
@@ -53,7 +53,7 @@ def _frame(frame: OpenFrame | None, order: Order) -> OpenFrame | None:
 _by_rank = lru_cache(_REMEMBERED)(eviction_order)
 
 
-def _caller(caller: Caller, order: Order) -> Caller:
+def _caller(caller: Caller, order: Permutation) -> Caller:
     """Saved registers are apart from the current ones, so they go by their own order."""
     if (saved := caller.registers) is not None:
         saved = _registers(saved, order := _by_rank(saved))
