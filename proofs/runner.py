@@ -81,7 +81,8 @@ class Verdict:
 
     @property
     def scope(self) -> str:
-        return "all sizes, by the kernel" if self._raised else self.claim.scope
+        raised = "all sizes, by the kernel; the shipped code is checked for "
+        return raised * self._raised + self.claim.scope
 
     @property
     def _raised(self) -> bool:

@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from onps.automata.errors import InputError
 from onps.automata.words import Kind, kind_of, normal_form, spell
 from onps.empirical.blocks.block import EventBlock, ending
 from onps.empirical.readers.json import DOCUMENT_END
@@ -78,6 +79,8 @@ def split_records(
         if len(closed):
             outside += len(depths) - stop + sum(len(part.codes) for part in parts)
             break
+    else:
+        raise InputError(f"{name}: the array at {pointer or 'the top'} never ends")
     if at_least_one and not done:
         yield ending(rest, name)
     if outside := outside - 2 * len(calls) - 1:  # its own frames, and the file's end

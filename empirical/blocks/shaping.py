@@ -169,10 +169,15 @@ class Shaper:
     def _forget(self) -> None:
         """Number the symbols anew, so that fresh labels do not pile up. The open ones stay."""
         columns, old = kernel.live_symbols(self.frames), self.symbols.things
-        if len(old) > len(self.fixed) + 2 * (VOCABULARY_SIZE + sum(map(len, columns))):
+        if len(old) <= len(self.fixed) + 2 * VOCABULARY_SIZE:
+            return
+        live = np.flatnonzero(np.bincount(np.concatenate(columns), minlength=1))
+        if 2 * len(live) < len(old):
             self.symbols, self.sorted = Numbering(self.fixed), []
+            numbers = np.zeros(len(old), np.int64)
+            numbers[live] = [self.symbols[old[symbol]] for symbol in live.tolist()]
             for column in columns:
-                column[:] = [self.symbols[old[symbol]] for symbol in column.tolist()]
+                column[:] = numbers[column]
 
     def _make_room(self, size: int) -> None:
         registers, stack, members = self.frames

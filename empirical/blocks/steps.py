@@ -130,7 +130,7 @@ def shape(
                 category = _category(fields, field, data, start, stop)
                 if category != FREE:
                     symbol = fields.symbol[category]
-                elif data[start] == ord('"') and end_of_plain(data, start + 1) < stop - 1:
+                elif _has_other_spellings(data, start, stop):
                     doubts[doubted, 0], doubts[doubted, 1] = count, field
                     doubted += 1
         else:
@@ -172,6 +172,14 @@ def _category(fields: FieldTable, field: int, data: Bytes, start: int, stop: int
     if literal < 0:
         return FREE
     return find(fields.buckets, fields.keys, fields.values + field, literal)
+
+
+@helper
+def _has_other_spellings(data: Bytes, start: int, stop: int) -> bool:
+    """Whether a JSON string has an escape or an accent, or a number is written as 2.0 is."""
+    if data[start] == ord('"'):
+        return end_of_plain(data, start + 1) < stop - 1
+    return bool(stop - start > 2 and data[stop - 2] == ord(".") and data[stop - 1] == ord("0"))
 
 
 @helper

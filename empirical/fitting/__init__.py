@@ -4,10 +4,11 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from onps.automata.errors import AmbiguityWarning, InputError
+from onps.automata.errors import AmbiguityWarning, InputError, OnpsError
 from onps.automata.fitted import FittedModel, Order
 from onps.automata.layout import Layout
 from onps.automata.reading import DocumentReading
@@ -150,6 +151,8 @@ def _survey(
     elif records is None:
         files = [each for each in inputs if each.format == "json"]
         records = find_records(documents_of(files[:1]), len(files))
+        if records and not all(_is_mostly(records, file, reading, speller) for file in files):
+            records = None
     splitting = replace(reading, layout=Layout(records=records))
     examples = sample(inputs, Gatherer(splitting, speller, all_values=True))
     layout = learn_layout(examples, (known or Layout()).with_records(records), values)
@@ -157,3 +160,14 @@ def _survey(
         return layout.with_records(records), examples
     has_json = any(SYNTAXES.get(each.format) == "json" for each in inputs)
     return layout if has_json or layout != Layout() else None, examples
+
+
+def _is_mostly(records: str, file: Input, reading: DocumentReading, speller: Speller) -> bool:
+    """Whether nine tenths of the whole file are in this array, so that little is left unread."""
+    gatherer = Gatherer(replace(reading, layout=Layout(records=records)), speller)
+    with suppress(OnpsError):  # the file is damaged, or this is only the start of a stream
+        for document in documents_of([file]):
+            parts = gatherer.parts(document)
+            inside = sum(len(part.codes) for part in parts if callable(part.names))
+            return inside > 9 * (document.tap.notes or {}).get("events_outside_records", 0)
+    return False

@@ -16,18 +16,33 @@ _MOST_NUMBERS = 16
 _LONGEST, _MOST_WORDS, _MOST_DIGITS = 32, 3, 4
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_IDENTIFYING = re.compile(
-    "id|ids|uuid|guid|uid|sid|key|apikey|token|secret|password|passwd|pwd|pass|pin|hash|auth"
-    "|authorization|credentials?|cookie|session|signature|e?mail|phone|ssn|ip|addr|address|user"
-    "|users|username|login|account|author|owner|customer|number|cvv|cvc|iban|by|host|hostname|names?|[a-z]+name"
-)
-"""The last word of a field that holds identifiers, whatever they look like."""
-_SECRET = re.compile("secret|passw(or)?d|credential")
-_TIMES = re.compile("year|month|week|weekday|day|date|hour|minute|second|time|timestamp")
-"""The last word of a field whose few values will be others tomorrow."""
 
-_ADDRESS = re.compile(r"@|://|\d+\.\d+\.\d+\.\d|\d\d:\d\d|\d[a-zA-Z]+\d+[a-zA-Z]|[a-zA-Z\d]{25}")
-"""Part of an address, a time of day, a digest or a token."""
+# What the words of a field's name say of its values.
+_SECRET = re.compile(
+    r".*(secret|passw|passphrase|credential|token|apikey).*|pwd|pass|pin|key|keys|otp|jwt|bearer"
+    "|salt|dsn|auth|authorization|cookies?|session|signature|env"
+)
+"""Any word of the field's name, or of the one around it."""
+_IDENTIFYING = re.compile(
+    "(user|uu|gu|u|s)?ids?|hash|e?mail|phone|ssn|ip|addr|address|number|cvv|cvc|iban|host|login"
+    "|[a-z]*names?|users?|account|authors?|owner|customer|client|person|member|patient|employee"
+    "|assignee|reviewer|reporter|sender|recipient|contact|actor|creator|maintainer|by|from|to|cc"
+)
+"""The last word of the field's name; or of the one around it, unless its own is `_LABELLING`."""
+_TEXT = re.compile(
+    "value|val|comments?|message|msg|notes?|description|text|title|body|summary|subject"
+)
+_TIMES = re.compile("year|month|week|weekday|day|date|hour|minute|second|time|timestamp")
+"""A last word that promises anything at all, or values that will be others tomorrow."""
+_LABELLING = re.compile(
+    "type|kind|status|state|level|severity|priority|category|class|role|mode|method|action|event"
+    "|result|outcome|phase|stage|format|unit|style|tier|plan"
+)
+"""A last word that promises a category. Only then may a value be several words, or not ASCII."""
+
+_IDENTIFIER = re.compile(r"\w@\w|\d+\.\d+\.\d+\.\d|\d{6}|[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{16}")
+"""Part of an e-mail or IP address, a serial number, or a digest."""
+_NO_LABEL = re.compile(r"@|://|\d\d:\d\d|\d[a-zA-Z]+\d+[a-zA-Z]|[a-zA-Z\d]{25}")
 _NO_DATE = re.compile(r"(0000-00-00|0001-01-01|1970-01-01)([T ]00:00:00(\.0+)?Z?)?")
 """What programs write for a time that is not set."""
 
@@ -44,24 +59,38 @@ def are_categories(field: DocumentField, recurring: Counter[str], total: int) ->
     if not texts or recurring.total() - recurring[""] < COVERAGE * total:
         return False
     if {*texts} <= {"true", "false"}:
-        return True
-    label = field[0] if field[1] == "*" else field[1].rpartition("}")[2]
-    words = [word.lower() for word in _WORDS.findall(label)] or [""]
-    if _IDENTIFYING.fullmatch(words[-1]) or _SECRET.search("".join(words)):
+        return field[1] != "*"
+    outer, own = (_words(label) for label in field)
+    is_labelling = bool(_LABELLING.fullmatch(own[-1]))
+    if (
+        field[1] == "*"  # a map's new entry is ordinary, whatever its value
+        or any(map(_SECRET.fullmatch, [*outer, *own, "".join(own)]))
+        or _IDENTIFYING.fullmatch(own[-1])
+        or (_IDENTIFYING.fullmatch(outer[-1]) and not is_labelling)
+    ):
         return False
     if all(map(_NO_DATE.fullmatch, texts)):
         return True
-    return not (_TIMES.fullmatch(words[-1]) or _are_quantities(texts)) and all(
-        map(_is_label, texts)
-    )
+    is_varied = _TEXT.fullmatch(own[-1]) or _TIMES.fullmatch(own[-1]) or _are_quantities(texts)
+    return not is_varied and all(_is_label(text, is_labelling) for text in texts)
 
 
-def _is_label(text: str) -> bool:
+def is_identifier(key: str) -> bool:
+    """Whether a key is plainly data, so that its object is a map."""
+    return "://" not in key and bool(_IDENTIFIER.search(key))
+
+
+def _words(label: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(label.rpartition("}")[2])] or [""]
+
+
+def _is_label(text: str, is_labelling: bool) -> bool:
     return (
         len(text) <= _LONGEST
-        and len(text.split()) <= _MOST_WORDS
+        and len(text.split()) <= (_MOST_WORDS if is_labelling else 1)
+        and (is_labelling or sum(not x.isascii() for x in text) <= 1)
         and sum(map(str.isdigit, text)) <= _MOST_DIGITS
-        and not _ADDRESS.search(text)
+        and not (_IDENTIFIER.search(text) or _NO_LABEL.search(text))
     )
 
 

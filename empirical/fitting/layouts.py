@@ -20,7 +20,12 @@ from onps.empirical.blocks.block import EventBlock
 from onps.empirical.blocks.records import pointer_to
 from onps.empirical.blocks.references import is_id, targets
 from onps.empirical.blocks.shaping import MAP_LABEL
-from onps.empirical.fitting.categories import MAX_CATEGORIES, RECURRING, are_categories
+from onps.empirical.fitting.categories import (
+    MAX_CATEGORIES,
+    RECURRING,
+    are_categories,
+    is_identifier,
+)
 from onps.empirical.readers import Document
 from onps.empirical.readers.json import DOCUMENT_END
 from onps.empirical.readers.values import LONGEST_VALUE, json_literal
@@ -200,6 +205,9 @@ def _find_maps(fields: dict[DocumentField, tuple[int, _Keys]]) -> dict[DocumentF
             and len(keys) > len(fixed)
         ):
             found[outer, inner] = fixed
+    for field, (_, keys) in fields.items():
+        if identifiers := {*filter(is_identifier, keys)}:
+            found[field] = found.get(field, keys.keys()) - identifiers
     return found
 
 

@@ -106,7 +106,7 @@ def sample(inputs: list[Input], gatherer: Gatherer) -> list[EventBlock]:
     kept, size, stride = list[tuple[list[EventBlock], int]](), 0, 1
     for number, run in enumerate(_runs(documents_of(_spread(inputs)), gatherer)):
         if number % stride == 0:
-            kept.append((run, _weight(run)))
+            kept.append((run, _weight(run, kept[-1][0][-1] if kept else None)))
             size += kept[-1][1]
             while size > SAMPLE_EVENTS and len(kept) > 2:
                 kept, stride = kept[::2], 2 * stride
@@ -171,8 +171,9 @@ def _runs(documents: Iterator[Document], gatherer: Gatherer) -> Iterator[list[Ev
             yield [*run, end._replace(codes=stray), end]
 
 
-def _weight(run: list[EventBlock]) -> int:
-    """Its events, or as many as its text could hold."""
+def _weight(run: list[EventBlock], before: EventBlock | None = None) -> int:
+    """Its events, or more if it keeps much text in memory that the block before it does not."""
     texts = {id(part.values.data): len(part.values.data) for part in run}
     events = sum(len(part.codes) for part in run)
-    return events if events < 64 else max(events, sum(texts.values()) // (4 * _BYTES_AN_EVENT))
+    texts.pop(id(before and before.values.data), None)
+    return max(events, sum(texts.values()) // (4 * _BYTES_AN_EVENT))

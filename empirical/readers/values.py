@@ -57,9 +57,9 @@ def valued(chunk: Chunk, values: EventValues) -> ValuedChunk:
 
 
 def json_literal(raw: bytes) -> str:
-    """A JSON scalar, with one spelling for each string however it was escaped."""
+    """A JSON scalar, with one spelling for a string however it was escaped, and for 2.0 and 2."""
     text = raw.decode(errors="replace")
     if text.startswith('"'):
         with suppress(ValueError):
             text = json.dumps(normalize("NFC", json.loads(text)), ensure_ascii=False)
-    return text.encode(errors="backslashreplace").decode()
+    return text.encode(errors="backslashreplace").decode().removesuffix(".0")

@@ -13,6 +13,7 @@ from onps.automata.words import UNKNOWN, Kind
 from onps.empirical.blocks.records import pointer_to
 from onps.empirical.blocks.shaping import UNMATCHED, Shaped
 from onps.empirical.blocks.steps import READ, REPEATED, SORTED
+from onps.empirical.readers.values import json_literal
 from onps.empirical.scanning.locating import Locator, name_test
 from onps.empirical.scanning.oddness import Oddness
 
@@ -101,6 +102,7 @@ class Explainer:
         self.oddness, self.contexts, self.locator = oddness, oddness.contexts, locator
         self._oddest = lru_cache(_REMEMBERED)(oddness.oddest_context)
         self.expected = lru_cache(_REMEMBERED)(self._expected)
+        self.lacked = lru_cache(_REMEMBERED)(self._lacked)
         self.expected_key = lru_cache(_REMEMBERED)(self._expected_key)
 
     def findings(self, part: Shaped, rows: list[list[int]]) -> list[Finding]:
@@ -132,6 +134,12 @@ class Explainer:
         found, outcome = phrase(symbol, block.syntax), contexts.numbers.get(symbol, -1)
         context = self._oddest(state, outcome)
         expected = self.expected(context, outcome, block.syntax)
+        is_among_keys = (
+            block.syntax == "json" and context != contexts.frame[state] and self._is_object(state)
+        )
+        if is_among_keys and (lacked := self.lacked(context, outcome)):
+            end_line = part.place(end)[0]
+            return Finding(path, end_line, NO_KEY, lacked, bits / 100), False
         if step != end:
             key = part.label(step)[:-1]
             path, found = path + pointer_to([key]), f"the key {quoted(key)}"
@@ -139,6 +147,8 @@ class Explainer:
                 found, expected = f"{found} again", "each key once"
             elif context == contexts.frame[state]:
                 expected = self.expected_key(context, key, outcome)
+            else:
+                expected = NO_KEY + self._beside(context, outcome)
         elif symbol == layout.DANGLING:
             label, _, target = block.values.raw(part.origins[step]).decode().rpartition(" ")
             literal = f"'{target}'" if '"' in target else f'"{target}"'
@@ -147,7 +157,11 @@ class Explainer:
             expected = self.expected(context, outcome, "xml", layout.RESOLVED)
         elif code & 7 == READ and (value := block.values.raw(part.origins[step]).decode()):
             name = "" if symbol[:2] != ".@" else phrase(symbol.partition("=")[0], "xml") + "="
-            found = _cut(value) if block.syntax == "json" else name + quoted(value)
+            found = (
+                _cut(json_literal(value.encode()))
+                if block.syntax == "json"
+                else name + quoted(value)
+            )
         return Finding(path, line, found, expected, bits / 100), context == contexts.frame[state]
 
     def _expected(self, context: int, outcome: int, syntax: str, only: str = "") -> str:
@@ -165,8 +179,33 @@ class Explainer:
         if siblings:
             last = contexts.outcomes[contexts.oldest[siblings[-1]]]
             text += f" after {phrase(last, syntax)}" if last else " first"
-        total = sum(contexts.seen[arc] for arc in own.values())
+        total = sum(contexts.seen[arc] for x, arc in own.items() if x != END or not only)
         return f"{text} ({sum(contexts.seen[arcs]):,} of {total:,})"
+
+    def _is_object(self, state: int) -> bool:
+        contexts = self.contexts
+        return contexts.outcomes[contexts.paths.kinds[contexts.frame[state]][-1]] == "<object"
+
+    def _lacked(self, context: int, outcome: int) -> str:
+        """If this outcome passed over the sorted keys that mostly come here, one of those."""
+        contexts, arcs = self.contexts, self.contexts.arcs(context)
+        passed = [arc for x, arc in arcs.items() if x != END and (x < outcome or outcome == END)]
+        if 2 * sum(contexts.seen[passed]) <= sum(contexts.seen[[*arcs.values()]]):
+            return ""
+        passed = sorted(passed, key=lambda arc: -contexts.seen[arc])[:_LISTED]
+        keys = listed([phrase(contexts.outcomes[contexts.outcome[arc]], "json") for arc in passed])
+        return keys + self._beside(context, outcome, sum(contexts.seen[passed]))
+
+    def _beside(self, context: int, outcome: int, count: int | None = None) -> str:
+        """The keys of a context, and how many of its events are as expected."""
+        contexts, arcs = self.contexts, self.contexts.arcs(context)
+        symbols = [contexts.outcomes[contexts.oldest[x]] for x in contexts.chain(context)][:-1]
+        keys = [quoted(unquote(x[1:-1])) for x in symbols if x.endswith(":")]
+        total = sum(contexts.seen[[*arcs.values()]])
+        if count is None:
+            count = total - (contexts.seen[arcs[outcome]] if outcome in arcs else 0)
+        others = f" beside {' and '.join(keys)}" if keys else " in such an object"
+        return f"{others} ({count:,} of {total:,})"
 
     def _expected_key(self, frame: int, key: str, outcome: int) -> str:
         """For a key that such objects seldom have, the one that it may be a slip for."""

@@ -14,6 +14,7 @@ from onps.automata.runtime.jit import Kernel, helper
 from onps.empirical.blocks.steps import CALL, ENTER, REPEATED, RETURN, SORTED, STOP
 from onps.empirical.blocks.weighing import ModelPosition
 from onps.empirical.scanning.oddness import Novelties, Oddness, unseen_bits
+from onps.formal.registers.chunks import Derived
 
 # The registers. The score is in hundredths of a bit. The inside of an opaque frame is passed over,
 # and _SKIPPED is how deep in one the steps are.
@@ -46,6 +47,7 @@ class Judge:
         """The `threshold` is in hundredths of a bit."""
         self.oddness, self.threshold = oddness, threshold
         contexts = oddness.contexts
+        self._suspicions = Derived(np.float64)
         self.position = ModelPosition(contexts, 3)
         self.uses = np.zeros(len(contexts.source), np.int64)
         self.closed = np.zeros(len(contexts.shorter), np.int64)
@@ -69,7 +71,9 @@ class Judge:
             float(self.threshold),
             self._room,
         )
-        state = position.registers, position.stack, self.uses, self.closed, times, self._marks
+        by_symbol = self._suspicions.of(oddness.suspicion, symbols)
+        counts = self.uses, self.closed, times
+        state = position.registers, position.stack, counts, self._marks, by_symbol
         done = documents = found = 0
         while True:
             out = Verdicts(ends, scores, self._odd)
@@ -86,7 +90,7 @@ def _judge(
 ) -> tuple[int, int, int]:
     """Stops early if `out.odd` is full. Gives the numbers of steps, documents and its rows."""
     (done, documents, found), (outcomes, arcs, keys, novelties, threshold, room) = so_far, tables
-    registers, stack, uses, closed, times, marks = memory
+    registers, stack, (uses, closed, times), marks, suspicions = memory
     depth, score = int(registers[_DEPTH]), int(registers[_SCORE])
     state, skipped = int(stack[depth, 0]), int(registers[_SKIPPED])
     while done < len(steps) and found + room <= len(out.odd):
@@ -117,6 +121,7 @@ def _judge(
             if arc >= 0:
                 uses[arc] += weight
             else:
+                bits += suspicions[steps[done - 1] >> 3] * (arcs.escape[state] > 0)
                 kind, skipped = NEW, int(move == CALL and novelties.is_opaque)
             if move == CALL and not skipped:
                 stack[depth, 0], stack[depth + 1, 1] = state, 0

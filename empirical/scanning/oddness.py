@@ -13,6 +13,7 @@ the benchmark's data sets. The threshold is calibrated with them, so they decide
 faults are found, and not how many ordinary documents are flagged.
 """
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,10 +21,10 @@ from numpy.typing import NDArray
 
 from onps.automata.fitted.contexts import END, NONE, Contexts
 from onps.automata.fitted.runner import BackoffArcs, arcs_of
-from onps.automata.layout import MAP_KEY
+from onps.automata.layout import MAP_KEY, RESOLVED
 from onps.automata.reading import DocumentReading
 from onps.automata.runtime.batch import Floats
-from onps.automata.runtime.hashing import find
+from onps.automata.runtime.hashing import SECOND, find, key_of
 from onps.automata.runtime.jit import helper
 
 RARE = 64
@@ -34,6 +35,8 @@ UNCOMMON = 0.02
 SIBLING = -3.0
 """For each sibling of a context. There are many such contexts, and so many chances for novelty."""
 MISSING_KEY = 2.0
+NEVER_MISSING = 1.4
+"""A factor, for a key that no such object lacked. In a few objects that may well be chance."""
 
 # An outcome is foreign to a context if no frame with the same label had it there, at any path.
 FOREIGN = 4.0
@@ -48,18 +51,30 @@ UNKNOWN = 2.0
 HOMEBOUND = 6.0
 """At most, for a new symbol that is common in a few other frames; less this, for a rare or a
 widespread one."""
+WRONG_TYPE = 2.0
+"""At least, in its place, for a JSON scalar other than null."""
 INLINE = -6.0
 """In XML's mixed content, for an element that is unknown or that other text holds too."""
-OUTSIDE_ROOT = 8.0
-"""Outside an XML document's root, where the new is another root or a dangling reference."""
+
+# For a symbol that was never seen anywhere:
+SLIP = 6.0
+"""If it is one slip of the keyboard from a known one."""
+BROKEN = 8.0
+"""If it is a repeated key, a dangling reference or an unmatched bracket."""
+
+UNLISTED = 4
+"""In place of `RARE`, for a value that is none of its field's categories. Those that were too rare
+to keep cannot be told from new ones."""
+
+_TYPES = {".string", ".number", ".boolean"}
+_SHORTEST_SLIP, _LONGEST_SLIP = 4, 64  # characters
 
 
 class Novelties(NamedTuple):
     """What is added to the bits of an outcome that a context never saw."""
 
     by_outcome: Floats
-    """If its frame never saw it: a row for most frames, one for XML's that hold text, and one for
-    the outside of its root."""
+    """If its frame never saw it: a row for most frames, and one for XML's that hold text."""
     row: NDArray[np.uint8]
     """By kind of frame, its row of `by_outcome`."""
     # By state:
@@ -97,7 +112,8 @@ class Oddness:
         openness = (1 + uncommon) ** np.where(siblings > 0, 1, 1.5)
         self.unseen = _bits(total, openness, SIBLING * siblings)
         """By state, of an outcome that it never saw."""
-        against = openness[source] + RARE * _no_more_common(source, seen)
+        weight = np.where(_is_unlisted(contexts), UNLISTED, RARE)
+        against = openness[source] + weight * _no_more_common(source, seen)
         self.rare = _bits(total[source], against, SIBLING * siblings[source])
         """By arc."""
         oddest = self.rare.copy()
@@ -126,6 +142,7 @@ class Oddness:
         lacking = np.maximum(self.frames[source] - contexts.seen[alone].astype(float), 0)
         absent = _bits(self.frames[source], 1 + RARE * lacking, MISSING_KEY)
         absent[~(is_object[source] & is_key) | (absent <= MISSING_KEY)] = 0
+        absent[lacking == 0] *= NEVER_MISSING
         required = np.flatnonzero(absent)
         first = np.searchsorted(source[required], np.arange(len(is_object) + 1))
         return RequiredKeys(absent, required, outcome[required], first)
@@ -149,22 +166,34 @@ class Oddness:
         each = np.maximum(times, 1) / np.maximum(parents, 1) * len(arcs) / max(times.sum(), 1)
         bits = np.clip(2 * np.log2(each + (not len(arcs))), -HOMEBOUND, HOMEBOUND)
         bits[parents == 0] = UNKNOWN - FOREIGN  # it is foreign too
+        for symbol in contexts.numbers.keys() & _TYPES if is_json else ():
+            bits[contexts.numbers[symbol]] = max(bits[contexts.numbers[symbol]], WRONG_TYPE)
 
         is_xml = "xml" in reading.formats
         is_text = np.array([is_xml and x.partition("=")[0] == ".text" for x in contexts.outcomes])
         holds_text = np.bincount(frame, is_text[outcome], len(general))[general] > 0
         in_text = np.bincount(outcome, holds_text[frame], width)
         is_inline = (parents == 0) | (contexts.is_call & (in_text >= 3))
-        row = holds_text.astype(np.uint8)
-        row[0] = 2 * is_xml
         return Novelties(
-            np.stack([bits, bits + INLINE * is_inline, bits + OUTSIDE_ROOT]),
-            row,
+            np.stack([bits, bits + INLINE * is_inline]),
+            holds_text.astype(np.uint8),
             alike.astype(np.uint32),
             foreign,
             np.where(siblings == 1, contexts.oldest, NONE),
             is_json,
         )
+
+    def suspicion(self, symbol: str) -> float:
+        """What a symbol's spelling adds to its bits."""
+        if symbol in self.contexts.numbers or not symbol.startswith(("<", ".@", ".#")):
+            return 0.0
+        if symbol[:2] == ".#":
+            return BROKEN * (symbol != RESOLVED)
+        return SLIP * (not self._near_known.isdisjoint(_near(symbol)))
+
+    @cached_property
+    def _near_known(self) -> set[str]:
+        return {near for symbol in self.contexts.outcomes for near in _near(symbol)}
 
     def oddest_context(self, state: int, outcome: int) -> int:
         """The context that speaks most against an outcome. Of equals, the shortest."""
@@ -188,6 +217,23 @@ def unseen_bits(arcs: BackoffArcs, novelties: Novelties, state: int, outcome: in
     if arcs.shorter[state] == state and bits > 0:  # it is 0 if the frame has no counts
         bits += novelties.by_outcome[novelties.row[state], outcome]
     return max(float(bits), 0.0)
+
+
+def _near(symbol: str) -> list[str]:
+    """A label, and each with a letter left out. Two that are one slip apart share one of these."""
+    start, label = symbol[:1], symbol[1:].rpartition("}")[2].partition("=")[0].lower()
+    if not _SHORTEST_SLIP <= len(label.strip("@:")) <= _LONGEST_SLIP or label[-2:-1].isdigit():
+        return []  # short or numbered labels are alike by design
+    return [start + label[:cut] + label[cut + 1 :] for cut in range(len(label) + 1)]
+
+
+def _is_unlisted(contexts: Contexts) -> NDArray[np.bool_]:
+    """By arc, whether its outcome is some other value than the categories of its frame."""
+    kinds = [x.partition("=")[0] if x[:1] == "." else x for x in contexts.outcomes]
+    kind = np.array([contexts.numbers.get(x, NONE) for x in kinds])[contexts.outcome]
+    keys = key_of(contexts.frame[contexts.source], kind & SECOND)
+    is_category = kind != contexts.outcome
+    return ~is_category & np.isin(keys, keys[is_category])
 
 
 def _bits(total: Any, against: Any, added: Any) -> Floats:

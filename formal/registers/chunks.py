@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from onps.automata.errors import OnpsError
+from onps.automata.errors import InputError, OnpsError
 from onps.automata.words import PREFIXES, Kind, escape, kind_of
 from onps.formal.events import Event, EventKind
 from onps.formal.registers.kernel import CALL, NAME, PINNED_NAME, RETURN, SYMBOL
@@ -93,7 +93,7 @@ class Vocabulary(dict[Any, int]):
             symbols, kinds = _symbols(events), bytes(event_kinds(events))
             self.has_names |= NAME in kinds or PINNED_NAME in kinds
             self.is_ascii &= "".join({*symbols}).isascii()
-            self.is_ascii &= "".join(map(_LABEL, events)).isascii()
+            self.is_ascii &= "".join(map(str, map(_LABEL, events))).isascii()
             self.entries += events
             self.symbols += symbols
             self.fields += events
@@ -158,11 +158,15 @@ def pack(events: Iterator[Event]) -> Iterator[Chunk]:
         if not batch:
             break
         vocabulary = Vocabulary() if vocabulary.is_full else vocabulary
-        if any(map(_LINE, batch)):
-            lines = np.fromiter(map(_LINE, batch), np.int64, len(batch))
-            codes = vocabulary.number(map(_KEY, batch))
-        else:  # the events are their own keys, so no object is made
-            codes, lines = vocabulary.number(batch), np.zeros(len(batch), np.int64)
+        try:
+            if any(map(_LINE, batch)):
+                lines = np.fromiter(map(_LINE, batch), np.int64, len(batch))
+                codes = vocabulary.number(map(_KEY, batch))
+            else:  # the events are their own keys, so no object is made
+                codes, lines = vocabulary.number(batch), np.zeros(len(batch), np.int64)
+        except TypeError as error:
+            cause = "an event's label and type are text, and its attributes a tuple of text"
+            raise InputError(f"{cause}: {error}") from None
         yield Chunk(codes, lines, vocabulary)
     if failure:
         raise failure

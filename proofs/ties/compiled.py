@@ -129,6 +129,10 @@ def streams() -> str:
             agree((compiled.CODES[code], slot), rules.read(event)[:2], "a saved name's symbol")
     for bad in ([return_("f")], [call("f"), call("g"), return_("f")]):
         refuses(partial(list, compiled.canonicalize(bad, 1)), "a return that closes no frame")
+    many = [call("f"), call("g"), return_("g"), return_("f")] * 100  # these are matched in bulk
+    agree(len([*compiled.canonicalize(many, 1)]), len(many), "the length of a trace of brackets")
+    for bad in ([call("f"), return_("g")], [return_("f")]):
+        refuses(partial(list, compiled.canonicalize(many + bad, 1)), "a late wrong return")
     return "for B = 2 and 17, with names that differ in case or form, across vocabularies"
 
 

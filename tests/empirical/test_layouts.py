@@ -35,6 +35,10 @@ def test_only_recurring_labels_are_kept(tmp_path):
         "message": ["the disk is nearly full", "disk fine"],
         "at": ["2024-05-06"],
         "link": ["https://example.org"],
+        "passphrase": ["opensesame"],
+        "assignee": ["carla"],
+        "seen": ["Dora Smith"],
+        "remark": ["今日は良い天気です"],
     }
     public = {"level": ["info", "warn"], "status": [200, 404], "ok": [True, False]}
     numbers = {"retries": [0, 1, 2, 3], "day": [7], "serial": range(10**6)}
@@ -49,6 +53,25 @@ def test_only_recurring_labels_are_kept(tmp_path):
     text = saved(model, tmp_path)
     assert not any(x in text for each in private.values() for x in [*each, "seldom", "disk"])
     assert "info" not in saved(onps.fit(rows, values=False), tmp_path)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"password": {"current": "private"}},
+        {"user": {"first": "private"}},
+        {"settings": [{"name": "DB", "value": "private"}]},
+        {"seen": {"private@example.org": 1.5, "count": 1.5}},
+    ],
+)
+def test_nothing_private_is_kept_under_an_innocent_name(tmp_path, row):
+    assert "private" not in saved(onps.fit([row] * 50), tmp_path)
+
+
+def test_a_file_is_not_cut_down_to_an_array_that_is_only_its_start(tmp_path):
+    rows = [{"x": 0.5}] * 5000
+    (tmp_path / "a.json").write_text(json.dumps({"a": rows, "b": rows}))
+    assert onps.fit(tmp_path).seen[0] == 1
 
 
 def test_a_value_must_recur_across_documents_and_not_within_one():
@@ -82,7 +105,7 @@ def test_a_file_a_pipe_and_dicts_give_one_model(tmp_path):
     model = onps.fit(rows)
     assert model.reading.layout.maps and kept(model)
     assert onps.fit(BytesIO(data), format="jsonl") == model == onps.fit(tmp_path)
-    assert onps.fit(onps.read(tmp_path)) == model
+    assert (other := onps.fit(onps.read(tmp_path))) == model and other.held_out == model.held_out
 
 
 @pytest.mark.parametrize("name", ["rows.jsonl", "rows.jsonl.gz", "rows.json", "pipe", "read"])

@@ -71,6 +71,26 @@ def test_objects_under_each_others_keys_are_flagged(model):
     assert '/card: expected the key "cvv" (200 of 200)' in said(model, json.dumps(swapped))
 
 
+def test_keys_that_come_together_and_values_beside_rare_categories():
+    rows = [{"x": n, "y": n} if n % 2 else {"u": n} for n in range(1500)]
+    model = onps.fit(
+        [row | {"a": "on" if n % 200 else "off", "c": 2} for n, row in enumerate(rows)]
+    )
+    assert said(model, '{"a": "on", "c": 2.0, "x": 1}') == [
+        '/: expected the key "y" beside "x" (750 of 750)'
+    ]
+    assert said(model, '{"a": "on", "c": 2, "y": 1}')[0].startswith(
+        '/: expected the key "u" or "x"'
+    )
+    (odd,) = onps.scan(model, {"a": "\xe8", "c": 2, "u": 1}, rate=0.01)
+    assert odd.findings[0].found == '"\xe8"'
+
+
+def test_a_slip_is_odder_than_a_new_key(model):
+    slip, new = onps.scan(model, [ORDERS[0] | {key: None} for key in ("ntoe", "gift")])
+    assert slip.score > new.score + 5 and 'the key "note"' in slip.findings[0].expected
+
+
 def test_each_of_many_required_keys_is_missed():
     row = {f"column{n}": 0.5 * n for n in range(100)}
     rows = [{key: value for key, value in row.items() if key != lost} for lost in row]

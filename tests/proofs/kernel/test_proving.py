@@ -55,7 +55,8 @@ def test_every_claim_that_is_not_open_is_stated():
 def test_a_theorem_widens_the_scope_of_a_checked_claim():
     checked = Verdict(all_claims()["6.5a"], (), (), ())
     (raised,) = kernel.with_kernel([checked], {"6.5a": KernelProof(("t",), ())})
-    assert "≤" in checked.scope and raised.scope == "all sizes, by the kernel"
+    assert "≤" in checked.scope and raised.scope.startswith("all sizes, by the kernel")
+    assert raised.scope.endswith(checked.scope)
 
 
 def test_every_such_claim_is_proved(proofs):
