@@ -262,7 +262,7 @@ def test_a_fraction_of_an_inequality_is_one():
     assert checker.shannon_proof(body).startswith("1/2 H(X) >= 0 holds")
 
 
-@pytest.mark.parametrize("version", [3, True, 1.0])
+@pytest.mark.parametrize("version", [4, True, 1.0])
 def test_another_version_is_not_read(version):
     with pytest.raises(Unreadable, match="version"):
         check(edited("full", "version", version))
