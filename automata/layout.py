@@ -45,6 +45,8 @@ class Layout:
     """The XML attributes, such as `@rid`, whose values name ids."""
     records: str | None
     """A JSON Pointer. If a `json` file has an array there, each of its elements is a document."""
+    values: bool
+    """Whether categories may be learned, so that an update keeps to what `fit` was told."""
 
     def __init__(
         self,
@@ -52,11 +54,12 @@ class Layout:
         categories: Mapping[DocumentField, Iterable[str]] | None = None,
         references: Iterable[str] = (),
         records: str | None = None,
+        values: bool = True,
     ) -> None:
         if records and not records.startswith("/"):
             raise InputError(f"a JSON Pointer is empty or starts with /, unlike {records!r}")
         vars(self).update(maps=_listed(maps), categories=_listed(categories))
-        vars(self).update(references=tuple(sorted({*references})), records=records)
+        vars(self).update(references=tuple(sorted({*references})), records=records, values=values)
 
     def __or__(self, other: "Layout") -> "Layout":
         """The layout that tells apart all that either does."""
@@ -68,18 +71,20 @@ class Layout:
             _united(self.categories + other.categories),
             self.references + other.references,
             self.records or other.records or ("" if has_records else None),
+            self.values and other.values,
         )
 
     def with_records(self, pointer: str | None) -> "Layout":
-        return Layout(dict(self.maps), dict(self.categories), self.references, pointer)
+        return Layout(dict(self.maps), dict(self.categories), self.references, pointer, self.values)
 
     def to_json(self) -> dict[str, Any]:
         """The layout as plain data."""
-        parts = {
+        parts: dict[str, Any] = {
             name: [{"field": list(field), "kept": list(kept)} for field, kept in listed]
             for name, listed in (("maps", self.maps), ("categories", self.categories))
         }
-        return {**parts, "references": list(self.references), "records": self.records}
+        parts |= {"references": list(self.references), "records": self.records}
+        return parts if self.values else parts | {"values": False}
 
     def __repr__(self) -> str:
         sizes = len(self.maps), len(self.categories), len(self.references)

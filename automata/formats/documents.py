@@ -27,10 +27,11 @@ class _StoredLayout(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     categories: tuple[_Listed, ...] = ()
     references: tuple[str, ...] = ()
     records: str | None = None
+    values: bool = True
 
     def restore(self) -> Layout:
         lists = ({each.field: each.kept for each in part} for part in (self.maps, self.categories))
-        return Layout(next(lists), next(lists), self.references, self.records)
+        return Layout(next(lists), next(lists), self.references, self.records, self.values)
 
 
 class StoredReading(msgspec.Struct, forbid_unknown_fields=True, frozen=True):

@@ -4,7 +4,6 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -19,12 +18,22 @@ from onps.empirical.encoding import speller_for
 from onps.empirical.fitting.calibration import held_out_scores
 from onps.empirical.fitting.layouts import find_records, learn_layout
 from onps.empirical.fitting.sampling import documents_of, held, sample
+from onps.empirical.fitting.survey import Survey
 from onps.empirical.fitting.tallies import BothReadings, count
 from onps.empirical.inputs import Input, as_inputs, reading_of
 from onps.empirical.parallel import Progress, distribute
 from onps.empirical.spelling import DEFAULT_SLOTS, Speller
 
-__all__ = ["fit"]
+__all__ = [
+    "EventBlock",
+    "Gatherer",
+    "OnpsError",
+    "documents_of",
+    "find_records",
+    "fit",
+    "learn_layout",
+    "sample",
+]
 
 ORDERS = {
     "json": Order(path=8, siblings=4, support=8, scaling=4),  # a key and its object are two frames
@@ -60,9 +69,8 @@ def fit(
     `inputs` are paths or open files (for which `format`, `exclude`, `chars`, `skip_bad_lines` and
     `notes` are as in `read`), dicts, XML elements, words as lists of symbols, or what `read` or
     `sources` gives. Names become the codes of `slots` registers (8) under the `policy` ("lru"), and
-    the model records how it read.
-    Time is linear in the input, and memory in its depth and in the distinct counts. With an
-    executor the documents are counted apart, and the model is the same.
+    the model records how it read. Time is linear in the input, and memory in its depth and in the
+    distinct counts. With an executor the documents are counted apart, and the model is the same.
 
     With `update`, the documents are added to that model. JSON's and XML's maps, references and
     fields with few values are learned from a sample, unless a `layout` gives them. The model then
@@ -84,6 +92,8 @@ def fit(
     if update is not None:
         if not isinstance(update, FittedModel):
             raise InputError("only a model that `fit` wrote can be updated")
+        if layout is not None:
+            raise InputError("a model that is updated keeps its own layout; give no other")
         speller = speller_for(update, slots, policy, chars)
         plain = update.reading.plain if plain is None else plain
     else:
@@ -94,11 +104,12 @@ def fit(
     reading = DocumentReading(
         slots=speller.slots, policy=speller.policy, normalised=known.normalised
     )
+    survey = Survey(first, reading, speller)
     if layout is None and known.has_sorted_keys is not False:
-        layout, examples = _survey(first, reading, speller, known.layout, records, values)
+        layout, examples = survey.layout(known.layout, records, values)
     else:
-        own = replace(reading, layout=layout and Layout(records=layout.records))
-        examples = sample(first, Gatherer(own, speller, all_values=True))
+        layout = layout and (layout if records is None else layout.with_records(records))
+        examples = survey.sample(layout.records if layout else None)
     reading = replace(reading, layout=layout)
     order = update.order if update else _order_for(first)
     order = order if siblings is None else order._replace(siblings=siblings)
@@ -135,39 +146,3 @@ def fit(
 def _order_for(inputs: list[Input]) -> Order:
     format = inputs[0].format if inputs else ""
     return ORDERS.get(SYNTAXES.get(format, format), ORDERS[""])
-
-
-def _survey(
-    inputs: list[Input],
-    reading: DocumentReading,
-    speller: Speller,
-    known: Layout | None,
-    records: str | None,
-    values: bool,
-) -> tuple[Layout | None, list[EventBlock]]:
-    """The layout of the inputs, if they need one, and the sample that it was learned from."""
-    if known and records is None:
-        records = known.records
-    elif records is None:
-        files = [each for each in inputs if each.format == "json"]
-        records = find_records(documents_of(files[:1]), len(files))
-        if records and not all(_is_mostly(records, file, reading, speller) for file in files):
-            records = None
-    splitting = replace(reading, layout=Layout(records=records))
-    examples = sample(inputs, Gatherer(splitting, speller, all_values=True))
-    layout = learn_layout(examples, (known or Layout()).with_records(records), values)
-    if known:
-        return layout.with_records(records), examples
-    has_json = any(SYNTAXES.get(each.format) == "json" for each in inputs)
-    return layout if has_json or layout != Layout() else None, examples
-
-
-def _is_mostly(records: str, file: Input, reading: DocumentReading, speller: Speller) -> bool:
-    """Whether nine tenths of the whole file are in this array, so that little is left unread."""
-    gatherer = Gatherer(replace(reading, layout=Layout(records=records)), speller)
-    with suppress(OnpsError):  # the file is damaged, or this is only the start of a stream
-        for document in documents_of([file]):
-            parts = gatherer.parts(document)
-            inside = sum(len(part.codes) for part in parts if callable(part.names))
-            return inside > 9 * (document.tap.notes or {}).get("events_outside_records", 0)
-    return False

@@ -66,8 +66,8 @@ def find_records(documents: Iterator[Document], files: int) -> str | None:
     return None
 
 
-def learn_layout(sample: list[EventBlock], known: Layout, values: bool) -> Layout:
-    """What the sample shows, and all that is `known`. Without `values` it finds no categories."""
+def learn_layout(sample: list[EventBlock], known: Layout) -> Layout:
+    """What the sample shows, and all that is `known`."""
     maps, categories, references = dict(known.maps), dict[DocumentField, list[str]](), list[str]()
     has_arrays = False
     for block in sample:
@@ -80,7 +80,7 @@ def learn_layout(sample: list[EventBlock], known: Layout, values: bool) -> Layou
             has_arrays = bool((block.codes[firsts] == block.vocabulary.get("<array")).any())
         else:
             references = _references(block)
-        categories |= events.categories({*references, *known.references}) if values else {}
+        categories |= events.categories({*references, *known.references}) if known.values else {}
     records = known.records
     if records is None and not has_arrays and any(block.syntax == "json" for block in sample):
         records = ""  # an array can then only be a batch of documents
@@ -124,12 +124,7 @@ class _Events:
             pairs, first, own, times = np.unique(
                 fields * width + self.label[keys], True, True, True
             )
-            sizes = dict(
-                zip(
-                    *(x.tolist() for x in np.unique(self._fields(objects), return_counts=True)),
-                    strict=True,
-                )
-            )
+            sizes = Counter(self._fields(objects).tolist())
             types, stats = codes[keys[first] + 1].tolist(), defaultdict[int, _Keys](dict)
             for pair, count, kind in zip(pairs.tolist(), times.tolist(), types, strict=True):
                 stats[pair // width][self.labels.things[pair % width]] = count, kind

@@ -184,7 +184,7 @@ class Explainer:
 
     def _is_object(self, state: int) -> bool:
         contexts = self.contexts
-        return contexts.outcomes[contexts.paths.kinds[contexts.frame[state]][-1]] == "<object"
+        return contexts.outcomes[contexts.paths.kinds[int(contexts.frame[state])][-1]] == "<object"
 
     def _lacked(self, context: int, outcome: int) -> str:
         """If this outcome passed over the sorted keys that mostly come here, one of those."""

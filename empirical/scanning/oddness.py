@@ -233,7 +233,7 @@ def _is_unlisted(contexts: Contexts) -> NDArray[np.bool_]:
     kind = np.array([contexts.numbers.get(x, NONE) for x in kinds])[contexts.outcome]
     keys = key_of(contexts.frame[contexts.source], kind & SECOND)
     is_category = kind != contexts.outcome
-    return ~is_category & np.isin(keys, keys[is_category])
+    return np.logical_and(~is_category, np.isin(keys, keys[is_category]))
 
 
 def _bits(total: Any, against: Any, added: Any) -> Floats:

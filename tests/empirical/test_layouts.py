@@ -53,6 +53,7 @@ def test_only_recurring_labels_are_kept(tmp_path):
     text = saved(model, tmp_path)
     assert not any(x in text for each in private.values() for x in [*each, "seldom", "disk"])
     assert "info" not in saved(onps.fit(rows, values=False), tmp_path)
+    assert not kept(onps.fit(rows, update=onps.load(tmp_path / "model.json")))
 
 
 @pytest.mark.parametrize(
@@ -72,6 +73,9 @@ def test_a_file_is_not_cut_down_to_an_array_that_is_only_its_start(tmp_path):
     rows = [{"x": 0.5}] * 5000
     (tmp_path / "a.json").write_text(json.dumps({"a": rows, "b": rows}))
     assert onps.fit(tmp_path).seen[0] == 1
+    assert onps.fit(tmp_path, records="/b").seen[0] == 5000
+    with pytest.raises(onps.InputError, match="no array of records at '/c'"):
+        onps.fit(tmp_path, records="/c")
 
 
 def test_a_value_must_recur_across_documents_and_not_within_one():
