@@ -7,17 +7,15 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 
-from onps.automata.errors import AmbiguityWarning, InputError, OnpsError
+from onps.automata.errors import AmbiguityWarning, InputError
 from onps.automata.fitted import FittedModel, Order
 from onps.automata.layout import Layout
 from onps.automata.reading import DocumentReading
-from onps.empirical.blocks.block import EventBlock
 from onps.empirical.blocks.counting import check_size
-from onps.empirical.blocks.gathering import SYNTAXES, BulkReader, Gatherer
+from onps.empirical.blocks.gathering import SYNTAXES, BulkReader
 from onps.empirical.encoding import speller_for
 from onps.empirical.fitting.calibration import held_out_scores
-from onps.empirical.fitting.layouts import find_records, learn_layout
-from onps.empirical.fitting.sampling import documents_of, held, sample
+from onps.empirical.fitting.sampling import held
 from onps.empirical.fitting.survey import Survey
 from onps.empirical.fitting.tallies import BothReadings, count
 from onps.empirical.inputs import Input, as_inputs, reading_of

@@ -41,8 +41,8 @@ NEVER_MISSING = 1.4
 # An outcome is foreign to a context if no frame with the same label had it there, at any path.
 FOREIGN = 4.0
 """For one that is foreign to a frame."""
-FORCED = 3.0
-"""For one that is foreign after a sibling that only ever had one successor: that one is missing."""
+FORCED = 1.15
+"""A factor, in place of `SIBLING`, after a sibling that only ever had one successor."""
 DOUBLED = 4.0
 """For one that is foreign after itself."""
 
@@ -155,7 +155,8 @@ class Oddness:
         alike[single] = contexts.longer(general[contexts.frame[single]], contexts.oldest[single])
         is_json = bool(reading.has_sorted_keys)
         foreign = self.unseen.copy() if is_json else self.unseen[alike]  # JSON's labels say little
-        foreign[single] += FORCED * (np.diff(contexts.first)[alike[single]] == 1) * (not is_json)
+        forced = single[(np.diff(contexts.first)[alike[single]] == 1) & (not is_json)]
+        foreign[forced] = FORCED * (foreign[forced] - SIBLING)
         foreign[: len(general)] += FOREIGN * (foreign[: len(general)] > 0)
 
         # The frames that are known by their label alone hold each event once.
