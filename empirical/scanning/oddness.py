@@ -234,7 +234,8 @@ def _is_unlisted(contexts: Contexts) -> NDArray[np.bool_]:
     kind = np.array([contexts.numbers.get(x, NONE) for x in kinds])[contexts.outcome]
     keys = key_of(contexts.frame[contexts.source], kind & SECOND)
     is_category = kind != contexts.outcome
-    return np.logical_and(~is_category, np.isin(keys, keys[is_category]))
+    is_unlisted: NDArray[np.bool_] = ~is_category & np.isin(keys, keys[is_category])
+    return is_unlisted
 
 
 def _bits(total: Any, against: Any, added: Any) -> Floats:
