@@ -89,6 +89,27 @@ def open_input(path: PathLike) -> Iterator[BinaryIO]:
         yield stream
 
 
+def read_if_small(path: PathLike, limit: int) -> bytes | None:
+    """A regular file of at most so many bytes. For anything else, `open_input` is still unspent."""
+    if path == "-" or not (status := _regular_file(path, sys.stdin)) or status.st_size > limit:
+        return None
+    if _inputs:
+        _inputs[-1][status.st_dev, status.st_ino] = path
+    content = read_start(path, status.st_size + 1)
+    return content if content is not None and len(content) == status.st_size else None
+
+
+def read_start(path: PathLike, size: int) -> bytes | None:
+    """A regular file's first bytes, if it can be read. A file object would take twice as long."""
+    with suppress(OSError):
+        file = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            return os.read(file, size)
+        finally:
+            os.close(file)
+    return None
+
+
 def read_limited(stream: BufferedIOBase | BinaryIO, path: PathLike) -> bytes:
     """The rest of a stream. It is read in blocks, since `read(n)` reserves all n bytes at once."""
     data = BytesIO()

@@ -99,9 +99,11 @@ def with_notes(record: dict[str, object], notes: Counter[str]) -> dict[str, obje
     return {**record, "notes": dict(sorted(notes.items()))}
 
 
-def emit_records(records: Iterable[dict[str, object]], notes: Counter[str]) -> None:
+def emit_records(records: Iterable[object], notes: Counter[str]) -> None:
     """One JSON object a line. The last also has the readers' counts, if there are any."""
-    held, most = list[dict[str, object]](), 1 if sys.stdout.isatty() else _LINES_A_WRITE
+    from msgspec import to_builtins
+
+    held, most = list[object](), 1 if sys.stdout.isatty() else _LINES_A_WRITE
     try:
         for record in records:
             if len(held) == most:
@@ -111,7 +113,7 @@ def emit_records(records: Iterable[dict[str, object]], notes: Counter[str]) -> N
         if not held:
             report_notes(notes)
         elif notes:
-            held[-1] = with_notes(held[-1], notes)
+            held[-1] = with_notes(to_builtins(held[-1]), notes)
     finally:
         emit_lines(held)
 

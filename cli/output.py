@@ -43,7 +43,7 @@ def emit_lines(records: Sequence[object]) -> None:
             sys.stdout.write(lines.decode())
             return
     for record in records:  # this escapes what a terminal might take for a control
-        emit(record)
+        emit(msgspec.to_builtins(record))
 
 
 def beside(path: str | None) -> AbstractContextManager[object]:

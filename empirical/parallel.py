@@ -33,12 +33,13 @@ PATIENCE_SECONDS = 30
 
 _Result = TypeVar("_Result")
 Job = Callable[[Iterator[Document]], Iterable[_Result]]
-Reader = Callable[[], Callable[[Source, Counter[str]], Iterable[Document]]]
-"""Makes a function like `read_source` for each run of a job. It must pickle."""
+Reader = Callable[[Iterable[Input], Counter[str]], Iterable[Document]]
+"""A function like `read_each`. It must pickle."""
 
 
-def usual_reader() -> Callable[[Source, Counter[str]], Iterable[Document]]:
-    return read_source
+def read_each(inputs: Iterable[Input], notes: Counter[str]) -> Iterator[Document]:
+    for given in inputs:
+        yield from read_source(given, notes) if isinstance(given, Source) else [given]
 
 
 class Progress(NamedTuple):
@@ -54,7 +55,7 @@ def distribute(
     executor: Executor | None = None,
     progress: Callable[[Progress], None] | None = None,
     notes: Counter[str] | None = None,
-    reader: Reader = usual_reader,
+    reader: Reader = read_each,
 ) -> Iterator[_Result]:
     """What the job yields on consecutive runs of the documents. The job must pickle.
 
@@ -210,13 +211,15 @@ class _Outcome(Generic[_Result]):
 
 
 def _documents(inputs: Iterable[Input], meter: _Meter, reader: Reader) -> Iterator[Document]:
-    read = reader()
-    for given in inputs:
-        for document in read(given, meter.notes) if isinstance(given, Source) else [given]:
-            yield document.watched(meter.add)
-            if document.tap.notes:
-                meter.notes.update(document.tap.notes)
-        meter.add(0, isinstance(given, Document) or given.first_line == 1)
+    def metered() -> Iterator[Input]:
+        for given in inputs:
+            yield given
+            meter.add(0, isinstance(given, Document) or given.first_line == 1)
+
+    for document in reader(metered(), meter.notes):
+        yield document.watched(meter.add)
+        if document.tap.notes:
+            meter.notes.update(document.tap.notes)
 
 
 def _work(job: Job[_Result], task: list[Input], reader: Reader) -> _Outcome[_Result]:

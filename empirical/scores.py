@@ -1,12 +1,13 @@
 """The score of a document, and the scores of a whole block under a fitted model."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
-from typing import NamedTuple
+from itertools import chain, pairwise, repeat
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from onps.automata.errors import OnpsError
 from onps.automata.fitted import FittedModel
@@ -16,6 +17,10 @@ from onps.empirical.blocks.records import RecordName, RecordNames
 from onps.empirical.blocks.shaping import Shaped
 from onps.empirical.blocks.weighing import Weighed, Weigher
 from onps.empirical.readers.json import DOCUMENT_END
+
+_LOG_2 = math.log(2)
+_Item = TypeVar("_Item")
+_Tuple = TypeVar("_Tuple", bound=tuple[object, ...])
 
 
 class Place(NamedTuple):
@@ -47,7 +52,7 @@ class Score(NamedTuple):
     def bits_per_symbol(self) -> float | None:
         if self.log_weight is None or not (self.sign and self.symbols):
             return None
-        return (0.0 - self.log_weight) / math.log(2) / self.symbols
+        return float(_bits(self.log_weight)) / self.symbols
 
     def __repr__(self) -> str:
         verdict = (
@@ -61,16 +66,73 @@ class Score(NamedTuple):
         return f"<Score of {self.name}: {verdict}>"
 
 
+class ScoreTable(NamedTuple):
+    """The scores of many documents of positive weight, by column, with no object for each."""
+
+    names: list[str]
+    symbols: NDArray[np.int64]
+    logs: NDArray[np.float64]
+    places: tuple[NDArray[Any], ...]
+    """A column for each field of `Place`."""
+    cuts: NDArray[np.int64]
+    """Where the places of each document start, and then where those of the last stop."""
+
+    @property
+    def bits_per_symbol(self) -> list[float | None]:
+        bits: list[float | None] = (_bits(self.logs) / np.maximum(self.symbols, 1)).tolist()
+        for empty in np.flatnonzero(self.symbols == 0).tolist():
+            bits[empty] = None
+        return bits
+
+    def grouped(self, make: Callable[..., Iterable[_Item]]) -> list[tuple[_Item, ...]]:
+        """For each document, its share of what `make` gives for the columns of the places."""
+        start, stop = self.cuts[0], self.cuts[-1]
+        items = (*make(*(column[start:stop].tolist() for column in self.places)),)
+        return [items[first:last] for first, last in pairwise((self.cuts - start).tolist())]
+
+    def part(self, start: int, stop: int) -> "ScoreTable":
+        columns = self.names[start:stop], self.symbols[start:stop], self.logs[start:stop]
+        return ScoreTable(*columns, self.places, self.cuts[start : stop + 1])
+
+    def scores(self) -> Iterator[Score]:
+        places, nothing = self.grouped(partial(_all_of, Place)), repeat(None)
+        numbers = self.symbols.tolist(), repeat(1), self.logs.tolist()
+        return _all_of(Score, self.names, *numbers, places, nothing, nothing)
+
+
+class Scores(Iterator[Score]):
+    """Scores as they are made. A writer of many may take the `parts` in their place."""
+
+    def __init__(self, parts: Iterator[Score | ScoreTable]) -> None:
+        self.parts = parts
+        rows = (x.scores() if isinstance(x, ScoreTable) else (x,) for x in parts)
+        self._scores = chain.from_iterable(rows)
+
+    def __next__(self) -> Score:
+        return next(self._scores)
+
+
+def _bits(log: Any) -> Any:
+    return (0.0 - log) / _LOG_2
+
+
+def _all_of(kind: type[_Tuple], *columns: Iterable[object]) -> Iterator[_Tuple]:
+    """Named tuples from their columns, with no Python call for each."""
+    return map(tuple.__new__, repeat(kind), zip(*columns, strict=False))
+
+
 def ranked(places: list[Place], top: int) -> list[Place]:
     return sorted(places, key=lambda place: (-place.bits, place.position))[:top]
 
 
-def by_file(scores: Iterator[Score], top: int, ring: Semiring) -> Iterator[Score]:
+def by_file(
+    scores: Iterator[Score | ScoreTable], top: int, ring: Semiring
+) -> Iterator[Score | ScoreTable]:
     """The scores, with those of each array's records made one."""
     file: Score | None = None
     try:
         for score in scores:
-            if not isinstance(name := score.name, RecordName):
+            if isinstance(score, ScoreTable) or not isinstance(name := score.name, RecordName):
                 if file:
                     yield file
                 file = None
@@ -99,9 +161,6 @@ def _product(first: Score, then: Score, top: int, ring: Semiring) -> Score:
     return Score(first.name, first.symbols + then.symbols, sign, log, places, death, weight)
 
 
-_place, _score = partial(tuple.__new__, Place), partial(tuple.__new__, Score)  # with no Python call
-
-
 class BulkScorer:
     """Scores one block after another. Positions are in the order of the file."""
 
@@ -112,7 +171,7 @@ class BulkScorer:
         self.places: list[Place] = []
         """Its most surprising, in the blocks before."""
 
-    def scores(self, part: Shaped) -> Iterator[Score]:
+    def scores(self, part: Shaped) -> Iterator[Score | ScoreTable]:
         weights, block = self.weigher.weigh(part.steps, part.origins, part.symbols), part.block
         ends = part.origins[weights.ends]
         starts = np.append(self.start, ends + part.before + 1)
@@ -126,17 +185,20 @@ class BulkScorer:
             totals = sums(weights.symbols), sums(weights.logs)
             weights = Weighed(weights.ends, *totals, weights.costs[rows], weights.steps[rows])
             ends, starts = ends[documents], starts[rows]
-        *places, rest = self._places(part, weights, starts)
-        if places:
-            places[0] = tuple(ranked([*self.places, *places[0]], self.top))
-        self.places = ranked([*([] if places else self.places), *rest], self.top)
-        names, count = block.named(documents, block.lines[ends].tolist()), len(ends)
-        columns = weights.symbols.tolist(), [1] * count, weights.logs.tolist(), places
-        return map(_score, zip(names, *columns, *[[None] * count] * 2, strict=True))
+        names, count = [*block.named(documents, block.lines[ends].tolist())], len(ends)
+        table = ScoreTable(
+            names, weights.symbols, weights.logs, *self._places(part, weights, starts)
+        )
+        for first in table.part(0, 1).scores() if count else ():
+            yield first._replace(places=tuple(ranked([*self.places, *first.places], self.top)))
+            self.places, others = [], table.part(1, count)
+            yield from others.scores() if isinstance(block.names, RecordNames) else [others]
+        (rest,) = table.part(count, count + 1).grouped(partial(_all_of, Place))
+        self.places = ranked([*self.places, *rest], self.top)
 
     def _places(
         self, part: Shaped, weights: Weighed, starts: np.ndarray
-    ) -> list[tuple[Place, ...]]:
+    ) -> tuple[tuple[NDArray[Any], ...], NDArray[np.int64]]:
         is_kept, block = weights.costs > 0, part.block
         steps, counts = weights.steps[is_kept], is_kept.sum(axis=1)
         origins = part.origins[steps].astype(np.int64)
@@ -154,11 +216,6 @@ class BulkScorer:
             or (None if code - 1 == DOCUMENT_END else block.vocabulary.symbols[code - 1])
             for symbol, code in (divmod(key, 1 << 32) for key in distinct.tolist())
         ]
-        columns = (
-            lines.tolist(),
-            (positions - starts.repeat(counts)).tolist(),
-            map(symbols.__getitem__, own.tolist()),
-            (weights.costs[is_kept] / math.log(2)).tolist(),
-        )
-        places = map(_place, zip(*columns, strict=True))
-        return [tuple(islice(places, count)) for count in counts.tolist()]
+        positions -= starts.repeat(counts)
+        columns = lines, positions, np.array(symbols, object)[own], weights.costs[is_kept] / _LOG_2
+        return columns, np.append(0, counts.cumsum())

@@ -21,12 +21,13 @@ from onps.automata.runtime.batch import Floats
 from onps.automata.runtime.on_demand import OnDemandRunner
 from onps.automata.weights import BOOLEAN, Weight
 from onps.automata.words import Word
-from onps.empirical.blocks.gathering import SYNTAXES, BulkReader
+from onps.empirical.blocks.bulk import read_in_bulk
+from onps.empirical.blocks.gathering import SYNTAXES
 from onps.empirical.encoding import Encoding, speller_for
 from onps.empirical.inputs import as_inputs
-from onps.empirical.parallel import Progress, distribute, usual_reader
+from onps.empirical.parallel import Progress, distribute, read_each
 from onps.empirical.readers import FORMATS, Document
-from onps.empirical.scores import BulkScorer, Place, Score, by_file, ranked
+from onps.empirical.scores import BulkScorer, Place, Score, Scores, ScoreTable, by_file, ranked
 from onps.formal.registers.chunks import Chunk
 
 __all__ = ["Place", "Score", "score", "symbols_of"]
@@ -41,6 +42,8 @@ _BATCH_SYMBOLS = 1 << 16
 _SHORT_SYMBOLS = 1 << 10
 _REMEMBERED = 1 << 12
 _BY_LINE = {name for name, entry in FORMATS.items() if entry.by_line}
+
+_Parts = Iterator[Score | ScoreTable]
 
 
 @takes_declarations
@@ -59,7 +62,7 @@ def score(
     policy: str | None = None,
     executor: Executor | None = None,
     progress: Callable[[Progress], None] | None = None,
-) -> Iterator[Score]:
+) -> Scores:
     """The score of each document, in order, from the compiled machine.
 
     `inputs` and `notes` are as for `fit`, and the counts are whole once the last score is out.
@@ -85,12 +88,12 @@ def score(
     speller = speller_for(machine, slots, policy, chars)
     settings = _Settings(speller.slots, speller.policy, top, exact)
     job = partial(_score_here, machine, settings)
-    reader = BulkReader if _is_in_bulk(machine, settings) else usual_reader
     if executor is not None:
         job = partial(_score_away, pickle.dumps(machine), settings)
     reading = machine.alphabet.reading
     given = as_inputs(inputs, format, exclude, chars, reading, skip_bad_lines, notes)
-    return distribute(job, given, executor, progress, notes, reader)
+    reader = partial(read_in_bulk, reading.layout) if _is_in_bulk(machine, settings) else read_each
+    return Scores(distribute(job, given, executor, progress, notes, reader))
 
 
 def symbols_of(machine: Machine, inputs: object, *, format: str | None = None) -> Iterator[Word]:
@@ -133,11 +136,11 @@ def _received(machine: bytes) -> tuple[Automaton, Runner]:
     return _compile(pickle.loads(machine))
 
 
-def _score_here(machine: Machine, how: _Settings, documents: Iterator[Document]) -> Iterator[Score]:
+def _score_here(machine: Machine, how: _Settings, documents: Iterator[Document]) -> _Parts:
     return _Scorer(*_compile(machine), how).scores(documents)
 
 
-def _score_away(machine: bytes, how: _Settings, documents: Iterator[Document]) -> Iterator[Score]:
+def _score_away(machine: bytes, how: _Settings, documents: Iterator[Document]) -> _Parts:
     return _Scorer(*_received(machine), how).scores(documents)
 
 
@@ -154,7 +157,7 @@ class _Scorer:
         self.remembered: dict[bytes, Score] = {}
         """The scores of short lines, by their codes in `symbols`."""
 
-    def scores(self, documents: Iterator[Document]) -> Iterator[Score]:
+    def scores(self, documents: Iterator[Document]) -> _Parts:
         is_in_bulk = _is_in_bulk(self.machine, self.settings)
         layout = self.machine.alphabet.reading.layout
         has_records = layout is not None and layout.records is not None
@@ -165,7 +168,7 @@ class _Scorer:
     def _has_steps(self, document: Document) -> bool:
         return document.format in SYNTAXES or self.encoding.is_laid_out(document)
 
-    def _in_bulk(self, documents: Iterator[Document]) -> Iterator[Score]:
+    def _in_bulk(self, documents: Iterator[Document]) -> _Parts:
         scorer = BulkScorer(cast(FittedModel, self.machine), self.top)
         return chain.from_iterable(
             map(scorer.scores, self.encoding.shaped(documents, every_file=True))

@@ -1,6 +1,7 @@
 """The commands that read documents with a machine or with registers: `run` and `canon`."""
 
 from collections import Counter
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -65,6 +66,7 @@ def run(
     json: Json = False,
 ) -> None:
     """Weigh words or documents, and show where they surprise or die."""
+    from onps.cli.records import records_of
     from onps.empirical import parallel
 
     if machine == "-" and "-" in inputs:
@@ -95,7 +97,8 @@ def run(
             progress=progress,
         )
         if json:
-            emit_records(map(_record, map(noted, scores)), notes)
+            parts = map(noted, scores) if validate else scores.parts
+            emit_records(chain.from_iterable(map(records_of, parts)), notes)
         else:
             for score in map(noted, scores):
                 say(_report(score))
@@ -103,28 +106,6 @@ def run(
         report_notes(notes)
     if validate and any_rejected:
         raise typer.Exit(NO)
-
-
-def _record(score: "Score") -> dict[str, object]:
-    name, symbols, sign, log_weight, places, death, weight = score
-    record: dict[str, object] = {
-        "document": name,
-        "symbols": symbols,
-        "sign": sign,
-        "log_weight": log_weight if sign else None,
-        "bits_per_symbol": score.bits_per_symbol,
-    }
-    if weight is not None:
-        record["weight"] = weight
-    if places:
-        record["places"] = [
-            {"line": line, "position": position, "symbol": symbol, "bits": bits}
-            for line, position, symbol, bits in places
-        ]
-    if death:
-        (line, position, symbol, _), cause = death
-        record["death"] = {"line": line, "position": position, "symbol": symbol, "cause": cause}
-    return record
 
 
 def _report(score: "Score") -> str:

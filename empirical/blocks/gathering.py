@@ -1,8 +1,7 @@
-"""From sources and documents to blocks of a size that is worth a kernel's call."""
+"""From documents to blocks of a size that is worth a kernel's call."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from unicodedata import normalize
 
@@ -14,13 +13,9 @@ from onps.automata.reading import DocumentReading
 from onps.empirical.blocks.block import EventBlock, ending, joined, no_values
 from onps.empirical.blocks.records import split_records
 from onps.empirical.blocks.references import is_id, with_references
-from onps.empirical.readers import Document, Source, Vocabulary, read_source
-from onps.empirical.readers.document import Tap
-from onps.empirical.readers.inputs import counted
-from onps.empirical.readers.json import DOCUMENT_END, JsonReader
+from onps.empirical.readers import Document, Vocabulary
+from onps.empirical.readers.json import DOCUMENT_END
 from onps.empirical.readers.values import Spans, ValuedChunk
-from onps.empirical.readers.xml import read_xml
-from onps.empirical.readers.xml_tags import Tags
 from onps.empirical.spelling import Speller
 from onps.formal.events import Event, EventKind
 from onps.formal.registers.chunks import Chunk, Derived
@@ -29,27 +24,6 @@ SYNTAXES = {"json": "json", "jsonl": "json", "xml": "xml"}
 """The formats that have a layout."""
 
 _ENOUGH = 1 << 14  # events
-
-
-class BulkReader:
-    """As `read_source`, but a file of JSON Lines is one `Document`, with `DOCUMENT_END` in it.
-
-    JSON and XML files share their vocabularies, so a small one does not pay to number its labels.
-    """
-
-    def __init__(self) -> None:
-        self.json, self.tags = JsonReader(), Tags()
-
-    def __call__(self, source: Source, notes: Counter[str]) -> Iterable[Document]:
-        if source.format == "xml":
-            return counted(read_xml(source, self.tags), notes)
-        if source.format not in SYNTAXES:
-            return read_source(source, notes)
-        by_line = source.format == "jsonl"
-        source, tap = replace(source, notes=notes) if by_line else source, Tap()
-        document = Document(self.json.chunks(source, by_line=by_line, tap=tap), source)
-        document.tap = tap
-        return [document]
 
 
 class Gatherer:
@@ -92,7 +66,7 @@ class Gatherer:
     def parts(self, document: Document) -> Iterator[EventBlock]:
         """One document's events and its end, or those of the records that it holds."""
         parts = self._parts(document)
-        if document.format == "json" and self.layout.records is not None:
+        if document.format == "json" and self.layout.records is not None and not document.tap.files:
             document.tap.notes = notes = Counter[str]()
             return split_records(parts, document.name, self.layout.records, notes, self.every_file)
         if document.format == "xml" and self.layout.references:
@@ -105,13 +79,13 @@ class Gatherer:
         if document.format == "events" and self.reading.layout:
             syntax = "json" if self.reading.has_sorted_keys else "xml"
         is_bulk = document.format == "jsonl" and document.name == document.path
-        names = partial(_line_name, document.path) if is_bulk else ()
+        names = partial(_line_name, document.path) if is_bulk else document.tap.files
         last = None
         for chunk in chunks:
             if len(chunk.codes):
                 last = EventBlock(*chunk[:2], self._values(chunk), chunk.vocabulary, syntax, names)
                 yield last
-        if not is_bulk:
+        if not (is_bulk or names):
             empty = np.zeros(0, np.int32), np.zeros(0, np.int64), no_values(0), Vocabulary()
             yield ending(last or EventBlock(*empty, syntax, ()), document.name)
         elif last and last.codes[-1] != DOCUMENT_END:  # a user's own `Document` of that format

@@ -45,9 +45,13 @@ def pointer_to(keys: list[str]) -> str:
     return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
 
 
-def rises(block: EventBlock, table: Derived, plain: bool = False) -> NDArray[np.int8]:
-    """The change in depth at each event. `table` remembers it by code."""
-    by_code = table.of(partial(kind_of, plain=plain), block.vocabulary.symbols)
+def rises_by_code(block: EventBlock, table: Derived, plain: bool = False) -> NDArray[np.int8]:
+    """The change in depth at an event of each code, which `table` remembers."""
+    return table.of(partial(kind_of, plain=plain), block.vocabulary.symbols)
+
+
+def _rises(block: EventBlock, table: Derived) -> NDArray[np.int8]:
+    by_code = rises_by_code(block, table)
     if not len(by_code):
         return np.zeros(len(block.codes), np.int8)
     return np.where(block.codes == DOCUMENT_END, np.int8(0), by_code.take(block.codes))
@@ -69,7 +73,7 @@ def split_records(
     outside = sum(len(part.codes) for part in held) - len(rest.codes)
     depth = done = 0
     for part in chain([rest], parts):
-        depths = depth + np.cumsum(rises(part, table), dtype=np.int32)
+        depths = depth + np.cumsum(_rises(part, table), dtype=np.int32)
         closed = np.flatnonzero(depths < 0)
         stop = int(closed[0]) if len(closed) else len(depths)
         if stop:
@@ -104,7 +108,7 @@ def _after_calls(
         symbols = part.vocabulary.symbols
         if len(calls) == 1:  # the array is the file's first event, or it is not there
             return part.cut(1, None) if symbols[part.codes[0]] == calls[0] else None
-        change = rises(part, table)
+        change = _rises(part, table)
         depths = depth + np.cumsum(change)
         for event in np.flatnonzero((change != 0) & (depths <= len(calls))).tolist():
             matched = min(matched, after := int(depths[event]))

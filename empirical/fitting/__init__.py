@@ -11,8 +11,9 @@ from onps.automata.errors import AmbiguityWarning, InputError
 from onps.automata.fitted import FittedModel, Order
 from onps.automata.layout import Layout
 from onps.automata.reading import DocumentReading
+from onps.empirical.blocks.bulk import read_in_bulk
 from onps.empirical.blocks.counting import check_size
-from onps.empirical.blocks.gathering import SYNTAXES, BulkReader
+from onps.empirical.blocks.gathering import SYNTAXES
 from onps.empirical.encoding import speller_for
 from onps.empirical.fitting.calibration import held_out_scores
 from onps.empirical.fitting.sampling import held
@@ -22,16 +23,7 @@ from onps.empirical.inputs import Input, as_inputs, reading_of
 from onps.empirical.parallel import Progress, distribute
 from onps.empirical.spelling import DEFAULT_SLOTS, Speller
 
-__all__ = [
-    "EventBlock",
-    "Gatherer",
-    "OnpsError",
-    "documents_of",
-    "find_records",
-    "fit",
-    "learn_layout",
-    "sample",
-]
+__all__ = ["fit"]
 
 ORDERS = {
     "json": Order(path=8, siblings=4, support=8, scaling=4),  # a key and its object are two frames
@@ -114,7 +106,7 @@ def fit(
     order.check()
 
     total, job = BothReadings(), partial(count, reading, order, plain)
-    for part in distribute(job, given, executor, progress, notes, BulkReader):
+    for part in distribute(job, given, executor, progress, notes, partial(read_in_bulk, layout)):
         total.add(part)
         if total.is_nested or plain is False:
             total.nested.report(skipped)

@@ -154,7 +154,8 @@ class _Events:
         spellings, values = numbered(block.values.data, spans)
         pairs, own, times = np.unique(fields << 32 | values, False, True, True)
         documents = np.cumsum(block.codes == DOCUMENT_END)[events]
-        spread = np.bincount(np.unique(own << 32 | documents) >> 32, minlength=len(pairs))
+        met = np.sort(own << 32 | documents)  # `unique` would hash these, which is far slower
+        spread = np.bincount(met[np.diff(met, prepend=-1) > 0] >> 32, minlength=len(pairs))
         recurring = np.flatnonzero(spread >= RECURRING)
         kinds = np.bincount(pairs[recurring] >> 32, minlength=len(numbers))
         found: dict[int, Counter[str]] = defaultdict(Counter)

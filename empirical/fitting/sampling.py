@@ -13,10 +13,12 @@ from os.path import getsize, isfile
 import numpy as np
 
 from onps.automata.errors import OnpsError
+from onps.automata.layout import Layout
 from onps.automata.packing import is_packed, joined as joined_bytes
 from onps.automata.words import normal_form
 from onps.empirical.blocks.block import EventBlock, ending, joined
-from onps.empirical.blocks.gathering import SYNTAXES, BulkReader, Gatherer
+from onps.empirical.blocks.bulk import read_in_bulk
+from onps.empirical.blocks.gathering import SYNTAXES, Gatherer
 from onps.empirical.inputs import Input
 from onps.empirical.readers import FORMATS, Document, Source, Vocabulary
 from onps.empirical.readers.json import DOCUMENT_END
@@ -90,12 +92,13 @@ def _begun(document: Document, room: int) -> tuple[Document, Document]:
     return document.with_chunks([*head, stray]), document.with_chunks(chain(head, chunks))
 
 
-def documents_of(inputs: Iterable[Input]) -> Iterator[Document]:
+def documents_of(inputs: Iterable[Input], layout: Layout | None = None) -> Iterator[Document]:
     """What cannot be read is passed over here. The count that follows will say what is wrong."""
-    read = BulkReader()
-    for given in inputs:
+    rest = iter(inputs)
+    while True:
         with suppress(OnpsError):
-            yield from read(given, Counter()) if isinstance(given, Source) else [given]
+            yield from read_in_bulk(layout, rest, Counter())
+            return
 
 
 def sample(inputs: list[Input], gatherer: Gatherer) -> list[EventBlock]:
@@ -104,7 +107,7 @@ def sample(inputs: list[Input], gatherer: Gatherer) -> list[EventBlock]:
     A document that is too long or damaged is cut short, and so is ill matched.
     """
     kept, size, stride = list[tuple[list[EventBlock], int]](), 0, 1
-    for number, run in enumerate(_runs(documents_of(_spread(inputs)), gatherer)):
+    for number, run in enumerate(_runs(documents_of(_spread(inputs), gatherer.layout), gatherer)):
         if number % stride == 0:
             kept.append((run, _weight(run, kept[-1][0][-1] if kept else None)))
             size += kept[-1][1]

@@ -1,6 +1,6 @@
 """Documents: nested words that flow as chunks of small integers, and read as plain events."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,8 @@ class Tap:
     """For JSON Lines that are read in bulk: what their blocks of bytes pass through first."""
     notes: Mapping[str, int] | None = None
     """What the job counted, to be added to the readers' counts."""
+    files: Sequence[str] = ()
+    """For small files that are read in bulk as one chunk: their names."""
 
 
 class Document:

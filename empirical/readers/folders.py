@@ -8,9 +8,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from onps.automata.errors import InputError
+from onps.automata.files import read_start
 from onps.automata.packing import SUFFIXES, unpacked
 
 _OWN_FILE = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"format"\s*:\s*"onps-')
+_START_BYTES = 256
 
 
 def split_name(path: str) -> tuple[str, str]:
@@ -47,10 +49,11 @@ def files_in(
 
 def is_our_own(file: str) -> bool:
     """Whether it starts as the models, machines and other files that onps writes do."""
+    if not file.lower().endswith(SUFFIXES):
+        return bool(_OWN_FILE.match(read_start(file, _START_BYTES) or b""))
     try:
-        with open(file, "rb", buffering=0) as stream:  # noqa: PTH123
-            content = unpacked(stream, file) if file.lower().endswith(SUFFIXES) else stream
-            return bool(_OWN_FILE.match(content.read(256)))
+        with Path(file).open("rb") as stream:
+            return bool(_OWN_FILE.match(unpacked(stream, file).read(_START_BYTES)))
     except (InputError, OSError):
         return False  # its reader will say what is wrong, when its turn comes
 

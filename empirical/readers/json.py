@@ -6,7 +6,7 @@ scalar is the symbol `string`, `number`, `boolean` or `null`.
 
 import codecs
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, pairwise
 from operator import itemgetter
 from typing import cast
@@ -132,10 +132,12 @@ class _Scanner:
         code_of = np.arange(_UNKNOWN, _UNKNOWN - scanner.KEYS - 2 * room, -1, dtype=np.int32)
         self.memory = self.memory._replace(keys=keys, code_of=code_of)
 
-    def scan(self, data: Bytes, *, by_line: bool) -> tuple[int, int, int]:
+    def scan(
+        self, data: Bytes, table: NDArray[np.uint16] = scanner.TABLE, *, by_line: bool
+    ) -> tuple[int, int, int]:
         size = len(data) - len(PADDING)
         scan = scanner.scan.sized(size // 4)
-        return scan(scanner.TABLE, data, size, by_line, self.memory, self.out)  # type: ignore[no-any-return]
+        return scan(table, data, size, by_line, self.memory, self.out)  # type: ignore[no-any-return]
 
 
 def _events(size: int) -> scanner.Events:
@@ -167,8 +169,6 @@ class JsonReader(_Scanner):
                 continue
             data, held = padded(held, block), b""
             size = len(data) - len(PADDING)
-            if self.vocabulary.is_full:
-                self.renumber(size)
             self.make_room(size)
             stop, count, start = self.scan(data, by_line=by_line)
             if block and stop == size and (state := registers[STATE]) >= scanner.MINUS:
@@ -188,6 +188,22 @@ class JsonReader(_Scanner):
         if by_line and state != scanner.VALUE:  # the last line has no line end
             self.out.codes[0], self.out.lines[0] = DOCUMENT_END, registers[LINE]
             yield self._chunk(padded(), 1)
+
+    def chunk_of_files(self, contents: Sequence[bytes]) -> ValuedChunk | None:
+        """Whole files in one scan, with `DOCUMENT_END` after each; or None if one is not JSON."""
+        self.memory.registers[:], self.old_keys = (scanner.VALUE, 0, 1), []
+        texts = (content.removeprefix(codecs.BOM_UTF8) for content in contents)
+        data = padded(scanner.SEPARATOR.join(texts), scanner.SEPARATOR)
+        self.make_room(size := len(data) - len(PADDING))
+        stop, count, _ = self.scan(data, scanner.TABLE_OF_FILES, by_line=False)
+        chunk = self._chunk(data, count)
+        is_whole = stop == size and np.count_nonzero(chunk.codes == DOCUMENT_END) == len(contents)
+        return chunk if is_whole else None
+
+    def make_room(self, size: int) -> None:
+        if self.vocabulary.is_full:
+            self.renumber(size)
+        super().make_room(size)
 
     def renumber(self, size: int) -> None:
         registers, stack, _, code_of = self.memory

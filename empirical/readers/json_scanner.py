@@ -33,7 +33,7 @@ IN_CHARACTER = (*range(IN_STRING + 6, IN_KEY), *range(IN_KEY + 6, _STATES))
 STATE, DEPTH, LINE = range(3)  # the registers
 
 # An entry of the table is a next state, plus 256 times one of these if there is more to do.
-_NEWLINE, _OPEN, _CLOSE, _COMMA, _KEY_START, _REFUSE, _SCALAR = range(1, 8)
+_NEWLINE, _OPEN, _CLOSE, _COMMA, _KEY_START, _REFUSE, _FILE_END, _SCALAR = range(1, 9)
 
 
 def _table() -> NDArray[np.uint16]:
@@ -106,6 +106,12 @@ def _table() -> NDArray[np.uint16]:
 
 
 TABLE = _table().ravel()
+
+SEPARATOR = b"\x1e"
+"""ASCII's record separator, which no JSON text can hold."""
+TABLE_OF_FILES = TABLE.copy()
+"""For several files at once, each followed by `SEPARATOR`. Each one's lines count from 1."""
+TABLE_OF_FILES[[state << 8 | ord(SEPARATOR) for state in COMPLETE]] = _FILE_END << 8 | VALUE
 
 
 def opens(state: int, byte: int) -> bool:
@@ -218,7 +224,11 @@ def scan(
             mark = OBJECT if target == FIRST_KEY else ARRAY
             stack[depth], depth = mark, depth + 1
             state, position = target, position + 1
-        elif action == _REFUSE or depth == 0:
+        elif action == _FILE_END and depth == 0:
+            codes[count], lines[count] = code_of[DOCUMENT_END], lines[count - 1]
+            state, position, line, count = target, position + 1, 1, count + 1
+            continue
+        elif action >= _REFUSE or depth == 0:
             break
         else:
             top = int(stack[depth - 1])

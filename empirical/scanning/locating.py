@@ -1,12 +1,14 @@
 """Where an event stands in its document, as a JSON Pointer or an XPath."""
 
-from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from onps.automata.runtime.batch import grown
+from onps.automata.runtime.jit import Kernel
 from onps.empirical.blocks.block import EventBlock
-from onps.empirical.blocks.records import pointer_to, rises
+from onps.empirical.blocks.records import pointer_to, rises_by_code
 from onps.empirical.readers.json import DOCUMENT_END
 from onps.formal.events import Event, EventKind
 from onps.formal.registers.chunks import Derived
@@ -14,15 +16,13 @@ from onps.formal.registers.chunks import Derived
 MAX_PATH_FRAMES = 200
 """The most frames that a path names. Those outside them are left out, after an ellipsis."""
 
-_FEW = 24  # events, for which a plain loop is faster than NumPy
-
 
 @dataclass
 class _Frame:
     label: str
     nth: int
     """Its place among its siblings, from 0: among all in JSON, and else among its namesakes."""
-    children: Counter[str] = field(default_factory=Counter)
+    children: dict[str, int] = field(default_factory=dict)
 
 
 class Locator:
@@ -31,6 +31,8 @@ class Locator:
     def __init__(self, plain: bool) -> None:
         self.plain, self.table = plain, Derived(np.int8)
         self.frames = [_Frame("", 0)]
+        self.slots = np.zeros(0, np.int64)
+        """Room for `_summary` to note a row by code."""
         self.position = 0
         self.tail: EventBlock | None = None
         """What is still to be followed of the block before. Most documents never need it."""
@@ -51,7 +53,7 @@ class Locator:
         frames, leaf = self.frames[1:][-MAX_PATH_FRAMES:], ""
         if (code := block.codes[event]) != DOCUMENT_END:
             own = block.vocabulary.events[code]
-            child = _Frame(own.label, self.frames[-1].children[_kin(own, block.syntax)])
+            child = _Frame(own.label, self.frames[-1].children.get(_kin(own, block.syntax), 0))
             if own.kind is EventKind.CALL or (block.syntax == "json" and own.kind is _SYMBOL):
                 frames.append(child)
             elif own.kind is not EventKind.RETURN:
@@ -75,32 +77,39 @@ class Locator:
         self.tail, self.position = None, max(stop, self.position)
 
     def _follow(self, part: EventBlock) -> None:
-        change, codes = rises(part, self.table, self.plain), part.codes
-        if len(codes) > _FEW:
-            # Only the children of the frames that are open at the end matter.
-            after = np.cumsum(change, dtype=np.int32)
-            lowest = np.minimum.accumulate(after[::-1])[::-1]
-            del self.frames[max(1, len(self.frames) + min(0, int(lowest[0]))) :]
-            direct = np.flatnonzero((after - change <= lowest) & (change >= 0))
-            stays = (change[direct] > 0) & (lowest[direct] == after[direct])
-            keys = (np.cumsum(stays) - stays << 32 | codes[direct]) << 1 | stays
-            keys, times = np.unique(keys, return_counts=True)
-            ranking = np.lexsort((keys & 1, keys >> 33))
-            change, codes, times = (
-                keys[ranking] & 1,
-                keys[ranking] >> 1 & 0xFFFFFFFF,
-                times[ranking],
-            )
-        else:
-            times = np.ones(len(codes), np.int64)
-        for rise, code, count in zip(change.tolist(), codes.tolist(), times.tolist(), strict=True):
-            if rise < 0:
-                del self.frames[max(1, len(self.frames) - 1) :]
-                continue
-            own, siblings = part.vocabulary.events[code], self.frames[-1].children
-            if rise:
-                self.frames.append(_Frame(own.label, siblings[_kin(own, part.syntax)]))
-            siblings[_kin(own, part.syntax)] += count
+        by_code = rises_by_code(part, self.table, self.plain)
+        self.slots = grown(self.slots, len(by_code))
+        rows = np.empty((len(part.codes), 3), np.int64)
+        count, closed = _summary.sized(len(rows))(part.codes, by_code, self.slots, rows)
+        del self.frames[max(1, len(self.frames) - closed) :]
+        events, syntax = part.vocabulary.events, part.syntax
+        for code, times, is_open in rows[:count][::-1].tolist():
+            kin, siblings = _kin(events[code], syntax), self.frames[-1].children
+            if is_open:
+                self.frames.append(_Frame(events[code].label, siblings.get(kin, 0)))
+            siblings[kin] = siblings.get(kin, 0) + times
+
+
+@Kernel
+def _summary(codes: Any, rises: Any, slots: Any, rows: Any) -> tuple[int, int]:
+    """Only the children of the frames that are open at the end of these events matter to a path.
+
+    Writes them from the last, each as its code, how many there are, and whether it is still open.
+    Gives the number of rows, and how many of the frames that were open before have closed.
+    """
+    count = first = depth = 0
+    for index in range(len(codes) - 1, -1, -1):
+        code = codes[index]
+        is_open = rises[code] > 0 and depth == 0
+        depth -= 0 if is_open else rises[code]
+        if depth == 0:
+            row = int(slots[code])
+            if is_open or not (first <= row < count and rows[row, 0] == code):
+                row, count = count, count + 1
+                rows[row, 0], rows[row, 1], rows[row, 2], slots[code] = code, 0, int(is_open), row
+            rows[row, 1] += 1
+            first = count if is_open else first
+    return count, depth
 
 
 _SYMBOL = EventKind.SYMBOL

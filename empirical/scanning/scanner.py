@@ -15,7 +15,7 @@ from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
 from onps.automata.fitted import FittedModel
 from onps.automata.fitted.contexts import sums
-from onps.empirical.blocks.gathering import BulkReader
+from onps.empirical.blocks.bulk import read_in_bulk
 from onps.empirical.blocks.shaping import Shaped
 from onps.empirical.blocks.skeletons import Skeletons
 from onps.empirical.encoding import Encoding
@@ -149,7 +149,8 @@ def scan(
     if executor is not None:
         job = partial(_scan_away, pickle.dumps(model), threshold, all)
     given = as_inputs(inputs, format, exclude, False, model.reading, skip_bad_lines, notes)
-    results = distribute(job, given, executor, progress, notes, BulkReader)
+    reader = partial(read_in_bulk, model.reading.layout)
+    results = distribute(job, given, executor, progress, notes, reader)
     return Scan(model, threshold, results, worst)
 
 
