@@ -42,8 +42,7 @@ def protect(inputs: Iterable[PathLike] = (), outputs: Iterable[PathLike] = ()) -
     """
     known = _inputs[-1] if _inputs else {}
     for path in inputs if _inputs else ():
-        if status := _regular_file(path, sys.stdin):
-            known[status.st_dev, status.st_ino] = "on standard input" if path == "-" else path
+        input_size(path)
     for path in outputs:
         if status := _regular_file(path, sys.stdout):
             if name := known.get((status.st_dev, status.st_ino)):
@@ -51,6 +50,15 @@ def protect(inputs: Iterable[PathLike] = (), outputs: Iterable[PathLike] = ()) -
             is_writable = status.st_mode & 0o222 and os.access(path, os.W_OK)
             if not is_writable and descriptor(path) is None:
                 raise InputError(f"{path}: cannot write it: the file is write-protected")
+
+
+def input_size(path: PathLike) -> int | None:
+    """The size of an input if it is a regular file, which then counts as read."""
+    if not (status := _regular_file(path, sys.stdin)):
+        return None
+    if _inputs:
+        _inputs[-1][status.st_dev, status.st_ino] = "on standard input" if path == "-" else path
+    return status.st_size
 
 
 def _regular_file(path: PathLike, standard: TextIO) -> os.stat_result | None:
@@ -87,16 +95,6 @@ def open_input(path: PathLike) -> Iterator[BinaryIO]:
         raise InputError(f"{path}: cannot read it: {error.strerror}") from None
     with stream:
         yield stream
-
-
-def read_if_small(path: PathLike, limit: int) -> bytes | None:
-    """A regular file of at most so many bytes. For anything else, `open_input` is still unspent."""
-    if path == "-" or not (status := _regular_file(path, sys.stdin)) or status.st_size > limit:
-        return None
-    if _inputs:
-        _inputs[-1][status.st_dev, status.st_ino] = path
-    content = read_start(path, status.st_size + 1)
-    return content if content is not None and len(content) == status.st_size else None
 
 
 def read_start(path: PathLike, size: int) -> bytes | None:

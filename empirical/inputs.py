@@ -71,8 +71,9 @@ def as_inputs(
     if not (isinstance(items, list | tuple) and all(_kind(x) in ("file", "input") for x in items)):
         return found
     listed = list(found)  # so that a missing file is met at once, and progress has a total
-    paths = [x.path for x in listed if isinstance(x, Source) and not (x.data or x.stream)]
-    protect(paths + [path.removesuffix("ann") + "txt" for path in paths if path.endswith(".ann")])
+    files = [x for x in listed if isinstance(x, Source) and not (x.data or x.stream)]
+    protect(x.path for x in files if x.size is None)  # `sources` has done so for the rest
+    protect(x.path.removesuffix("ann") + "txt" for x in files if x.path.endswith(".ann"))
     return listed
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from onps.automata.errors import OnpsError
-from onps.automata.files import read_if_small
+from onps.automata.files import read_start
 from onps.automata.layout import Layout
 from onps.empirical.inputs import Input
 from onps.empirical.readers import Document, Source, read_source
@@ -79,8 +79,10 @@ def _runs(
 
 def _one_document(source: Source, records: str | None) -> bytes | None:
     """The content of a small JSON file that cannot hold an array of records."""
-    if source.format != "json" or source.data is not None or source.stream is not None or records:
+    is_file = source.format == "json" and source.data is None and source.stream is None
+    if not is_file or records or source.size is None or source.size > BLOCK_BYTES:
         return None
-    content = read_if_small(source.location or source.path, BLOCK_BYTES)
-    is_whole = records is None or (content and content.lstrip(_BEFORE_TEXT)[:1] != b"[")
-    return content if is_whole else None
+    content = read_start(source.location or source.path, source.size + 1)
+    if content is None or len(content) != source.size:  # it has changed since it was listed
+        return None
+    return None if records is not None and content.lstrip(_BEFORE_TEXT)[:1] == b"[" else content

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from os.path import getsize, isfile
 
 import numpy as np
 
@@ -53,8 +52,9 @@ def held(inputs: Iterable[Input]) -> tuple[list[Input], Iterable[Input]]:
 def _is_repeatable(given: Input) -> bool:
     if isinstance(given, Document):
         return not given.is_streaming
-    is_path = given.path != "-" and given.stream is None
-    return given.data is not None or (is_path and isfile(given.location or given.path))  # noqa: PTH113
+    if given.data is not None or given.stream is not None:
+        return given.stream is None
+    return given.size is not None or (given.path != "-" and given.file.is_file())
 
 
 def _size(given: Input) -> int:
@@ -62,7 +62,7 @@ def _size(given: Input) -> int:
         return _BYTES_AN_EVENT * (4 + sum(len(chunk.codes) for chunk in given.chunks()))
     if given.data is not None:
         return len(given.data)
-    return getsize(given.location or given.path)  # noqa: PTH202
+    return given.file.stat().st_size if given.size is None else given.size
 
 
 def _peeked(source: Source, room: int) -> tuple[Source, Source]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from onps.automata.errors import InputError
-from onps.automata.files import PathLike
+from onps.automata.files import PathLike, input_size
 from onps.empirical.readers import corpora
 from onps.empirical.readers.document import Document, Format
 from onps.empirical.readers.events import read_events
@@ -134,9 +134,9 @@ def sources(
                 counts = "".join(f"; {note}: {count:,}" for note, count in left_out.items())
                 cause = f"the folder has no {format or 'known'} files to read{counts}"
                 raise InputError(f"{path}: {cause}")
-            found += (source(file, format_of(file)) for file in files)
+            found += (source(file, format_of(file), size=input_size(file)) for file in files)
             if notes is not None:
                 notes.update(left_out)
         else:
-            found.append(source(path, format_of(path)))
+            found.append(source(path, format_of(path), size=input_size(path)))
     return found

@@ -44,6 +44,8 @@ class Source:
     """An open file, text or binary, to read in place of `path`. It is left open."""
     was_text: bool = False
     """Whether `data` or `stream` holds in UTF-8 what was open as text."""
+    size: int | None = field(default=None, repr=False, compare=False)
+    """That of a regular file when `sources` listed it, which spares asking the system again."""
     notes: Counter[str] = field(default_factory=Counter, repr=False, compare=False)
     """Where a reader counts what belongs to no document. `read_source` supplies it."""
 

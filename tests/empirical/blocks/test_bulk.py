@@ -61,7 +61,7 @@ def test_the_results_are_those_of_one_file_at_a_time(model, contents, most):
         paths = written(folder, contents)
         with mock.patch.object(bulk, "_MOST_FILES", most):
             together = results(model, paths)
-        with mock.patch.object(bulk, "read_if_small", return_value=None):
+        with mock.patch.object(bulk, "read_start", return_value=None):
             assert together == results(model, paths)
 
 
