@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 import onps
 from onps.automata.errors import InputError
+from onps.cli.declaring import Option
 from onps.cli.loading import Loading
 from onps.cli.output import warn
 
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
 
 FieldOption = Annotated[
     str | None,
-    typer.Option("--field", help="Read the weights in this field: rational, gf(P) or gf(P^K)."),
+    Option("--field", help="Read the weights in this field: rational, gf(P) or gf(P^K)."),
 ]
 
 

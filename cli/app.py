@@ -7,9 +7,8 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from glob import glob
 from typing import Any
 
@@ -20,8 +19,6 @@ CLOSED_PIPE = 141
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command and exit."""
-    # Typer checks values with Pydantic, whose search for plugins takes a tenth of a small job.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Imports make many objects that all stay alive, and collecting them is wasted time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
@@ -30,22 +27,20 @@ def main(arguments: list[str] | None = None) -> None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if arguments is None:
+        arguments = _expanded(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]
     try:
-        try:
-            if arguments is None and sys.platform == "win32":
-                arguments = _expanded(sys.argv[1:])
-            _app()(arguments, prog_name="onps", windows_expand_args=False)
-        except SystemExit as stop:
-            if isinstance(stop.__context__, BrokenPipeError):  # Typer's status for it means "no"
-                raise stop.__context__ from None
-            sys.stdout.flush()
-            if stop.code == INTERRUPTED and any(t.name == "solver" for t in threading.enumerate()):
-                os._exit(INTERRUPTED)  # Ctrl-C left a query behind, which Python would wait for
-            raise
+        status = _run(list(arguments))
+        sys.stdout.flush()
     except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
+        with suppress(OSError):
+            sys.stdout.flush()
+        if any(thread.name == "solver" for thread in threading.enumerate()):
+            os._exit(INTERRUPTED)  # Ctrl-C left a query behind, which Python would wait for
+        status = INTERRUPTED
     except Exception as error:
-        sys.exit(_report(error))
+        status = _report(error)
+    sys.exit(status)
 
 
 def _expanded(arguments: list[str]) -> list[str]:
@@ -57,45 +52,45 @@ def _expanded(arguments: list[str]) -> list[str]:
     return expanded
 
 
-@cache
-def _app() -> Callable[..., object]:
-    """Every command. The imports wait until here, where Ctrl-C is caught."""
-    import importlib
-    import pkgutil
+def _run(arguments: list[str]) -> int | str | None:
+    """The command's status. The imports wait until here, where Ctrl-C is caught.
 
-    import typer
+    Click's own `main` is passed over, since it gives Ctrl-C and a closed pipe the status of "no".
+    """
+    import click
 
-    from onps.cli import commands
-    from onps.cli.overview import GroupedCommands
+    import onps
+    from onps.cli.overview import AllCommands, GroupedCommands
 
-    app = typer.Typer(
+    @click.group(
         cls=GroupedCommands,
+        commands=AllCommands(),
         help="Weighted automata over nested words, with machine-checked proofs.",
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-
-    def show_version(asked: bool) -> None:
-        if asked:
-            print("onps", importlib.import_module("onps").__version__)
-            raise typer.Exit
-
-    @app.callback()
-    def before_any_command(
-        context: typer.Context,
-        _: bool = typer.Option(False, "--version", callback=show_version, help="Show the version."),
-    ) -> None:
+    @click.version_option(onps.__version__, message="onps %(version)s", help="Show the version.")
+    @click.pass_context
+    def app(context: click.Context) -> None:
         from onps.automata.files import protecting_inputs
 
         context.with_resource(protecting_inputs())
         context.with_resource(_plain_warnings())
 
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
-    return app
+    try:
+        with app.make_context("onps", arguments) as context:
+            app.invoke(context)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except SystemExit as stop:
+        return stop.code
+    except RuntimeError as stop:  # from_typer
+        if type(stop).__name__ != "Exit":
+            raise
+        return int(stop.exit_code)  # type: ignore[attr-defined]
+    return 0
 
 
 @contextmanager

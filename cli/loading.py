@@ -30,7 +30,7 @@ _OPTIONS = signature(Loading).parameters
 
 
 def loads_machines(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer the fields of `Loading` in place of the command's parameter `loading`."""
+    """Declares the fields of `Loading` in place of the command's parameter `loading`."""
 
     @wraps(command)
     def gathering(**given: object) -> None:
@@ -44,5 +44,4 @@ def loads_machines(command: Callable[..., None]) -> Callable[..., None]:
         for shown in (_OPTIONS.values() if name == "loading" else [parameter])
     ]
     gathering.__signature__ = declared.replace(parameters=parameters)  # type: ignore[attr-defined]
-    gathering.__annotations__ = {each.name: each.annotation for each in parameters}
     return gathering

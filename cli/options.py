@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-import typer
-
 from onps.automata.budget import DEFAULT_BUDGET
+from onps.cli.declaring import Argument, Option
 
 NO = 1
 """The exit status of the answer "no"."""
@@ -13,14 +12,14 @@ UNDECIDED = 3
 
 MachinePath = Annotated[
     str,
-    typer.Argument(
+    Argument(
         metavar="MACHINE",
         help="A machine or model file; also FILE.ats#NAME, or FILE.att#symbols=PATH#pairs=PATH.",
     ),
 ]
 MachineFormat = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--machine-format",
         help="The machine's format, if its extension does not tell: onps, att, att-acceptor, "
         "foma (HFST too), k2, fst, ats, aalpy, grammar, dtd, mata or timbuk.",
@@ -28,18 +27,16 @@ MachineFormat = Annotated[
 ]
 CostSemiring = Annotated[
     str | None,
-    typer.Option("--semiring", help="How OpenFst's costs are read: log, tropical or boolean."),
+    Option("--semiring", help="How OpenFst's costs are read: log, tropical or boolean."),
 ]
 OutputPath = Annotated[
     str,
-    typer.Option(
-        "--output", "-o", metavar="FILE", help="The file to write, or - for standard output."
-    ),
+    Option("--output", "-o", metavar="FILE", help="The file to write, or - for standard output."),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
 BudgetOption = Annotated[
     int,
-    typer.Option(
+    Option(
         "--budget",
         min=0,
         metavar="N",
@@ -49,5 +46,5 @@ BudgetOption = Annotated[
 ]
 CertificatePath = Annotated[
     str | None,
-    typer.Option("--certificate", metavar="PATH", help="Write a certificate for `onps check`."),
+    Option("--certificate", metavar="PATH", help="Write a certificate for `onps check`."),
 ]

@@ -5,15 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import onps
 from onps.automata.programs import Program
+from onps.cli.declaring import Option
 from onps.cli.output import warn
 
 DocumentPath = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--document", metavar="FILE", help="Write the witness, if there is one, as XML or JSON."
     ),
 ]

@@ -82,5 +82,5 @@ def test_help_loads_no_heavy_library():
     command = [sys.executable, "-X", "importtime", "-c", "import onps.cli.app as a; a.main(['-h'])"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "typer" in loaded
+    assert "click" in loaded
     assert not loaded & {"numpy", "numba", "sympy", "flint", "z3", "galois", "scipy", "lxml"}

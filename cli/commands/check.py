@@ -2,28 +2,27 @@
 
 from typing import Annotated
 
-import typer
-
 from onps.automata.errors import InputError, LimitError
 from onps.cli.answers import FieldOption, load_together
+from onps.cli.declaring import Argument, Commands, Option
 from onps.cli.loading import DEFAULTS, Loading, loads_machines
 from onps.cli.options import NO, Json
 from onps.cli.output import emit, say
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 @loads_machines
 def check(
-    path: Annotated[str, typer.Argument(metavar="CERTIFICATE", help="A certificate file.")],
+    path: Annotated[str, Argument(metavar="CERTIFICATE", help="A certificate file.")],
     about: Annotated[
         list[str] | None,
-        typer.Option(metavar="MACHINE", help="Also require that it is about this machine."),
+        Option(metavar="MACHINE", help="Also require that it is about this machine."),
     ] = None,
     states: Annotated[
         list[str] | None,
-        typer.Option(metavar="TEXT", help="Also require this statement, as `check` prints it."),
+        Option(metavar="TEXT", help="Also require this statement, as `check` prints it."),
     ] = None,
     field: FieldOption = None,
     loading: Loading = DEFAULTS,
@@ -50,7 +49,7 @@ def check(
             emit({"valid": False, "statement": None, "reason": str(error)})
         else:
             say(f"invalid: {error}")
-        raise typer.Exit(NO) from None
+        raise SystemExit(NO) from None
     if json:
         emit({"valid": True, "statement": statement})
     else:

@@ -2,30 +2,29 @@
 
 from typing import Annotated
 
-import typer
-
 import onps
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.words import show
 from onps.cli.answers import FieldOption, compare, write_certificate
+from onps.cli.declaring import Argument, Commands, Option
 from onps.cli.loading import DEFAULTS, Loading, loads_machines
 from onps.cli.options import NO, CertificatePath, Json, MachinePath
 from onps.cli.output import beside, emit, say
 from onps.cli.witnesses import DocumentPath, write_document
 
-app = typer.Typer()
+app = Commands()
 
 AnyWord = Annotated[
     bool,
-    typer.Option("--any-word", help="Take any word that tells languages apart, which is quicker."),
+    Option("--any-word", help="Take any word that tells languages apart, which is quicker."),
 ]
 
 
 @app.command()
 @loads_machines
 def equiv(
-    first: Annotated[str, typer.Argument(metavar="A", help="A machine or model file.")],
-    second: Annotated[str, typer.Argument(metavar="B", help="Another.")],
+    first: Annotated[str, Argument(metavar="A", help="A machine or model file.")],
+    second: Annotated[str, Argument(metavar="B", help="Another.")],
     field: FieldOption = None,
     any_word: AnyWord = False,
     certificate: CertificatePath = None,
@@ -51,14 +50,14 @@ def equiv(
         else:
             say("equivalent")
     if not answer:
-        raise typer.Exit(NO)
+        raise SystemExit(NO)
 
 
 @app.command()
 @loads_machines
 def subset(
-    first: Annotated[str, typer.Argument(metavar="A", help="The machine that may be included.")],
-    second: Annotated[str, typer.Argument(metavar="B", help="The machine that may include it.")],
+    first: Annotated[str, Argument(metavar="A", help="The machine that may be included.")],
+    second: Annotated[str, Argument(metavar="B", help="The machine that may include it.")],
     any_word: AnyWord = False,
     certificate: CertificatePath = None,
     document: DocumentPath = None,
@@ -118,4 +117,4 @@ def _answer(key: str, witness: Program | None, yes: str, no: str, json: bool) ->
     else:
         say(no)
         say(f"{witness!r}, too long to print; --json has the rules" if word is None else show(word))
-    raise typer.Exit(NO)
+    raise SystemExit(NO)

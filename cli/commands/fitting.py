@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
-
 import onps
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.automata.errors import InputError
+from onps.cli.declaring import Commands, Option
 from onps.cli.inputs import (
     Chars,
     Exclude,
@@ -37,7 +36,7 @@ if TYPE_CHECKING:
     from onps.automata.fitted import FittedModel
     from onps.empirical.inputs import Input
 
-app = typer.Typer()
+app = Commands()
 
 _WARNINGS = 10
 _DEFAULT_STATES = 16
@@ -48,13 +47,13 @@ def fit(
     inputs: Inputs,
     output: Annotated[
         str | None,
-        typer.Option(
+        Option(
             "--output", "-o", metavar="FILE", help="The file to write, or - for standard output."
         ),
     ] = None,
     update: Annotated[
         bool,
-        typer.Option(
+        Option(
             "--update",
             help="Add to a model: the one that is named among the inputs, or else the output. "
             "With no output it is rewritten.",
@@ -62,22 +61,18 @@ def fit(
     ] = False,
     values: Annotated[
         bool,
-        typer.Option(
-            help="Keep the values of fields that have only a few, such as a log's levels."
-        ),
+        Option(help="Keep the values of fields that have only a few, such as a log's levels."),
     ] = True,
     records: Records = None,
     like: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="MODEL", help="Take the maps and categories of this model, to compare with it."
         ),
     ] = None,
     siblings: Annotated[
         int | None,
-        typer.Option(
-            min=1, metavar="N", help="How many earlier symbols of a frame to condition on."
-        ),
+        Option(min=1, metavar="N", help="How many earlier symbols of a frame to condition on."),
     ] = None,
     format: InputFormat = None,
     exclude: Exclude = None,
@@ -90,11 +85,11 @@ def fit(
     plain: Plain = None,
     method: Annotated[
         Literal["counts", "spectral"],
-        typer.Option(help="counts learns a probabilistic VPA, and spectral a WFA."),
+        Option(help="counts learns a probabilistic VPA, and spectral a WFA."),
     ] = "counts",
     states: Annotated[
         int | None,
-        typer.Option(metavar="N", help=f"The most states of a spectral WFA: {_DEFAULT_STATES}."),
+        Option(metavar="N", help=f"The most states of a spectral WFA: {_DEFAULT_STATES}."),
     ] = None,
     budget: BudgetOption = DEFAULT_BUDGET,
     json: Json = False,

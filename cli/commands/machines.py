@@ -2,23 +2,22 @@
 
 from typing import Annotated
 
-import typer
-
 import onps
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.cli.answers import FieldOption, load_over
+from onps.cli.declaring import Argument, Commands, Option
 from onps.cli.loading import DEFAULTS, Loading, loads_machines
 from onps.cli.options import BudgetOption, Json, MachinePath, OutputPath
 from onps.cli.output import beside, emit, report_written, say
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 def dyck(
-    pairs: Annotated[int, typer.Argument(metavar="M", help="The number of bracket pairs.")],
+    pairs: Annotated[int, Argument(metavar="M", help="The number of bracket pairs.")],
     output: OutputPath,
-    depth: Annotated[int | None, typer.Option(help="Cut at this depth, giving a WFA.")] = None,
+    depth: Annotated[int | None, Option(help="Cut at this depth, giving a WFA.")] = None,
     budget: BudgetOption = DEFAULT_BUDGET,
     json: Json = False,
 ) -> None:
@@ -35,10 +34,10 @@ def convert(
     output: OutputPath,
     to: Annotated[
         str | None,
-        typer.Option(help="The format to write, if not the extension's: onps, att, fst."),
+        Option(help="The format to write, if not the extension's: onps, att, fst."),
     ] = None,
     weights: Annotated[
-        str | None, typer.Option(help="Read each weight in this semiring, such as rational.")
+        str | None, Option(help="Read each weight in this semiring, such as rational.")
     ] = None,
     loading: Loading = DEFAULTS,
     json: Json = False,

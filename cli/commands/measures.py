@@ -3,11 +3,10 @@
 import math
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 import onps
 from onps.automata.errors import InputError, LimitError
 from onps.automata.words import show
+from onps.cli.declaring import Argument, Commands, Option
 from onps.cli.loading import DEFAULTS, Loading, loads_machines
 from onps.cli.options import NO, Json, MachinePath
 from onps.cli.output import emit, say, table, warn
@@ -15,16 +14,16 @@ from onps.cli.output import emit, say, table, warn
 if TYPE_CHECKING:
     from onps.automata.weights import Semiring, Weight
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 @loads_machines
 def best(
     machine: MachinePath,
-    count: Annotated[int, typer.Option("--count", "-n", min=0, help="How many runs.")] = 1,
+    count: Annotated[int, Option("--count", "-n", min=0, help="How many runs.")] = 1,
     max_length: Annotated[
-        int | None, typer.Option(min=0, help="Stop with status 3 at a longer word than this.")
+        int | None, Option(min=0, help="Stop with status 3 at a longer word than this.")
     ] = None,
     loading: Loading = DEFAULTS,
     json: Json = False,
@@ -45,7 +44,7 @@ def best(
             say(f"{weight}\t{show(run.word)}")
     if is_empty:
         warn("onps: the machine has no accepting run")
-        raise typer.Exit(NO)
+        raise SystemExit(NO)
 
 
 def _written(ring: "Semiring", weight: "Weight") -> str:
@@ -62,9 +61,7 @@ def _written(ring: "Semiring", weight: "Weight") -> str:
 @loads_machines
 def expect(
     machine: MachinePath,
-    top: Annotated[
-        int, typer.Option(min=0, help="The rows of the table. JSON has every symbol.")
-    ] = 20,
+    top: Annotated[int, Option(min=0, help="The rows of the table. JSON has every symbol.")] = 20,
     loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
@@ -95,7 +92,7 @@ def _finite(value: float | None) -> float | str | None:
 @loads_machines
 def series(
     machine: MachinePath,
-    variable: Annotated[str, typer.Option(help="The name of the variable for length.")] = "z",
+    variable: Annotated[str, Option(help="The name of the variable for length.")] = "z",
     loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
@@ -112,8 +109,8 @@ def series(
 @app.command()
 @loads_machines
 def distance(
-    left: Annotated[str, typer.Argument(metavar="A", help="A machine or model file.")],
-    right: Annotated[str, typer.Argument(metavar="B", help="Another.")],
+    left: Annotated[str, Argument(metavar="A", help="A machine or model file.")],
+    right: Annotated[str, Argument(metavar="B", help="Another.")],
     loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:

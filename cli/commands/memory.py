@@ -2,27 +2,26 @@
 
 from typing import Annotated
 
-import typer
-
+from onps.cli.declaring import Argument, Commands, Option
 from onps.cli.options import Json
 from onps.cli.output import emit, say, table, warn
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 def memory(
     tasks: Annotated[
-        list[str] | None, typer.Argument(metavar="[TASK...]", help="By default, the nine.")
+        list[str] | None, Argument(metavar="[TASK...]", help="By default, the nine.")
     ] = None,
     further: Annotated[
-        bool, typer.Option("--further", help="Run the harder held-out tables in their place.")
+        bool, Option("--further", help="Run the harder held-out tables in their place.")
     ] = False,
     model: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Run only this. May be repeated.")
+        list[str] | None, Option(metavar="NAME", help="Run only this. May be repeated.")
     ] = None,
-    seeds: Annotated[int, typer.Option(min=1, help="How many seeds to run.")] = 5,
-    dimension: Annotated[int, typer.Option("--dimension", "-R", min=1, help="Of a code.")] = 2048,
+    seeds: Annotated[int, Option(min=1, help="How many seeds to run.")] = 5,
+    dimension: Annotated[int, Option("--dimension", "-R", min=1, help="Of a code.")] = 2048,
     json: Json = False,
 ) -> None:
     """Compare holographic memories with their rivals on small tasks.

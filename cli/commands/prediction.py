@@ -5,16 +5,15 @@ import sys
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-import typer
-
 import onps
 from onps.automata.errors import InputError
 from onps.automata.words import EMPTY_WORD, show
+from onps.cli.declaring import Argument, Commands, Option
 from onps.cli.loading import DEFAULTS, Loading, loads_machines
 from onps.cli.options import Json, MachinePath
 from onps.cli.output import emit, say, table, warn
 
-app = typer.Typer()
+app = Commands()
 
 _READABLE = 60  # a longer fraction is printed only with --json
 _END = "(the end)"
@@ -70,7 +69,7 @@ def next_symbol(
     machine: MachinePath,
     symbols: Annotated[
         list[str] | None,
-        typer.Argument(
+        Argument(
             metavar="SYMBOL...",
             help="The prefix. Quote < and > for the shell, and put -- before a symbol that is "
             "spelled like an option.",
@@ -78,11 +77,9 @@ def next_symbol(
     ] = None,
     mask: Annotated[
         bool,
-        typer.Option("--mask", help="Only list what can still be completed. Needs no finite mass."),
+        Option("--mask", help="Only list what can still be completed. Needs no finite mass."),
     ] = False,
-    top: Annotated[
-        int, typer.Option(min=1, help="The rows of the table. JSON has every symbol.")
-    ] = 20,
+    top: Annotated[int, Option(min=1, help="The rows of the table. JSON has every symbol.")] = 20,
     loading: Loading = DEFAULTS,
     json: Json = False,
 ) -> None:
@@ -140,17 +137,17 @@ def next_symbol(
 @loads_machines
 def sample(
     machine: MachinePath,
-    count: Annotated[int, typer.Option("--count", "-n", min=0, help="How many words.")] = 1,
-    seed: Annotated[int | None, typer.Option(help="The same seed gives the same words.")] = None,
+    count: Annotated[int, Option("--count", "-n", min=0, help="How many words.")] = 1,
+    seed: Annotated[int | None, Option(help="The same seed gives the same words.")] = None,
     length: Annotated[
         int | None,
-        typer.Option(min=0, help="Draw among words of this length. Needs no finite mass."),
+        Option(min=0, help="Draw among words of this length. Needs no finite mass."),
     ] = None,
     max_length: Annotated[
-        int | None, typer.Option(min=0, help="Stop with status 3 at a longer word than this.")
+        int | None, Option(min=0, help="Stop with status 3 at a longer word than this.")
     ] = None,
     documents: Annotated[
-        bool, typer.Option("--documents", help="Write each word as a JSON or XML document.")
+        bool, Option("--documents", help="Write each word as a JSON or XML document.")
     ] = False,
     loading: Loading = DEFAULTS,
     json: Json = False,

@@ -3,13 +3,12 @@
 from collections import Counter
 from typing import Annotated, Any
 
-import typer
-
+from onps.cli.declaring import Commands, Option
 from onps.cli.inputs import Chars, Exclude, InputFormat, Inputs, Plain, SkipBadLines, report_notes
 from onps.cli.options import Json
 from onps.cli.output import emit, say, table
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
@@ -22,14 +21,14 @@ def profile(
     skip_bad_lines: SkipBadLines = False,
     slots: Annotated[
         list[int] | None,
-        typer.Option("-B", "--slots", help="A number of registers to try. May be repeated."),
+        Option("-B", "--slots", help="A number of registers to try. May be repeated."),
     ] = None,
-    tail: Annotated[float, typer.Option(help="The share of overflow to size budgets for.")] = 0.01,
+    tail: Annotated[float, Option(help="The share of overflow to size budgets for.")] = 0.01,
     plot: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Draw the curves: .png, .svg or .pdf.")
+        str | None, Option(metavar="FILE", help="Draw the curves: .png, .svg or .pdf.")
     ] = None,
     each: Annotated[
-        bool, typer.Option("--each", help="Report each document too; in JSON, one a line.")
+        bool, Option("--each", help="Report each document too; in JSON, one a line.")
     ] = False,
     json: Json = False,
 ) -> None:

@@ -3,10 +3,9 @@
 import math
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from onps.automata.errors import LimitError
 from onps.cli.answers import FieldOption, load_together, write_certificate
+from onps.cli.declaring import Commands, Option
 from onps.cli.loading import DEFAULTS, Loading, loads_machines
 from onps.cli.options import UNDECIDED, CertificatePath, Json, MachinePath
 from onps.cli.output import beside, emit, say, warn
@@ -14,16 +13,16 @@ from onps.cli.output import beside, emit, say, warn
 if TYPE_CHECKING:
     from onps.automata.algebra import Locus
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 @loads_machines
 def rank(
     path: MachinePath,
-    kind: Annotated[str, typer.Option(help="The matrix: flat, nested or context.")] = "flat",
+    kind: Annotated[str, Option(help="The matrix: flat, nested or context.")] = "flat",
     length: Annotated[
-        int | None, typer.Option(min=0, help="Rank only the block of words up to this length.")
+        int | None, Option(min=0, help="Rank only the block of words up to this length.")
     ] = None,
     field: FieldOption = None,
     certificate: CertificatePath = None,
@@ -48,7 +47,7 @@ def rank(
                 say(f"flat rank at least {value}, from words up to length {size}")
         if json:
             emit({"rank": None, **record, "lower_bounds": bounds})
-        raise typer.Exit(UNDECIDED) from None
+        raise SystemExit(UNDECIDED) from None
     write_certificate(certificate, found)
     with beside(certificate):
         if json:

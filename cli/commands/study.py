@@ -3,8 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from onps.cli.declaring import Argument, Commands, Option
 from onps.cli.inputs import Exclude, report_notes, with_notes
 from onps.cli.options import Json
 from onps.cli.output import beside, emit, say, table, warn
@@ -12,31 +11,31 @@ from onps.cli.output import beside, emit, say, table, warn
 if TYPE_CHECKING:
     from onps.empirical.study.running import Results
 
-app = typer.Typer()
-study = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(study, name="study", help="Test the three hypotheses on your own corpora.")
+app = Commands()
+study = Commands("study", help="Test the three hypotheses on your own corpora.")
+app.add_command(study)
 
-Folder = Annotated[str, typer.Argument(metavar="STUDY", help="The folder of the study's files.")]
+Folder = Annotated[str, Argument(metavar="STUDY", help="The folder of the study's files.")]
 
 
 @study.command()
 def split(
     folder: Folder,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="What to call the corpus.")],
-    data: Annotated[str, typer.Argument(metavar="FOLDER", help="Its documents.")],
+    name: Annotated[str, Argument(metavar="NAME", help="What to call the corpus.")],
+    data: Annotated[str, Argument(metavar="FOLDER", help="Its documents.")],
     format: Annotated[
         str,
-        typer.Option(
+        Option(
             metavar="KIND", help="english, python, xml, json, conllu, litbank, trees or discourse."
         ),
     ],
     authors: Annotated[
-        str | None, typer.Option(metavar="TSV", help="A table with the columns doc and author.")
+        str | None, Option(metavar="TSV", help="A table with the columns doc and author.")
     ] = None,
     exclude: Exclude = None,
-    events: Annotated[int, typer.Option(min=1, help="How much of each document to use.")] = 4000,
+    events: Annotated[int, Option(min=1, help="How much of each document to use.")] = 4000,
     per_group: Annotated[
-        int | None, typer.Option(min=1, help="The most documents of one author or package.")
+        int | None, Option(min=1, help="The most documents of one author or package.")
     ] = None,
     json: Json = False,
 ) -> None:
@@ -69,17 +68,17 @@ def split(
 def run(
     folder: Folder,
     data: Annotated[
-        list[str], typer.Option(metavar="NAME=FOLDER", help="Where a corpus is. May be repeated.")
+        list[str], Option(metavar="NAME=FOLDER", help="Where a corpus is. May be repeated.")
     ],
-    final: Annotated[bool, typer.Option("--final", help="Open the final test.")] = False,
+    final: Annotated[bool, Option("--final", help="Open the final test.")] = False,
     unseen: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=FOLDER", help="Score these with that corpus's models."),
+        Option(metavar="NAME=FOLDER", help="Score these with that corpus's models."),
     ] = None,
-    neural: Annotated[bool, typer.Option(help="Fit the GRU and the Transformer.")] = True,
-    quick: Annotated[bool, typer.Option("--quick", help="Tiny models, to try the set-up.")] = False,
+    neural: Annotated[bool, Option(help="Fit the GRU and the Transformer.")] = True,
+    quick: Annotated[bool, Option("--quick", help="Tiny models, to try the set-up.")] = False,
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="Where the results go.")
+        str | None, Option("--output", "-o", metavar="FILE", help="Where the results go.")
     ] = None,
     json: Json = False,
 ) -> None:

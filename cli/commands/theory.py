@@ -3,23 +3,22 @@
 from json import dumps
 from typing import Annotated
 
-import typer
-
+from onps.cli.declaring import Argument, Commands, Option
 from onps.cli.options import NO, UNDECIDED, CertificatePath, Json
 from onps.cli.output import beside, emit, say, warn
 
-app = typer.Typer()
+app = Commands()
 
 
 # A statement may begin with a minus sign. It is then no option, and an "h" in it is no "-h".
 @app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 def shannon(
     statement: Annotated[
-        str, typer.Argument(metavar="STATEMENT", help='Such as "I(Y;Z|U) <= I(Y;C|U)".')
+        str, Argument(metavar="STATEMENT", help='Such as "I(Y;Z|U) <= I(Y;C|U)".')
     ],
     given: Annotated[
         list[str] | None,
-        typer.Option(metavar="CONSTRAINT", help='Such as "H(Z|C) = 0" or "X -> Y -> Z". Repeats.'),
+        Option(metavar="CONSTRAINT", help='Such as "H(Z|C) = 0" or "X -> Y -> Z". Repeats.'),
     ] = None,
     certificate: CertificatePath = None,
     json: Json = False,
@@ -41,15 +40,15 @@ def shannon(
             emit(decision.to_json())
         else:
             say(str(decision))
-    raise typer.Exit({"proved": 0, "refuted": NO, "undecided": UNDECIDED}[decision.status])
+    raise SystemExit({"proved": 0, "refuted": NO, "undecided": UNDECIDED}[decision.status])
 
 
 @app.command()
 def orbits(
-    slots: Annotated[int, typer.Option("-B", "--slots", help="The number of registers.")],
-    types: Annotated[int, typer.Option(help="The number of types of name.")] = 1,
-    attributes: Annotated[int, typer.Option(help="The number of attribute values.")] = 1,
-    distinct: Annotated[bool, typer.Option("--distinct", help="No name is in two slots.")] = False,
+    slots: Annotated[int, Option("-B", "--slots", help="The number of registers.")],
+    types: Annotated[int, Option(help="The number of types of name.")] = 1,
+    attributes: Annotated[int, Option(help="The number of attribute values.")] = 1,
+    distinct: Annotated[bool, Option("--distinct", help="No name is in two slots.")] = False,
     json: Json = False,
 ) -> None:
     """Count register configurations up to renaming.

@@ -4,10 +4,9 @@ import time
 from collections import Counter
 from typing import Annotated
 
-import typer
-
 import onps
 from onps.automata.errors import InputError
+from onps.cli.declaring import Commands, Option
 from onps.cli.inputs import (
     LOG_SECONDS,
     Chars,
@@ -25,7 +24,7 @@ from onps.cli.loading import DEFAULTS, Loading, loads_machines
 from onps.cli.options import Json, MachinePath, OutputPath
 from onps.cli.output import beside, emit, say, table, warn
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
@@ -34,30 +33,30 @@ def train(
     machine: MachinePath,
     inputs: Inputs,
     output: OutputPath,
-    rounds: Annotated[int, typer.Option(min=1, help="The most passes over the input.")] = 100,
+    rounds: Annotated[int, Option(min=1, help="The most passes over the input.")] = 100,
     tolerance: Annotated[
-        float, typer.Option(help="Stop when a round gains no more nats a word than this.")
+        float, Option(help="Stop when a round gains no more nats a word than this.")
     ] = 1e-7,
     start: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="A parameter's first value. May be repeated."),
+        Option(metavar="NAME=VALUE", help="A parameter's first value. May be repeated."),
     ] = None,
     distribution: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME,NAME…", help="Parameters that sum to 1. May be repeated."),
+        Option(metavar="NAME,NAME…", help="Parameters that sum to 1. May be repeated."),
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(help="Perturb the start, so that states that are alike can part.")
+        int | None, Option(help="Perturb the start, so that states that are alike can part.")
     ] = None,
     format: InputFormat = None,
     exclude: Exclude = None,
     chars: Chars = False,
     skip_bad_lines: SkipBadLines = False,
     slots: Annotated[
-        int | None, typer.Option("-B", "--slots", help="Registers, if the machine records none.")
+        int | None, Option("-B", "--slots", help="Registers, if the machine records none.")
     ] = None,
     policy: Annotated[
-        str | None, typer.Option(metavar="ORDER", help="Their eviction order, likewise.")
+        str | None, Option(metavar="ORDER", help="Their eviction order, likewise.")
     ] = None,
     workers: Workers = 1,
     scheduler: Scheduler = None,

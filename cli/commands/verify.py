@@ -9,15 +9,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from click import BadParameter
 
+from onps.cli.declaring import Argument, Commands, Option
 from onps.cli.options import NO, CertificatePath, Json
 from onps.cli.output import beside, emit, say, table, warn
 
 if TYPE_CHECKING:
     from onps.proofs.runner import KernelProof, Verdict
 
-app = typer.Typer()
+app = Commands()
 
 _MOST_WORKERS = 8
 """By default. Each loads the solvers, and more would only wait for the longest check."""
@@ -27,24 +28,24 @@ _MOST_WORKERS = 8
 def verify(
     claims: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[CLAIM...]", help="Run and explain these claims, such as 6.2."),
+        Argument(metavar="[CLAIM...]", help="Run and explain these claims, such as 6.2."),
     ] = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Explain every claim, with its counterexamples.")
+        bool, Option("--explain", help="Explain every claim, with its counterexamples.")
     ] = False,
     details: Annotated[
-        bool, typer.Option("--details", help="Also list the mutants and the trusted steps.")
+        bool, Option("--details", help="Also list the mutants and the trusted steps.")
     ] = False,
     kernel: Annotated[
-        bool, typer.Option("--kernel", help="Have Lean's kernel check the claims for all sizes.")
+        bool, Option("--kernel", help="Have Lean's kernel check the claims for all sizes.")
     ] = False,
     certificate: CertificatePath = None,
     smtlib: Annotated[
-        str | None, typer.Option(metavar="FOLDER", help="Write each lemma there as SMT-LIB.")
+        str | None, Option(metavar="FOLDER", help="Write each lemma there as SMT-LIB.")
     ] = None,
     workers: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Use N local processes: by default one a core."),
+        Option(min=1, metavar="N", help="Use N local processes: by default one a core."),
     ] = None,
     json: Json = False,
 ) -> None:
@@ -57,7 +58,7 @@ def verify(
     chosen = select(claims or ())
     if certificate and not any(claim.certificates for claim in chosen):
         have = ", ".join(claim.id for claim in all_claims().values() if claim.certificates)
-        raise typer.BadParameter(
+        raise BadParameter(
             f"there is none for {', '.join(claims or ())}, only for {have}. "
             "A proof by solvers exports with --smtlib FOLDER",
             param_hint="--certificate",
@@ -91,7 +92,7 @@ def verify(
     elif certificate:
         warn(f"{certificate} was not written, because a claim failed")
     if failed:
-        raise typer.Exit(NO)
+        raise SystemExit(NO)
 
 
 def _prove() -> Mapping[str, "KernelProof"]:

@@ -50,7 +50,7 @@ def test_a_bug_is_not_the_answer_no(monkeypatch, capsys):
 
 
 def test_an_interrupt_while_the_commands_load_is_quiet():
-    hook = "def hook(event, what):\n if event == 'import' and what[0] == 'typer':\n"
+    hook = "def hook(event, what):\n if event == 'import' and what[0] == 'click':\n"
     code = f"import sys\n{hook}  raise KeyboardInterrupt\nsys.addaudithook(hook)\n{COMMAND[-1]}"
     done = subprocess.run([*COMMAND[:-1], code, "-h"], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (130, "")
@@ -143,8 +143,9 @@ def test_on_windows_inputs_are_globs_and_an_exclusion_is_a_pattern(tmp_path, mon
     for name in ("test1.py", "test2.py"):
         Path(name).touch()
     seen = []
-    monkeypatch.setattr(app, "_app", lambda: lambda arguments, **_: seen.extend(arguments))
+    monkeypatch.setattr(app, "_run", seen.extend)
     monkeypatch.setattr(sys, "argv", ["onps", "fit", "*.py", "--exclude", "test*"])
     monkeypatch.setattr(sys, "platform", "win32")
-    app.main()
+    with pytest.raises(SystemExit):
+        app.main()
     assert seen == ["fit", "test1.py", "test2.py", "--exclude", "test*"]

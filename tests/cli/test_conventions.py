@@ -1,13 +1,15 @@
 """What all the commands do alike."""
 
 import re
+from importlib import import_module
+from pkgutil import iter_modules
 
 import pytest
-from typer.main import get_command
 
 from onps.automata import dyck, save
 from onps.automata.budget import DEFAULT_BUDGET
-from onps.cli.app import _app
+from onps.cli import commands
+from onps.cli.declaring import from_typer
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +26,11 @@ def test_the_list_of_commands_cuts_no_summary_short(onps, monkeypatch):
 def test_the_help_lists_every_command_once_under_its_purpose(onps):
     _, sections = onps("--help").out.split("Check the theory:\n")
     listed = re.findall(r"^  (\w+)", sections, re.M)
-    assert sorted(listed) == sorted(get_command(_app()).commands)
+    modules = [f"{commands.__name__}.{module.name}" for module in iter_modules(commands.__path__)]
+    declared = [
+        name for module in modules for name in from_typer(import_module(module).app).commands
+    ]
+    assert sorted(listed) == sorted(declared)
     assert re.findall(r"^\w.*", sections, re.M) == ["Work with machines:", "Check data:"]
 
 
