@@ -1,6 +1,5 @@
 """Pictures of machines and of matrices."""
 
-from onps.automata.drawing.graphs import draw, machine_dot, machine_svg
-from onps.automata.drawing.heat_maps import heat_map_svg
+import lazy_loader
 
-__all__ = ["draw", "heat_map_svg", "machine_dot", "machine_svg"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,7 +1,5 @@
 """Probabilistic VPAs that are learned by counting, and kept in space linear in what was seen."""
 
-from onps.automata.fitted.contexts import State
-from onps.automata.fitted.counts import Order
-from onps.automata.fitted.model import FittedModel
+import lazy_loader
 
-__all__ = ["FittedModel", "Order", "State"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

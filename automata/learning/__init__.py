@@ -1,6 +1,5 @@
 """Machines from black boxes: exactly from queries, and approximately from floats."""
 
-from onps.automata.learning.queries import Learned, learn
-from onps.automata.learning.spectral import Approximation, learn_spectral
+import lazy_loader
 
-__all__ = ["Approximation", "Learned", "learn", "learn_spectral"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,7 +1,5 @@
 """Numbers and formulas that describe all of a machine's words at once."""
 
-from onps.automata.measures.distances import Distance, distance
-from onps.automata.measures.expectations import Expectations, expect
-from onps.automata.measures.generating import Series, series
+import lazy_loader
 
-__all__ = ["Distance", "Expectations", "Series", "distance", "expect", "series"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,19 +1,5 @@
 """A machine whose words have non-negative weights, as a distribution over words."""
 
-from onps.automata.prediction.best import BestRun, best_run, best_runs
-from onps.automata.prediction.online import Allowed, Mask, Prediction, Predictor
-from onps.automata.prediction.sampling import sample
-from onps.automata.prediction.total import Mass, mass
+import lazy_loader
 
-__all__ = [
-    "Allowed",
-    "BestRun",
-    "Mask",
-    "Mass",
-    "Prediction",
-    "Predictor",
-    "best_run",
-    "best_runs",
-    "mass",
-    "sample",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,7 +1,5 @@
 """Fitting the weights of a machine by maximum likelihood. `onps.train` brings it documents."""
 
-from onps.automata.training.autograd import torch_log_weights
-from onps.automata.training.counts import ExpectedCounts, expected_counts
-from onps.automata.training.trainer import Trainer, Training
+import lazy_loader
 
-__all__ = ["ExpectedCounts", "Trainer", "Training", "expected_counts", "torch_log_weights"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,6 +1,5 @@
 """How large a machine some data needs: its overflow against the budgets B, D and K."""
 
-from onps.empirical.profile.curves import SLOTS, Profile, profile, profile_document
-from onps.empirical.profile.plot import plot_profile
+import lazy_loader
 
-__all__ = ["SLOTS", "Profile", "plot_profile", "profile", "profile_document"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
