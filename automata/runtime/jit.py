@@ -110,10 +110,11 @@ class Kernel:
     def sized(self, steps: int) -> Callable[..., Any]:
         """The kernel for a job of this many steps: interpreted if it is small, else native.
 
+        No job takes over half of what is left to interpret, as it seldom comes alone.
         Interpreted, it sees its arrays as memoryviews, so it may only index and measure them.
         """
         global _allowance
-        if self.is_loaded or not is_small(steps):
+        if self.is_loaded or not is_small(2 * steps):
             return self
         _allowance -= steps
         return self.interpreted
