@@ -1,7 +1,6 @@
 """Reading inputs and writing outputs. The path `-` is standard input or standard output."""
 
 import os
-import secrets
 import shutil
 import stat
 import sys
@@ -183,4 +182,4 @@ def _draft(target: Path, data: bytes, undo: ExitStack) -> Path:
 
 
 def _spare_name(target: Path) -> Path:
-    return target.with_name(f".onps-{secrets.token_hex(8)}")
+    return target.with_name(f".onps-{os.urandom(8).hex()}")

@@ -16,6 +16,8 @@ class Pool(ProcessPoolExecutor):
     breaks while it holds a cancelled future prints a traceback.
     """
 
+    cancels_on_exit = True
+
     def __init__(self, workers: int) -> None:
         if sys.platform == "win32":
             workers = min(workers, 61)  # the most that Windows can wait for

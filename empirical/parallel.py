@@ -18,7 +18,6 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from onps.automata.errors import InputError, OnpsError
 from onps.automata.extras import import_extra
-from onps.automata.processes import Pool
 from onps.empirical.inputs import Input
 from onps.empirical.readers import FORMATS, Document, Source, read_source
 
@@ -92,7 +91,7 @@ def distribute(
     except BrokenExecutor:
         raise OnpsError("a worker ended abruptly, perhaps for want of memory") from None
     finally:
-        for future in () if isinstance(executor, Pool) else pending:
+        for future in () if getattr(executor, "cancels_on_exit", False) else pending:
             future.cancel()
 
 
@@ -124,6 +123,8 @@ def workers(count: int = 1, scheduler: str | None = None) -> Iterator[Executor |
     elif count == 1:
         yield None
     else:
+        from onps.automata.processes import Pool
+
         with Pool(count) as pool:
             yield pool
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from onps.automata import checker
 from onps.automata.algebra.bounds import Finite, Infinite
@@ -11,11 +11,13 @@ from onps.automata.algebra.engine import Cell, Entries, Rows
 from onps.automata.algebra.matrices import exact_field, to_polynomials
 from onps.automata.algebra.scalars import Image, Quotient, Scalar, random_image, scalars_of
 from onps.automata.algebra.spans import Hankel, Summaries, WordRule, prune
-from onps.automata.antichains.driver import Antichains
 from onps.automata.core.machine import Machine
 from onps.automata.formats.native import to_document
 from onps.automata.programs import Program
 from onps.automata.weights import BOOLEAN, RationalFunctions, Weight
+
+if TYPE_CHECKING:
+    from onps.automata.antichains.driver import Antichains
 
 JsonObject = dict[str, Any]
 _CellKey = Callable[[Cell], list[Any]]
@@ -88,7 +90,7 @@ def different(
     return _certificate("different", machines=documents, witness=_witness(rules, word, image))
 
 
-def included(machines: tuple[Machine, Machine], proofs: list[Antichains]) -> JsonObject:
+def included(machines: tuple[Machine, Machine], proofs: list["Antichains"]) -> JsonObject:
     """With a second proof, for the other way, the two languages are equal."""
     records = [
         {

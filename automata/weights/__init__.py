@@ -1,4 +1,7 @@
-"""The semirings in which machines take their weights."""
+"""The semirings in which machines take their weights.
+
+FLINT is imported where it is first used, since fitting and scoring documents do without it.
+"""
 
 from onps.automata.weights.base import Field, Semiring, Weight
 from onps.automata.weights.declaration import semiring

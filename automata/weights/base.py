@@ -9,8 +9,6 @@ from fractions import Fraction
 from functools import cached_property, cmp_to_key, reduce
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
-from flint import fmpq, fmpz
-
 from onps.automata.errors import InputError
 
 Weight = Any
@@ -212,12 +210,14 @@ def exact_number(value: object) -> Fraction:
         return value
     if isinstance(value, numbers.Rational):
         return Fraction(int(value.numerator), int(value.denominator))
-    if isinstance(value, fmpz):
-        return Fraction(int(value))
-    if isinstance(value, fmpq):
-        return Fraction(cast(numbers.Rational, _LowestTerms(int(value.p), int(value.q))))
-    if isinstance(value, numbers.Real | Decimal) and Decimal(str(value)).is_finite():
+    if isinstance(value, (numbers.Real, Decimal)) and Decimal(str(value)).is_finite():
         return Fraction(str(value))
+    import flint
+
+    if isinstance(value, flint.fmpz):
+        return Fraction(int(value))
+    if isinstance(value, flint.fmpq):
+        return Fraction(cast(numbers.Rational, _LowestTerms(int(value.p), int(value.q))))
     raise InputError(f"{value!r} is not a finite number")
 
 

@@ -11,8 +11,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from flint import fmpq, fmpz
-
 from onps.automata.errors import InputError, LimitError
 from onps.automata.weights.base import Weight, exact_number
 
@@ -151,8 +149,10 @@ def _exponent(text: str) -> int:
 
 
 def _decimal(token: re.Match[str]) -> Fraction:
+    import flint
+
     whole, _, decimals = token["mantissa"].partition(".")
     scale = _exponent(token["scale"] or "0") - len(decimals)
     if max(len(whole) + len(decimals) + max(scale, 0), -scale) > MAX_DIGITS:
         raise LimitError(f"a number is longer than the limit of {MAX_DIGITS:,} digits")
-    return exact_number(fmpz(whole + decimals) * fmpq(10) ** scale)
+    return exact_number(flint.fmpz(whole + decimals) * flint.fmpq(10) ** scale)

@@ -9,8 +9,6 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-import flint
-
 from onps.automata.errors import InputError, LimitError
 from onps.automata.weights.base import Field, Weight, exact_number
 from onps.automata.weights.expression import Arithmetic, evaluate
@@ -25,6 +23,8 @@ class FiniteField(Field):
     pickles = False
 
     def __init__(self, characteristic: int, degree: int) -> None:
+        import flint
+
         if degree > MAX_FIELD_BITS or characteristic**degree > 2**MAX_FIELD_BITS:
             raise LimitError(f"a finite field has at most 2^{MAX_FIELD_BITS} elements")
         if not flint.fmpz(characteristic).is_prime():
@@ -86,6 +86,8 @@ class PrimeField(FiniteField):
     """
 
     def __init__(self, prime: int) -> None:
+        import flint
+
         super().__init__(prime, 1)
         self.name = f"gf({prime})"
         self.zero = flint.nmod(0, prime) if prime < 2**64 else flint.fmpz_mod_ctx(prime)(0)
@@ -117,6 +119,8 @@ class ExtensionField(FiniteField):
     """
 
     def __init__(self, prime: int, degree: int, modulus: str | None = None) -> None:
+        import flint
+
         if degree < 2:
             raise InputError(f"the K of gf(P^K) is at least 2; write gf({prime})")
         super().__init__(prime, degree)
@@ -132,6 +136,8 @@ class ExtensionField(FiniteField):
         self._variables = {"x": self._context.gen()}
 
     def _read_modulus(self, text: str) -> Any:
+        import flint
+
         ring = flint.fmpz_mod_poly_ctx(self.characteristic)
         scalars = PrimeField(self.characteristic)
 

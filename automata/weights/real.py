@@ -2,14 +2,17 @@
 
 import math
 import operator
+import re
 from fractions import Fraction
-from typing import Any
-
-from flint import arb, ctx, fmpq
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from onps.automata.errors import InputError, LimitError
 from onps.automata.weights.base import Field, Semiring, W, Weight, exact_number
 from onps.automata.weights.expression import MAX_DIGITS, Arithmetic, evaluate
+
+if TYPE_CHECKING:
+    from flint import fmpq
 
 MAX_BITS = math.ceil(MAX_DIGITS * math.log2(10))
 
@@ -22,12 +25,17 @@ FLOAT_COST = 690
 # These round to 0 and to infinity.
 _UNDERFLOW, _OVERFLOW = Fraction(1, 2**1075), 2**1024 - 2**970
 
+_SHORT = 2**64
+_SHORT_FRACTION = re.compile(r"(-?[0-9]{1,19})(?:/([1-9][0-9]{0,18}))?")
 
-def to_flint(value: Fraction | float) -> fmpq:
-    return fmpq(*value.as_integer_ratio())
+
+def to_flint(value: Fraction | float) -> "fmpq":
+    import flint
+
+    return flint.fmpq(*value.as_integer_ratio())
 
 
-def _guard(left: fmpq, right: fmpq) -> None:
+def _guard(left: "fmpq", right: "fmpq") -> None:
     if left.height_bits() + right.height_bits() > 2 * MAX_BITS:
         raise LimitError(f"a number is longer than the limit of {MAX_DIGITS:,} digits")
 
@@ -54,12 +62,20 @@ class NumberSemiring(Semiring):
         return exact_number(value)
 
 
-class _Greatest(NumberSemiring):
+class _Flint(NumberSemiring):
+    def __init__(self) -> None:
+        self.name = "fmpq"
+
+    zero = cached_property(lambda _: to_flint(0))
+    one = cached_property(lambda _: to_flint(1))
+
+
+class _Greatest(_Flint):
     def add(self, left: Weight, right: Weight) -> Weight:
         return max(left, right)
 
 
-FLINT = NumberSemiring(fmpq)
+FLINT = _Flint()
 """FLINT's fractions. Its gcd is quasi-linear and Python's is quadratic, which decides the cost of
 a long word."""
 
@@ -70,10 +86,10 @@ class _Fractional(Semiring[W]):
     is_real = True
     working: Semiring = FLINT
 
-    def lift(self, value: Weight) -> fmpq:
+    def lift(self, value: Weight) -> "fmpq":
         return to_flint(value)
 
-    def lower(self, value: fmpq) -> W:
+    def lower(self, value: "fmpq") -> W:
         return self(exact_number(value))
 
 
@@ -85,12 +101,18 @@ class Rationals(_Fractional[Fraction], Field[Fraction]):
     one = Fraction(1)
 
     def __call__(self, value: object) -> Fraction:
-        return exact_number(evaluate(value, _ARITHMETIC) if isinstance(value, str) else value)
+        if not isinstance(value, str):
+            return exact_number(value)
+        if short := _SHORT_FRACTION.fullmatch(value):
+            return Fraction(int(short[1]), int(short[2] or 1))
+        return exact_number(evaluate(value, _ARITHMETIC))
 
     def is_zero(self, value: Fraction) -> bool:
         return not value
 
     def format(self, value: Fraction) -> str:
+        if max(map(abs, value.as_integer_ratio())) < _SHORT:
+            return str(Fraction(value))
         return str(to_flint(value))  # Python refuses to print integers past 4,300 digits
 
 
@@ -126,7 +148,7 @@ class Viterbi(_Fractional[Fraction]):
 
     name = "viterbi"
     is_ordered = True
-    working = _Greatest(fmpq)
+    working = _Greatest()
     zero = Fraction(0)
     one = Fraction(1)
 
@@ -139,8 +161,10 @@ class Viterbi(_Fractional[Fraction]):
         return max(left, right)
 
     def cost(self, value: Fraction) -> Fraction:
-        with ctx.workprec(128):
-            return -exact_number(arb(to_flint(value)).log().mid().fmpq())
+        import flint
+
+        with flint.ctx.workprec(128):
+            return -exact_number(flint.arb(to_flint(value)).log().mid().fmpq())
 
     def format(self, value: Fraction) -> str:
         return RATIONAL.format(value)
