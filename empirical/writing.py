@@ -13,7 +13,6 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from io import StringIO
 from urllib.parse import unquote
-from xml.sax.saxutils import escape, quoteattr
 
 from onps.automata.core.machine import Machine
 from onps.automata.errors import InputError
@@ -131,6 +130,8 @@ class _Tree:
     """The pieces of an XML document in order: start tags, and the text between them."""
 
     def __init__(self, word: Word, values: dict[int, str], schema: Schema | None) -> None:
+        from xml.sax.saxutils import escape  # which imports an HTTP client
+
         self.schema = schema
         self.pieces: list[_Tag | str] = []
         self.attributes: list[tuple[_Tag, str, str]] = []
@@ -255,6 +256,8 @@ class _Tree:
         self.faults["it has a reference, and no element that can take the ID"] = None
 
     def text(self) -> str:
+        from xml.sax.saxutils import quoteattr
+
         parts = []
         for before, piece in zip(["", *self.pieces], self.pieces, strict=False):
             if isinstance(piece, _Tag):

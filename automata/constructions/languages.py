@@ -4,8 +4,8 @@ Every function builds only what is reachable, and stops with a `LimitError` at i
 """
 
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
-from onps.automata.antichains.driver import InclusionSearch, settle
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.constructions.alignment import (
     IllMatched,
@@ -24,6 +24,9 @@ from onps.automata.core.search import Search
 from onps.automata.errors import InputError, LimitError
 from onps.automata.programs import MAX_WORD_LENGTH, Program
 from onps.automata.weights import BOOLEAN
+
+if TYPE_CHECKING:
+    from onps.automata.antichains.driver import InclusionSearch
 
 
 @takes_machines
@@ -111,6 +114,8 @@ def shortest_word(machine: Machine, *, budget: int = DEFAULT_BUDGET) -> Program 
     >>> shortest_word(Machine(Alphabet("(", ")", "x"), {0: 1}, {3: 1}, moves)).word()
     ('(', 'x', ')')
     """
+    from onps.automata.antichains.driver import InclusionSearch, settle
+
     machine = machine.expand(budget)
     runs = InclusionSearch(machine, nothing_like(machine))
     settle([runs], budget, "the search for a word", shortest=True)
@@ -175,8 +180,10 @@ def language_difference(
 
 def compare_languages(
     left: Machine, right: Machine, budget: int, *, both_ways: bool, shortest: bool = True
-) -> tuple[Program | None, list[InclusionSearch]]:
+) -> tuple[Program | None, list["InclusionSearch"]]:
     """A word that refutes an inclusion, a `shortest` one or any, and each way's search."""
+    from onps.automata.antichains.driver import InclusionSearch, settle
+
     left, right = widened(_runs(left, budget), _runs(right, budget), budget)
     parts = well_matched_part(left, right), well_matched_part(right, left)
     ways = (1, -1) if both_ways else (1,)

@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-import scipy  # which imports each of its sub-packages on first use
 from flint import arb
 
 from onps.automata.inside.elimination import SparseRows
 from onps.automata.linear.resolvent import Floats, Indices, NotFound, Solver, resolvent
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 FLOAT_BITS = 40
 """About how many bits of a linear system's solution floats get right."""
@@ -34,14 +37,16 @@ class FloatSystem:
         terms = self.weights * padded[self.lefts] * padded[self.rights]
         return np.bincount(self.heads, terms, self.size).astype(np.float64, copy=False)
 
-    def jacobian(self, x: Floats) -> "scipy.sparse.csr_array":
+    def jacobian(self, x: Floats) -> "csr_array":
+        from scipy.sparse import csr_array
+
         padded = np.append(x, 1.0)
         columns = np.concatenate([self.lefts, self.rights])
         others = np.concatenate([self.rights, self.lefts])
         kept = columns >= 0
         values = (np.tile(self.weights, 2) * padded[others])[kept]
         places = np.tile(self.heads, 2)[kept], columns[kept]
-        return scipy.sparse.csr_array((values, places), shape=(self.size, self.size))
+        return csr_array((values, places), shape=(self.size, self.size))
 
     @np.errstate(all="ignore")
     def newton(self) -> tuple[Floats, Solver | None]:
@@ -50,6 +55,8 @@ class FloatSystem:
         The map works in units of x, so that small entries are as accurate as large ones. If the
         steps only halve, or turn back, x is instead a point short of the fold, with no map.
         """
+        from scipy.sparse import csr_array, diags_array
+
         x = np.zeros(self.size)
         for sweep in range(_SWEEPS):
             x = self(x)
@@ -60,12 +67,8 @@ class FloatSystem:
         previous, start = np.inf, None
         for _ in range(_NEWTON_STEPS):
             unit = np.where(x > 0, x, x[x > 0].min())
-            scaled = (
-                scipy.sparse.diags_array(1 / unit)
-                @ self.jacobian(x)
-                @ scipy.sparse.diags_array(unit)
-            )
-            solve = resolvent(scipy.sparse.csr_array(scaled))
+            scaled = diags_array(1 / unit) @ self.jacobian(x) @ diags_array(unit)
+            solve = resolvent(csr_array(scaled))
             step = solve((self(x) - x) / unit)
             change = np.abs(step).max()
             stuck = -step.min() > step.max() or previous / 3 < change < 2e-6
@@ -120,7 +123,9 @@ def on_balls(solve: Solver, side: list[arb]) -> list[arb]:
 
 def invert(rows: SparseRows) -> Callable[[list[arb]], list[arb]]:
     """The map b ↦ (I − A)⁻¹ b on balls, to about `FLOAT_BITS` bits."""
+    from scipy.sparse import csr_array
+
     values = [float(entry) for row in rows for entry in row.values()]
     columns, starts = [j for row in rows for j in row], np.cumsum([0, *map(len, rows)])
-    matrix = scipy.sparse.csr_array((values, columns, starts), shape=(len(rows), len(rows)))
+    matrix = csr_array((values, columns, starts), shape=(len(rows), len(rows)))
     return partial(on_balls, resolvent(matrix))

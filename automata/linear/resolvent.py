@@ -7,11 +7,13 @@ remains is factored if it is small or narrow, and iterated on otherwise.
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import scipy  # which imports each of its sub-packages on first use
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -32,18 +34,20 @@ class NotFound(Exception):
 
 
 @np.errstate(all="ignore")
-def resolvent(jacobian: "scipy.sparse.csr_array") -> Solver:
+def resolvent(jacobian: "csr_array") -> Solver:
     """The map b ↦ (I − J)⁻¹ b, roughly."""
-    matrix = scipy.sparse.csr_array(scipy.sparse.eye_array(jacobian.shape[0]) - jacobian)
+    from scipy.sparse import csr_array, diags_array, eye_array
+
+    matrix = csr_array(eye_array(jacobian.shape[0]) - jacobian)
     rounds: list[tuple[Any, ...]] = []
     generator = np.random.default_rng(0)
     for _ in range(_ROUNDS):
         if matrix.shape[0] <= _DIRECT_SIZE or (cheap := _cheap(matrix, generator)).sum() < 3:
             break
-        inverse = scipy.sparse.diags_array(1 / matrix.diagonal()[cheap])
+        inverse = diags_array(1 / matrix.diagonal()[cheap])
         onward, inward = inverse @ matrix[cheap][:, ~cheap], matrix[~cheap][:, cheap]
         rounds.append((cheap, inverse, onward, inward))
-        matrix = scipy.sparse.csr_array(matrix[~cheap][:, ~cheap] - inward @ onward)
+        matrix = csr_array(matrix[~cheap][:, ~cheap] - inward @ onward)
     if not np.isfinite(matrix.data).all():
         raise NotFound
     core = _factored(matrix) if _is_narrow(matrix) else _iterated(matrix)
@@ -65,17 +69,18 @@ def resolvent(jacobian: "scipy.sparse.csr_array") -> Solver:
     return solve
 
 
-def solve_once(jacobian: "scipy.sparse.csr_array", side: Floats, tolerance: float) -> Floats:
+def solve_once(jacobian: "csr_array", side: Floats, tolerance: float) -> Floats:
     """(I − J)⁻¹ b for one b, with a residual of about this share of b.
 
     Where J has an eigenvalue very near 1, restarted GMRES stalls and BiCGSTAB mostly does not.
     """
     if len(side) > _DIRECT_SIZE:
-        matrix = scipy.sparse.eye_array(len(side)) - jacobian
+        from scipy.sparse import eye_array
+        from scipy.sparse.linalg import bicgstab
+
+        matrix = eye_array(len(side)) - jacobian
         with np.errstate(all="ignore"):
-            solution, failure = scipy.sparse.linalg.bicgstab(
-                matrix, side, rtol=tolerance, maxiter=_BICG_STEPS
-            )
+            solution, failure = bicgstab(matrix, side, rtol=tolerance, maxiter=_BICG_STEPS)
         if not failure and np.isfinite(solution).all():
             return np.asarray(solution, dtype=np.float64)
     return resolvent(jacobian)(side)
@@ -105,10 +110,10 @@ class Resolvents:
         from scipy.linalg import lapack
 
         if (size := self._size) > _DENSE_SIZE:
-            jacobian = scipy.sparse.csr_array(
-                (values, (self._rows, self._columns)), shape=(size, size)
-            )
-            transposed = cache(lambda: resolvent(scipy.sparse.csr_array(jacobian.T)))
+            from scipy.sparse import csr_array
+
+            jacobian = csr_array((values, (self._rows, self._columns)), shape=(size, size))
+            transposed = cache(lambda: resolvent(csr_array(jacobian.T)))
             return resolvent(jacobian), lambda side: transposed()(side)
         entries = np.bincount(self._cells, values, size**2).astype(np.float64, copy=False)
         matrix, blocks = entries.reshape(size, size), []  # Jᵀ, which is J to LAPACK
@@ -154,7 +159,7 @@ def _independent_sets(linked: NDArray[np.bool_]) -> tuple[Indices, list[int]]:
         left, linked = left[~chosen], linked[~chosen][:, ~chosen] | (through > 0)
 
 
-def _cheap(matrix: "scipy.sparse.csr_array", generator: np.random.Generator) -> NDArray[np.bool_]:
+def _cheap(matrix: "csr_array", generator: "np.random.Generator") -> NDArray[np.bool_]:
     """Variables, no two of them neighbours, whose elimination leaves no more entries."""
     size, entries = matrix.shape[0], matrix.tocoo()
     rows, columns = (index[entries.row != entries.col] for index in (entries.row, entries.col))
@@ -167,7 +172,7 @@ def _cheap(matrix: "scipy.sparse.csr_array", generator: np.random.Generator) -> 
     return cheap
 
 
-def _is_narrow(matrix: "scipy.sparse.csr_array") -> bool:
+def _is_narrow(matrix: "csr_array") -> bool:
     """Whether some order keeps the entries so near the diagonal that factoring is affordable."""
     if matrix.shape[0] <= _DIRECT_SIZE:
         return True
@@ -180,7 +185,7 @@ def _is_narrow(matrix: "scipy.sparse.csr_array") -> bool:
     return bool(widths @ widths < _ENVELOPE_PRODUCTS and widths.mean() < len(order) / 20)
 
 
-def _factored(matrix: "scipy.sparse.csr_array") -> Solver:
+def _factored(matrix: "csr_array") -> Solver:
     from scipy.sparse.linalg import splu
 
     try:
@@ -189,7 +194,7 @@ def _factored(matrix: "scipy.sparse.csr_array") -> Solver:
         raise NotFound from None
 
 
-def _iterated(matrix: "scipy.sparse.csr_array") -> Solver:
+def _iterated(matrix: "csr_array") -> Solver:
     from scipy.sparse.linalg import gmres
 
     def solve(side: Floats) -> Floats:

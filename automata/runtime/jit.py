@@ -18,7 +18,6 @@ import threading
 import zlib
 from collections.abc import Callable
 from functools import partial, wraps
-from hashlib import blake2b
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,6 +27,10 @@ from onps.automata.runtime.native.arguments import describe, expected, is_plain,
 
 INTERPRETED_STEPS = 30_000
 """How many steps, of about one transition each, a process interprets before it compiles."""
+
+# A job seldom comes alone, so it may take only one part in this many of the steps that are left.
+# Most of the cost of the first kernel is the linker's, and later ones are cheap.
+_SHARE, _LINKED_SHARE = 2, 20
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -39,6 +42,7 @@ _lock = threading.Lock()
 _helpers: list[Callable[..., Any]] = []  # those that Numba has not yet been told of
 _intrinsics: list[tuple[Callable[..., Any], Callable[..., Any]]] = []  # likewise
 _allowance = INTERPRETED_STEPS
+_has_linker = False
 
 
 def is_small(steps: int) -> bool:
@@ -110,11 +114,10 @@ class Kernel:
     def sized(self, steps: int) -> Callable[..., Any]:
         """The kernel for a job of this many steps: interpreted if it is small, else native.
 
-        No job takes over half of what is left to interpret, as it seldom comes alone.
         Interpreted, it sees its arrays as memoryviews, so it may only index and measure them.
         """
         global _allowance
-        if self.is_loaded or not is_small(2 * steps):
+        if self.is_loaded or not is_small(steps * (_LINKED_SHARE if _has_linker else _SHARE)):
             return self
         _allowance -= steps
         return self.interpreted
@@ -125,6 +128,8 @@ class Kernel:
 
     def _load(self, arguments: tuple[Any, ...]) -> None:
         """Adds the entry for these types of arguments, or else turns to Numba's dispatcher."""
+        global _has_linker
+        _has_linker = True
         if self._suits_object_file(arguments) and (entry := self._linked(arguments)):
             self._entries = [(entry, expected(arguments)), *self._entries]
         elif not self._dispatcher:
@@ -149,6 +154,8 @@ class Kernel:
         )
 
     def _linked(self, arguments: tuple[Any, ...]) -> Callable[[Any, Any], Any] | None:
+        from hashlib import blake2b
+
         from onps.automata.runtime.native import objects
 
         options = {k: sorted(v) if isinstance(v, set) else v for k, v in self._options.items()}

@@ -14,7 +14,6 @@ from typing import Any
 
 import flint
 import numpy as np
-import sympy
 import z3
 from numpy.typing import NDArray
 
@@ -124,6 +123,7 @@ _FALSE_LAWS = [
 
 def _definitions(sign: int = 1) -> str | None:
     """Against the sums that define the operations, for symbolic vectors and the exact transform."""
+    import sympy
 
     def transform(vector: list[Any]) -> _Exact:
         size = len(vector)

@@ -14,8 +14,6 @@ from typing import Any
 
 import numpy as np
 from flint import fmpq_mat
-from scipy.optimize import linprog
-from scipy.sparse import csc_array
 
 from onps.automata.weights.base import exact_number
 from onps.automata.weights.real import to_flint
@@ -97,6 +95,8 @@ class Cone:
 
     def _floats(self, forms: Sequence[LinearForm]) -> Any:
         """A column for each form, scaled to a largest entry of 1."""
+        from scipy.sparse import csc_array
+
         values, rows, columns = [], [], []
         for column, form in enumerate(forms):
             scale = float(max(map(abs, form.values()), default=1))
@@ -165,6 +165,8 @@ class Cone:
 
 
 def _solve(costs: Any, **program: Any) -> Any | None:
+    from scipy.optimize import linprog
+
     options: Any = {"time_limit": MAX_PROGRAM_SECONDS}
     result = interruptibly(lambda: linprog(costs, method="highs-ds", options=options, **program))
     return result.x if result.status == 0 else None

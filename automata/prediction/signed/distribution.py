@@ -14,7 +14,7 @@ from random import Random
 
 from flint import fmpq, fmpq_mat
 
-from onps.automata.algebra.reduction import reduce
+from onps.automata import algebra
 from onps.automata.budget import Budget
 from onps.automata.constructions.trimming import trim
 from onps.automata.core.forward import Forward, Position
@@ -55,7 +55,7 @@ class SignedDistribution:
         if not self.approximate:
             machine = machine.over(RATIONAL)
         if machine.is_wfa and not self.approximate:
-            self.machine = reduce(machine, budget=budget).machine
+            self.machine = algebra.reduce(machine, budget=budget).machine
         else:
             self.machine = trim(machine, budget=budget)
         self.matrices = ExactMatrices(self.machine, self.budget)

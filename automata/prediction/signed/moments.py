@@ -9,7 +9,7 @@ import math
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from onps.automata.algebra.reduction import reduce
+from onps.automata import algebra
 from onps.automata.budget import Budget
 from onps.automata.core.machine import Machine
 from onps.automata.prediction.signed.distribution import SignedDistribution
@@ -66,7 +66,9 @@ def _power_sum(row: fmpq_mat, matrix: fmpq_mat, column: fmpq_mat, budget: Budget
     fractions = np.vectorize(exact_number, [object])
     initial, final = fractions(row.entries()), fractions(column.entries())
     steps = {"a": fractions(matrix.tolist())}
-    machine = reduce(Machine.from_matrices(initial, final, steps), budget=budget.limit).machine
+    machine = algebra.reduce(
+        Machine.from_matrices(initial, final, steps), budget=budget.limit
+    ).machine
     if not machine.states:
         return fmpq(0)
     minimal = ExactMatrices(machine, budget)
