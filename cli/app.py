@@ -86,10 +86,6 @@ def _run(arguments: list[str]) -> int | str | None:
         return stop.exit_code
     except SystemExit as stop:
         return stop.code
-    except RuntimeError as stop:  # from_typer
-        if type(stop).__name__ != "Exit":
-            raise
-        return int(stop.exit_code)  # type: ignore[attr-defined]
     return 0
 
 

@@ -53,7 +53,6 @@ class Commands(click.Group):
 
 def _parameter(parameter: Parameter) -> click.Parameter:
     kind, declared = get_args(parameter.annotation)
-    declared = from_typer(declared)
     if get_origin(kind) in (Union, UnionType):
         [kind] = set(get_args(kind)) - {NoneType}
     is_required = parameter.default is parameter.empty
@@ -86,21 +85,3 @@ class _FloatRange(click.FloatRange):
         if number != number:  # Click lets NaN through, as it is neither too small nor too large
             self.fail(f"{value} is not a number.", param, ctx)
         return number
-
-
-def from_typer(declared: Any) -> Any:
-    """Converts the declarations of the modules that still use Typer."""
-    if isinstance(declared, Argument | Option):
-        return declared
-    if isinstance(declared, click.Group):
-        return declared
-    if hasattr(declared, "registered_commands"):
-        commands = Commands()
-        for each in declared.registered_commands:
-            commands.command()(each.callback)
-        return commands
-    shown = {"metavar": declared.metavar, "help": declared.help}
-    if type(declared).__name__ == "ArgumentInfo":
-        return Argument(**shown)
-    names = [name for name in (declared.default, *declared.param_decls) if isinstance(name, str)]
-    return Option(*names, min=declared.min, max=declared.max, **shown)

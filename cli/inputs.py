@@ -7,19 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from onps.cli.declaring import Argument, Option
 from onps.cli.output import emit_lines, warn
 
 if TYPE_CHECKING:
     from onps.empirical.parallel import Progress
 
 Inputs = Annotated[
-    list[str], typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")
+    list[str], Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")
 ]
 InputFormat = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--format",
         metavar="KIND",
         help="words, pautomac, events, json, jsonl, xml, python, trees, trace, conllu, litbank, "
@@ -28,37 +27,37 @@ InputFormat = Annotated[
 ]
 Exclude = Annotated[
     list[str] | None,
-    typer.Option(
+    Option(
         "--exclude",
         metavar="GLOB",
         help="In a folder, leave out the files and folders with this name. May be repeated.",
     ),
 ]
-Chars = Annotated[bool, typer.Option("--chars", help="In words input, a character is a symbol.")]
+Chars = Annotated[bool, Option("--chars", help="In words input, a character is a symbol.")]
 Plain = Annotated[
     bool | None,
-    typer.Option(
+    Option(
         "--plain/--nested",
         help="In words input, whether <L and >L are text or brackets. By default it tells.",
     ),
 ]
 SkipBadLines = Annotated[
     bool,
-    typer.Option("--skip-bad-lines", help="In jsonl and events input, count bad lines and go on."),
+    Option("--skip-bad-lines", help="In jsonl and events input, count bad lines and go on."),
 ]
 Records = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--records",
         metavar="POINTER",
         help="In json input, the array whose elements are the documents, such as /data. By "
         "default the model or the first file tells.",
     ),
 ]
-Slots = Annotated[int, typer.Option("-B", "--slots", help="The number of registers for names.")]
+Slots = Annotated[int, Option("-B", "--slots", help="The number of registers for names.")]
 Policy = Annotated[
     str,
-    typer.Option(
+    Option(
         "--policy",
         metavar="POLICY",
         help="Evict by lru, fifo or first; or scoped, which is lru with names restored at returns.",
@@ -66,21 +65,21 @@ Policy = Annotated[
 ]
 OwnSlots = Annotated[
     int | None,
-    typer.Option("-B", "--slots", help="Registers for names: by default the machine's, or 8."),
+    Option("-B", "--slots", help="Registers for names: by default the machine's, or 8."),
 ]
 OwnPolicy = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--policy",
         metavar="POLICY",
         help="Evict by lru, fifo, first or scoped: by default the machine's policy, or lru.",
     ),
 ]
 Workers = Annotated[
-    int, typer.Option("--workers", metavar="N", help="Use N local processes: by default 1.")
+    int, Option("--workers", metavar="N", help="Use N local processes: by default 1.")
 ]
 Scheduler = Annotated[
-    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
 ]
 
 _LINES_A_WRITE = 64

@@ -5,8 +5,6 @@ from importlib import import_module
 
 import click
 
-from onps.cli.declaring import from_typer
-
 SECTIONS = {
     "Check the theory": {
         "verify": "verify",
@@ -44,7 +42,7 @@ class AllCommands(Mapping[str, click.Command]):
     """The commands by name. A module is imported when one of its commands is looked up."""
 
     def __getitem__(self, name: str) -> click.Command:
-        commands: click.Group = from_typer(import_module(f"onps.cli.commands.{_MODULES[name]}").app)
+        commands: click.Group = import_module(f"onps.cli.commands.{_MODULES[name]}").app
         return commands.commands[name]
 
     def __iter__(self) -> Iterator[str]:

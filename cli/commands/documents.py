@@ -4,10 +4,9 @@ from collections import Counter
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 import onps
 from onps.automata.errors import InputError
+from onps.cli.declaring import Commands, Option
 from onps.cli.inputs import (
     Chars,
     Exclude,
@@ -38,20 +37,20 @@ if TYPE_CHECKING:
     from onps.empirical.scoring import Place, Score
     from onps.formal.registers import CanonicalSymbol
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 def run(
     machine: MachinePath,
     inputs: Inputs,
-    exact: Annotated[bool, typer.Option("--exact", help="Print the exact weight too.")] = False,
+    exact: Annotated[bool, Option("--exact", help="Print the exact weight too.")] = False,
     validate: Annotated[
-        bool, typer.Option("--validate", help="Exit with 1 if any input weighs zero.")
+        bool, Option("--validate", help="Exit with 1 if any input weighs zero.")
     ] = False,
     top: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Show N surprising places: by default 5, or 0 for words."),
+        Option(metavar="N", help="Show N surprising places: by default 5, or 0 for words."),
     ] = None,
     format: InputFormat = None,
     exclude: Exclude = None,
@@ -105,7 +104,7 @@ def run(
     if not json:
         report_notes(notes)
     if validate and any_rejected:
-        raise typer.Exit(NO)
+        raise SystemExit(NO)
 
 
 def _report(score: "Score") -> str:

@@ -3,10 +3,9 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 import onps
 from onps.automata.errors import InputError
+from onps.cli.declaring import Argument, Commands, Option
 from onps.cli.inputs import (
     Exclude,
     InputFormat,
@@ -25,25 +24,25 @@ from onps.cli.output import emit, say, warn
 if TYPE_CHECKING:
     from onps.empirical.scanning import Report, Scan
 
-app = typer.Typer()
+app = Commands()
 
 _SHOWN_CHANGES = 10
 
 
 @app.command()
 def scan(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model that `fit` wrote.")],
+    model: Annotated[str, Argument(metavar="MODEL", help="A model that `fit` wrote.")],
     inputs: Inputs,
     rate: Annotated[
-        float, typer.Option(min=0, max=1, help="The share of ordinary documents to flag.")
+        float, Option(min=0, max=1, help="The share of ordinary documents to flag.")
     ] = 0.01,
-    every: Annotated[bool, typer.Option("--all", help="Report on every document.")] = False,
+    every: Annotated[bool, Option("--all", help="Report on every document.")] = False,
     worst: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="Report only on the N worst.")
+        int | None, Option(min=0, metavar="N", help="Report only on the N worst.")
     ] = None,
     changes: Annotated[
         bool,
-        typer.Option("--changes", help="Print all that changed in the batch, and no document."),
+        Option("--changes", help="Print all that changed in the batch, and no document."),
     ] = False,
     records: Records = None,
     format: InputFormat = None,
@@ -88,7 +87,7 @@ def scan(
         emit(change._asdict()) if json else say(str(change))
     _summarise(reports, [] if changes else [*map(str, reports.changes)])
     if reports.flagged:
-        raise typer.Exit(NO)
+        raise SystemExit(NO)
 
 
 def _record(report: "Report") -> dict[str, object]:

@@ -9,7 +9,6 @@ import pytest
 from onps.automata import dyck, save
 from onps.automata.budget import DEFAULT_BUDGET
 from onps.cli import commands
-from onps.cli.declaring import from_typer
 
 
 @pytest.fixture(autouse=True)
@@ -27,9 +26,7 @@ def test_the_help_lists_every_command_once_under_its_purpose(onps):
     _, sections = onps("--help").out.split("Check the theory:\n")
     listed = re.findall(r"^  (\w+)", sections, re.M)
     modules = [f"{commands.__name__}.{module.name}" for module in iter_modules(commands.__path__)]
-    declared = [
-        name for module in modules for name in from_typer(import_module(module).app).commands
-    ]
+    declared = [name for module in modules for name in import_module(module).app.commands]
     assert sorted(listed) == sorted(declared)
     assert re.findall(r"^\w.*", sections, re.M) == ["Work with machines:", "Check data:"]
 
