@@ -12,6 +12,8 @@ from onps.empirical.readers.values import Spans
 from onps.formal.events import Event, EventKind
 from onps.formal.registers.chunks import Derived
 
+_ID, _REFERENCE = 1, 2
+
 
 def is_id(label: str) -> bool:
     """Whether this is an attribute named `id`, in any namespace and any case."""
@@ -31,21 +33,21 @@ def with_references(
     The value of a dangling one is the attribute's label, a space, and the id that it lacks.
     """
 
-    def is_wanted(event: Event) -> bool:
-        label = normalize("NFC", event.label)
-        return event.kind is EventKind.SYMBOL and (is_id(label) or label in references)
+    def role(event: Event) -> int:
+        label = normalize("NFC", event.label) if event.kind is EventKind.SYMBOL else ""
+        return _ID if is_id(label) else _REFERENCE * (label in references)
 
-    table, ids, named = Derived(np.bool_), set(), list[tuple[bytes, str, int]]()
+    table, ids, named = Derived(np.int8), set[bytes](), list[tuple[bytes, str, int]]()
     for part in parts:
         vocabulary = part.vocabulary
         if part.codes[-1] != DOCUMENT_END:
-            wanted = np.flatnonzero(table.of(is_wanted, vocabulary.events).take(part.codes))
-            for event in wanted.tolist():
-                label, value = vocabulary.events[part.codes[event]].label, part.values.raw(event)
-                if is_id(label):
-                    ids.add(value)
-                else:
-                    named += [(each, label, int(part.lines[event])) for each in targets(value)]
+            events = vocabulary.events
+            roles = table.of(role, events).take(part.codes)
+            ids.update(part.values.all_raw(roles == _ID))
+            wanted = roles == _REFERENCE
+            columns = part.codes[wanted].tolist(), part.lines[wanted].tolist()
+            for value, code, line in zip(part.values.all_raw(wanted), *columns, strict=True):
+                named += [(each, events[code].label, line) for each in targets(value)]
         elif named:
             is_lost = np.array([target not in ids for target, _, _ in named])
             codes = np.where(is_lost, vocabulary[DANGLING], vocabulary[RESOLVED]).astype(np.int32)

@@ -232,9 +232,9 @@ def _references(block: EventBlock) -> list[str]:
     """The attributes whose values nearly always name an id of their own document."""
     labels = [event.label for event in block.vocabulary.events]
     is_attribute = np.array([symbol[:2] == ".@" for symbol in block.vocabulary.symbols] + [False])
-    events, text = np.flatnonzero(is_attribute[block.codes]), block.values.data.tobytes()
-    codes, spans = block.codes[events].tolist(), block.values.spans[events].tolist()
-    pairs = [(labels[code], text[slice(*span)]) for code, span in zip(codes, spans, strict=True)]
+    events = np.flatnonzero(is_attribute[block.codes])
+    named_as = map(labels.__getitem__, block.codes[events].tolist())
+    pairs = [*zip(named_as, block.values.all_raw(events), strict=True)]
     identifying, named, resolved = {*filter(is_id, labels)}, Counter[str](), Counter[str]()
     for start, stop in pairwise([0, *np.searchsorted(events, block.ends()).tolist()]):
         ids = {value for label, value in pairs[start:stop] if label in identifying}

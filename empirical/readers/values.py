@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 from unicodedata import normalize
 
 import numpy as np
@@ -37,6 +37,11 @@ class Spans(NamedTuple):
     def raw(self, event: int) -> bytes:
         start, stop = self.spans[event].tolist()
         return self.data[start:stop].tobytes()
+
+    def all_raw(self, events: NDArray[Any]) -> list[bytes]:
+        """The values of the events that these indexes, or this mask, select."""
+        text = self.data.tobytes()
+        return [text[start:stop] for start, stop in self.spans[events].tolist()]
 
 
 class EventValues(Protocol):

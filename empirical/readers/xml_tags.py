@@ -8,6 +8,8 @@ and are looked at only if something asks for values.
 
 from array import array
 from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
+from operator import getitem
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -47,24 +49,26 @@ class _Values(NamedTuple):
     spans: NDArray[np.int32]
 
     def spelled(self, chunk: Chunk, wanted: NDArray[np.bool_]) -> Spans:
-        events = np.flatnonzero(wanted.take(chunk.codes))
-        codes, given = chunk.codes[events].tolist(), self.given
-        labels = {code: chunk.vocabulary.events[code].label for code in {*codes}}
-        names = {code: _name(label[1:]) for code, label in labels.items() if code != TEXT}
-        texts = (
-            given[start][names[code]] if code != TEXT else _short(given[start:stop])
-            for code, (start, stop) in zip(codes, self.spans[events].tolist(), strict=True)
+        """Most events of an article have a value, so no line of Python runs for each."""
+        is_wanted, is_text = wanted.take(chunk.codes), chunk.codes == TEXT
+        attributes, texts = (
+            np.flatnonzero(is_wanted & ~is_text),
+            np.flatnonzero(is_wanted & is_text),
         )
-        tidy = (normalize("NFC", text.strip()).encode() for text in texts)
-        return Spans.of(len(chunk.codes), events, tidy)
+        codes, given = chunk.codes[attributes].tolist(), self.given.__getitem__
+        names = {code: _name(chunk.vocabulary.events[code].label[1:]) for code in {*codes}}
+        tags = map(given, self.spans[attributes, 0].tolist())
+        pieces = map(given, map(slice, *self.spans[texts].T.tolist()))
+        values = chain(
+            map(getitem, tags, map(names.__getitem__, codes)),
+            [text if len(text) <= LONGEST_VALUE else "" for text in map("".join, pieces)],
+        )
+        tidy = map(str.encode, map(normalize, repeat("NFC"), map(str.strip, values)))
+        return Spans.of(len(chunk.codes), np.append(attributes, texts), tidy)
 
 
 def _name(label: str) -> str:
     return SEPARATOR.join(label[1:].rsplit("}", 1)) if label.startswith("{") else label
-
-
-def _short(pieces: list[str]) -> str:
-    return text if len(text := "".join(pieces)) <= LONGEST_VALUE else ""
 
 
 class Tags:
