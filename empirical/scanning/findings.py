@@ -12,7 +12,7 @@ from onps.automata.fitted.contexts import END
 from onps.automata.words import UNKNOWN, Kind
 from onps.empirical.blocks.records import pointer_to
 from onps.empirical.blocks.shaping import UNMATCHED, Shaped
-from onps.empirical.blocks.steps import READ, REPEATED, SORTED
+from onps.empirical.blocks.steps import READ, REPEATED, RETURN, SORTED
 from onps.empirical.readers.values import json_literal
 from onps.empirical.scanning.locating import Locator, name_test
 from onps.empirical.scanning.oddness import Oddness
@@ -35,13 +35,13 @@ class Finding(NamedTuple):
     """How odd it is. A document's score is that of its worst finding."""
 
     def __str__(self) -> str:
-        found = "" if self.found == NO_KEY else f"found {self.found}, "
+        found = "" if self.found in (NO_KEY, NO_CHILD) else f"found {self.found}, "
         return f"{self.path or '/'}: {found}expected {self.expected}"
 
 
 _NAMESPACE = re.compile(r"(?:^|(?<=^@))\{[^}]*\}")
 
-NO_KEY = "no such key"
+NO_KEY, NO_CHILD = "no such key", "no such node"
 
 _PHRASES = {
     layout.MAP_KEY: "an entry",
@@ -130,7 +130,10 @@ class Explainer:
         path = self.locator.path(block, int(part.origins[end]))
         if lacking >= 0:
             key = phrase(contexts.outcomes[contexts.outcome[lacking]], block.syntax)
-            return Finding(path, line, NO_KEY, key + self._share_of(lacking), bits / 100), True
+            found = NO_KEY if block.syntax == "json" else NO_CHILD
+            if code & 7 < RETURN:
+                found, key = f"{key} again", "just one"
+            return Finding(path, line, found, key + self._share_of(lacking), bits / 100), True
         found, outcome = phrase(symbol, block.syntax), contexts.numbers.get(symbol, -1)
         context = self._oddest(state, outcome)
         expected = self.expected(context, outcome, block.syntax)

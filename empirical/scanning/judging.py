@@ -33,7 +33,7 @@ class Verdicts(NamedTuple):
 
 STEP, BITS, STATE, LACKING = range(4)
 """The columns of `Verdicts.odd`: the step, its hundredths of a bit, the state that it left, and
-the arc of a required key that is missing, or else `SEEN` or `NEW`."""
+the arc of something required that is missing, or is there again; or else `SEEN` or `NEW`."""
 SEEN, NEW = -1, -2
 
 
@@ -53,7 +53,7 @@ class Judge:
         self.closed = np.zeros(len(contexts.shorter), np.int64)
         """By state, how many frames ended in it."""
         self._marks = np.zeros(len(contexts.outcomes), np.bool_)
-        self._room = int(np.diff(oddness.keys.first).max()) + 1
+        self._room = int(np.diff(oddness.required.first).max()) + 1
         self._odd = np.empty((1024 + self._room, 4), np.int64)
 
     def judge(
@@ -66,7 +66,7 @@ class Judge:
         tables = (
             outcomes,
             oddness.arcs,
-            oddness.keys,
+            oddness.required,
             oddness.novelties,
             float(self.threshold),
             self._room,
@@ -89,7 +89,8 @@ def _judge(
     steps: Any, so_far: Any, tables: Any, memory: Any, out: Verdicts
 ) -> tuple[int, int, int]:
     """Stops early if `out.odd` is full. Gives the numbers of steps, documents and its rows."""
-    (done, documents, found), (outcomes, arcs, keys, novelties, threshold, room) = so_far, tables
+    done, documents, found = so_far
+    outcomes, arcs, required, novelties, threshold, room = tables
     registers, stack, (uses, closed, times), marks, suspicions = memory
     depth, score = int(registers[_DEPTH]), int(registers[_SCORE])
     state, skipped = int(stack[depth, 0]), int(registers[_SKIPPED])
@@ -99,20 +100,21 @@ def _judge(
         if skipped and move != STOP:
             skipped += int(move == CALL or move == ENTER) - int(move == RETURN)  # noqa: SIM109
             continue
-        if move == ENTER:  # the second column of the stack counts the required keys that were met
+        if move == ENTER:  # the second column of the stack has what was met: see `Required`
             arc = find(arcs.buckets, arcs.keys, int(arcs.frame[state]), outcome)
             if arc < 0:
                 skipped = 1
             else:
                 stack[depth, 0], stack[depth + 1, 1] = state, 0
-                stack[depth, 1] += keys.absent[arc] > 0
+                stack[depth, 1] += required.absent[arc] > 0
                 state, depth = int(arcs.child[arc]), depth + 1
             continue
         if move >= RETURN:
-            bits, frame = arcs.end[state], arcs.frame[state]
+            bits, frame = arcs.end[state], int(arcs.frame[state])
             closed[state] += weight
-            if stack[depth, 1] < keys.first[frame + 1] - keys.first[frame]:
-                lacking = _lacking(steps, done - 1, state, frame, tables, marks, out.odd, found)
+            if stack[depth, 1] < required.whole[frame]:
+                met = int(stack[depth, 1])
+                lacking = _lacking(steps, done - 1, state, met, tables, marks, out.odd, found)
                 found, score = lacking[0], max(score, lacking[1])
             depth = depth - 1 if move == RETURN else 0
             state = int(stack[depth, 0] if move == RETURN else arcs.entry[END])
@@ -120,6 +122,13 @@ def _judge(
             bits, arc, state, child = _oddest(arcs, novelties, state, outcome)
             if arc >= 0:
                 uses[arc] += weight
+                bit = int(required.bit[arc])
+                if bit:
+                    met, frame = int(stack[depth, 1]), int(arcs.frame[left])
+                    stack[depth, 1] = met | bit
+                    if met & bit & required.single[frame]:
+                        kind = find(arcs.buckets, arcs.keys, int(novelties.general[frame]), outcome)
+                        bits = max(bits, required.absent[kind])
             else:
                 bits += suspicions[steps[done - 1] >> 3] * (arcs.escape[state] > 0)
                 kind, skipped = NEW, int(move == CALL and novelties.is_opaque)
@@ -158,20 +167,21 @@ def _oddest(
 
 @helper
 def _lacking(
-    steps: Any, end: int, state: int, frame: int, tables: Any, marks: Any, odd: Any, found: int
+    steps: Any, end: int, state: int, met: int, tables: Any, marks: Any, odd: Any, found: int
 ) -> tuple[int, int]:
-    """Note the required keys that are not among the sorted ones just before an object's end."""
-    outcomes, _, keys, _, threshold, _ = tables
-    start, worst = end, 0
+    """Note what is required, and is neither in the mask nor a sorted key just before the end."""
+    outcomes, arcs, required, _, threshold, _ = tables
+    start, worst, frame = end, 0, int(arcs.frame[state])
     while start and (steps[start - 1] & 7 == SORTED or steps[start - 1] == 8 * REPEATED):
         start -= 1
         marks[outcomes[steps[start] >> 3]] = True
-    for key in range(keys.first[frame], keys.first[frame + 1]):
-        if not marks[keys.outcomes[key]]:
-            hundredths = int(100 * keys.absent[keys.arcs[key]])
+    for index in range(required.first[frame], required.first[frame + 1]):
+        arc = required.arcs[index]
+        if not (marks[required.outcomes[index]] or met & required.bit[arc]):
+            hundredths = int(100 * required.absent[arc])
             worst = max(worst, hundredths)
             if hundredths > threshold:
-                found = _noted(odd, found, end, hundredths, state, keys.arcs[key])
+                found = _noted(odd, found, end, hundredths, state, arc)
     for index in range(start, end):
         marks[outcomes[steps[index] >> 3]] = False
     return found, worst

@@ -20,12 +20,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onps.automata.fitted.contexts import END, NONE, Contexts
+from onps.automata.fitted.paths import CONTAINERS
 from onps.automata.fitted.runner import BackoffArcs, arcs_of
 from onps.automata.layout import MAP_KEY, RESOLVED
 from onps.automata.reading import DocumentReading
-from onps.automata.runtime.batch import Floats
-from onps.automata.runtime.hashing import SECOND, find, key_of
+from onps.automata.runtime.batch import Floats, Indices
+from onps.automata.runtime.hashing import SECOND, buckets_for, find, key_of
 from onps.automata.runtime.jit import helper
+from onps.empirical.scanning.required import always_held, bits_of
 
 RARE = 64
 """What has happened before counts so many times, since it is less likely a fault than the new."""
@@ -34,17 +36,17 @@ UNCOMMON = 0.02
 
 SIBLING = -3.0
 """For each sibling of a context. There are many such contexts, and so many chances for novelty."""
-MISSING_KEY = 2.0
-NEVER_MISSING = 1.4
-"""A factor, for a key that no such object lacked. In a few objects that may well be chance."""
+MISSING = 2.0
+"""For the lack of a key, an element or an attribute that is required."""
+EXACTLY_ONE = 1.4
+"""A factor, if every such frame had exactly one. In a few frames that may well be chance."""
 
 # An outcome is foreign to a context if no frame with the same label had it there, at any path.
+# JSON's objects all have one label, so a key is also foreign if none of the object's kin had it.
 FOREIGN = 4.0
 """For one that is foreign to a frame."""
-FORCED = 1.15
-"""A factor, in place of `SIBLING`, after a sibling that only ever had one successor."""
 DOUBLED = 4.0
-"""For one that is foreign after itself."""
+"""For one that is foreign after itself. In XML, neither `SIBLING` nor openness then counts."""
 
 UNKNOWN = 2.0
 """In place of `FOREIGN`, for a symbol that was never seen anywhere."""
@@ -70,6 +72,16 @@ _TYPES = {".string", ".number", ".boolean"}
 _SHORTEST_SLIP, _LONGEST_SLIP = 4, 64  # characters
 
 
+class Kin(NamedTuple):
+    """The kinds of JSON object that have the same commonest key, and all that they held."""
+
+    commonest: Indices
+    """By state: for such an object alone, that key, and else `NONE`."""
+    buckets: NDArray[np.int32]
+    keys: Indices
+    """The pairs of a commonest key and an outcome."""
+
+
 class Novelties(NamedTuple):
     """What is added to the bits of an outcome that a context never saw."""
 
@@ -84,26 +96,40 @@ class Novelties(NamedTuple):
     """The bits of an outcome that this one never saw either."""
     last: NDArray[np.int64]
     """Its sibling if it has just one, and else `NONE`."""
+    doubled: Floats
+    """In place of `foreign`, if the outcome is that sibling again."""
+    kin: Kin
     is_opaque: bool
     """Whether the counts say nothing of what a new frame holds. In JSON that depends on its key."""
 
 
-class RequiredKeys(NamedTuple):
-    """The keys that a kind of object nearly always has."""
+class Required(NamedTuple):
+    """The keys that a kind of object nearly always has, or the children that an element always has.
+
+    An open frame has a number for those that it has met: a count of keys, or a mask of children.
+    """
 
     absent: Floats
-    """By arc of a frame alone, the bits of an object that lacks its key, or 0."""
-    arcs: NDArray[np.int64]
-    outcomes: NDArray[np.int64]
-    first: NDArray[np.int64]
-    """By kind of frame, where its keys start in `arcs` and `outcomes`."""
+    """By arc of a frame alone, the bits of a frame that lacks its outcome, or 0."""
+    bit: NDArray[np.uint32]
+    """By arc, its bit in the mask, or 0."""
+    arcs: Indices
+    """Those whose counts are the evidence. In XML they are of all elements with the same name."""
+    outcomes: Indices
+    # By kind of frame:
+    first: Indices
+    """Where it starts in `arcs` and `outcomes`."""
+    whole: Indices
+    """The number of a frame that has met them all."""
+    single: Indices
+    """The mask of the children of which it always had exactly one."""
 
 
 class Oddness:
     """The bits of each context alone, and as `arcs` those of the oddest that applies."""
 
     def __init__(self, contexts: Contexts, reading: DocumentReading) -> None:
-        self.contexts, is_json = contexts, bool(reading.has_sorted_keys)
+        self.contexts = contexts
         source, seen, states = contexts.source, contexts.seen.astype(float), len(contexts.shorter)
         total, siblings = np.bincount(source, seen, states), np.zeros(states)
         for count, level in enumerate(contexts.levels):
@@ -119,7 +145,7 @@ class Oddness:
         oddest = self.rare.copy()
         for level in contexts.levels[1:]:
             oddest[level] = np.maximum(oddest[level], oddest[contexts.below[level]])
-        self.novelties = self._novelties(siblings, reading)
+        self.novelties = self._novelties(total, siblings, reading)
         general, has_end = (
             self.novelties.general,
             np.bincount(source, contexts.outcome == END, states),
@@ -131,32 +157,44 @@ class Oddness:
         ends = seen[alone] * (contexts.outcome[alone] == END)
         self.frames = np.bincount(source[alone], ends, len(contexts.paths.kinds))
         """By kind of frame, how many were seen."""
-        self.keys = self._required_keys(is_json)
+        self.required = self._required(reading)
 
-    def _required_keys(self, is_json: bool) -> RequiredKeys:
-        contexts, alone = self.contexts, self.contexts.levels[0]
+    def _required(self, reading: DocumentReading) -> Required:
+        contexts, alone, is_xml = self.contexts, self.contexts.levels[0], "xml" in reading.formats
         source, outcome = contexts.source[alone], contexts.outcome[alone]
-        opener = contexts.numbers.get("<object") if is_json else None
-        is_object = np.array([path[-1] == opener for path in contexts.paths.kinds])
-        is_key = contexts.is_call[outcome] & (outcome != contexts.numbers.get(MAP_KEY))
-        lacking = np.maximum(self.frames[source] - contexts.seen[alone].astype(float), 0)
-        absent = _bits(self.frames[source], 1 + RARE * lacking, MISSING_KEY)
-        absent[~(is_object[source] & is_key) | (absent <= MISSING_KEY)] = 0
-        absent[lacking == 0] *= NEVER_MISSING
-        required = np.flatnonzero(absent)
-        first = np.searchsorted(source[required], np.arange(len(is_object) + 1))
-        return RequiredKeys(absent, required, outcome[required], first)
+        lacking = self.frames[source] - contexts.seen[alone].astype(float)
+        absent = _bits(self.frames[source], 1 + RARE * np.maximum(lacking, 0), MISSING)
+        is_required, evidence = absent > MISSING, np.arange(len(source))
+        if is_xml:
+            general = self.novelties.general[source].astype(np.int64)
+            evidence = np.searchsorted(key_of(source, outcome), key_of(general, outcome))
+            is_attribute = np.array([x[:2] == ".@" and "=" not in x for x in contexts.outcomes])
+            is_required &= (contexts.is_call | is_attribute)[outcome] & (lacking <= 0)
+            is_label = (source == general) & (source > 0)  # the root is no element
+            is_required = always_held(contexts, is_required & is_label)[evidence]
+        else:
+            is_key = contexts.is_call[outcome] & (outcome != contexts.numbers.get(MAP_KEY))
+            is_required &= _is_object(contexts, reading)[source] & is_key
+        absent *= is_required * np.where(lacking == 0, EXACTLY_ONE, 1)
+        own, kinds = np.flatnonzero(is_required), len(self.frames)
+        first, arcs = np.searchsorted(source[own], np.arange(kinds + 1)), evidence[own]
+        bit = bits_of(contexts, is_required & is_xml)
+        whole, single = (
+            np.bincount(source[own], weights, kinds).astype(np.int64)
+            for weights in (bit[own] if is_xml else None, bit[own] * (lacking[arcs] == 0))
+        )
+        return Required(absent, bit, arcs, outcome[own], first, whole, single)
 
-    def _novelties(self, siblings: Floats, reading: DocumentReading) -> Novelties:
+    def _novelties(self, total: Any, siblings: Floats, reading: DocumentReading) -> Novelties:
         contexts, alone, width = self.contexts, self.contexts.levels[0], len(self.contexts.outcomes)
         general = np.array([contexts.paths.numbers[path[-1:]] for path in contexts.paths.kinds])
         single = np.flatnonzero(siblings == 1)
         alike = np.append(general, np.arange(len(general), len(siblings)))
         alike[single] = contexts.longer(general[contexts.frame[single]], contexts.oldest[single])
-        is_json = bool(reading.has_sorted_keys)
+        is_json, is_xml = bool(reading.has_sorted_keys), "xml" in reading.formats
         foreign = self.unseen.copy() if is_json else self.unseen[alike]  # JSON's labels say little
         forced = single[(np.diff(contexts.first)[alike[single]] == 1) & (not is_json)]
-        foreign[forced] = FORCED * (foreign[forced] - SIBLING)
+        foreign[forced] -= SIBLING  # after a sibling that only ever had one successor
         foreign[: len(general)] += FOREIGN * (foreign[: len(general)] > 0)
 
         # The frames that are known by their label alone hold each event once.
@@ -170,7 +208,6 @@ class Oddness:
         for symbol in contexts.numbers.keys() & _TYPES if is_json else ():
             bits[contexts.numbers[symbol]] = max(bits[contexts.numbers[symbol]], WRONG_TYPE)
 
-        is_xml = "xml" in reading.formats
         is_text = np.array([is_xml and x.partition("=")[0] == ".text" for x in contexts.outcomes])
         holds_text = np.bincount(frame, is_text[outcome], len(general))[general] > 0
         in_text = np.bincount(outcome, holds_text[frame], width)
@@ -181,6 +218,8 @@ class Oddness:
             alike.astype(np.uint32),
             foreign,
             np.where(siblings == 1, contexts.oldest, NONE),
+            _bits(total[alike], 1, DOUBLED) if is_xml else foreign + DOUBLED,
+            _kin(contexts, reading),
             is_json,
         )
 
@@ -212,12 +251,40 @@ class Oddness:
 @helper
 def unseen_bits(arcs: BackoffArcs, novelties: Novelties, state: int, outcome: int) -> float:
     """The bits of an outcome in a context that never saw it."""
-    bits = arcs.escape[state]
-    if find(arcs.buckets, arcs.keys, int(novelties.general[state]), outcome) < 0:
-        bits = novelties.foreign[state] + DOUBLED * (novelties.last[state] == outcome)
+    bits, kin = arcs.escape[state], novelties.kin
+    if kin.commonest[state] == NONE:
+        place = find(arcs.buckets, arcs.keys, int(novelties.general[state]), outcome)
+    else:
+        place = find(kin.buckets, kin.keys, int(kin.commonest[state]), outcome)
+    if place < 0:
+        is_doubled = novelties.last[state] == outcome
+        bits = novelties.doubled[state] if is_doubled else novelties.foreign[state]
     if arcs.shorter[state] == state and bits > 0:  # it is 0 if the frame has no counts
         bits += novelties.by_outcome[novelties.row[state], outcome]
     return max(float(bits), 0.0)
+
+
+def _is_object(contexts: Contexts, reading: DocumentReading) -> NDArray[np.bool_]:
+    """By kind of frame, whether it is a JSON object."""
+    opener = contexts.numbers.get("<object") if reading.has_sorted_keys else None
+    return np.array([path[-1] == opener for path in contexts.paths.kinds])
+
+
+def _kin(contexts: Contexts, reading: DocumentReading) -> Kin:
+    paths, is_apart = contexts.paths, _is_object(contexts, reading)
+    containers = {contexts.numbers.get(symbol) for symbol in CONTAINERS}
+    for path in paths.kinds:
+        if path[1:] in paths.numbers and containers.issuperset(path[1:]):
+            is_apart[paths.numbers[path[1:]]] = False  # it pools the objects under all keys
+    alone = contexts.levels[0]
+    arcs = np.flatnonzero(is_apart[contexts.source[alone]] & (contexts.outcome[alone] != END))
+    arcs = arcs[np.argsort(-contexts.seen[arcs], kind="stable")]
+    source, outcome = contexts.source[arcs], contexts.outcome[arcs]
+    frames, firsts = np.unique(source, return_index=True)
+    commonest = np.full(len(contexts.shorter), NONE)
+    commonest[frames] = outcome[firsts]
+    keys = np.unique(key_of(commonest[source], outcome))
+    return Kin(commonest, buckets_for(keys), keys)
 
 
 def _near(symbol: str) -> list[str]:

@@ -146,10 +146,11 @@ def test_lxml_finds_the_fault_by_its_xpath(articles, generator, size):
 @pytest.mark.parametrize(
     ("new", "expected"),
     [
+        ("", "/doc[1]/sec[1]: expected <title> (306 of 306)"),
         ("", "/doc[1]/sec[1]/p[1]: found <p>, expected <title> after @id"),
         (
             "<title>t</title>" * 2,
-            "/doc[1]/sec[1]/title[2]: found <title>, expected <p> after <title>",
+            "/doc[1]/sec[1]/title[2]: found <title> again, expected just one (306 of 306)",
         ),
         ("<head>t</head>", "/doc[1]/sec[1]/head[1]: found <head>, expected "),
     ],
@@ -157,7 +158,58 @@ def test_lxml_finds_the_fault_by_its_xpath(articles, generator, size):
 def test_a_missing_doubled_or_renamed_element(articles, new, expected):
     text = article(random.Random(1))
     assert not said(articles, text, "xml")
-    assert said(articles, text.replace("<title>t</title>", new, 1), "xml")[0].startswith(expected)
+    found = said(articles, text.replace("<title>t</title>", new, 1), "xml")
+    assert any(each.startswith(expected) for each in found)
+
+
+@pytest.fixture(scope="module")
+def shuffled():
+    """The children come in any order, so their siblings say nothing."""
+    generator = random.Random(0)
+
+    def entry(n):
+        children = ["<a/>", "<b/>", *generator.choices(["<b/>", "<c/>", "<d/>"], k=n % 3)]
+        return f'<e id="{n}">{"".join(generator.sample(children, len(children)))}</e>'
+
+    texts = (f"<r><x>{entry(n)}</x><y>{entry(n + 1)}</y></r>" for n in range(0, 2000, 2))
+    return onps.fit([*map(etree.fromstring, texts)])
+
+
+@pytest.mark.parametrize("size", [9, 1 << 18])
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ('<e id="z"><b/><a/><b/></e>', []),
+        ('<e id="z"><b/><c/></e>', [": expected <a> (2,000 of 2,000)"]),
+        ('<e id="z"><c/><a/></e>', [": expected <b> (2,000 of 2,000)"]),
+        ("<e><a/><b/></e>", [": expected @id (2,000 of 2,000)"]),
+        (
+            '<e id="z"><a/><b/><a/></e>',
+            ["/a[2]: found <a> again, expected just one (2,000 of 2,000)"],
+        ),
+    ],
+)
+def test_required_children_in_any_order_at_any_path(shuffled, entry, expected, size):
+    with small_pieces(size):
+        found = said(shuffled, f'<r><x><e id="y"><a/><b/></e></x><y>{entry}</y></r>', "xml")
+    assert found[:1] == ["/r[1]/y[1]/e[1]" + each for each in expected]
+
+
+def test_an_optional_element_is_as_odd_doubled_among_many_siblings_as_among_few():
+    def score(others):
+        texts = (f"<r>{'<a/>' * (n % 2)}<o{n // 2 % others}/></r>" for n in range(1000))
+        model = onps.fit([*map(etree.fromstring, texts)])
+        return next(onps.scan(model, etree.fromstring("<r><a/><a/><o0/></r>"), all=True)).score
+
+    assert score(1) == score(100) > 10
+
+
+def test_a_key_of_similar_objects_is_less_odd_than_one_of_others():
+    row = {"a": {"id": 0.5}, "b": {"id": 0.5}, "c": {"name": 0.5}}
+    rare = row | {"b": {"id": 0.5, "near": 0.5}, "c": {"name": 0.5, "off": 0.5}}
+    batch = [row | {"a": {"id": 0.5, key: 0.5}} for key in ("near", "off")]
+    near, off = onps.scan(onps.fit([row, row, rare] * 100), batch, all=True)
+    assert off.score > near.score + 3
 
 
 def test_the_rate_is_the_share_of_ordinary_documents_that_are_flagged():

@@ -1,0 +1,36 @@
+import numpy as np
+from hypothesis import given, strategies as st
+from lxml import etree
+
+import onps
+from onps.empirical.scanning.required import WIDTH, always_held
+
+
+def held(frames, siblings=None):
+    roots = [etree.fromstring(f"<r>{''.join(f'<{x}/>' for x in each)}</r>") for each in frames]
+    contexts = onps.fit(roots, siblings=siblings).contexts
+    source, outcome = contexts.source[contexts.levels[0]], contexts.outcome[contexts.levels[0]]
+    is_asked = (source == contexts.paths.numbers[contexts.numbers["<r"],]) & (outcome > 0)
+    arcs = np.flatnonzero(always_held(contexts, is_asked))
+    return {contexts.outcomes[x][1:] for x in outcome[arcs]}
+
+
+@given(st.lists(st.text("abc", max_size=7), min_size=1, max_size=5), st.integers(1, 4))
+def test_what_is_held_was_in_every_frame(frames, siblings):
+    common, found = set.intersection(*map(set, frames)), held(frames, siblings)
+    assert found <= common
+    assert found == common or max(map(len, frames)) >= siblings
+
+
+def test_as_many_children_as_frames_is_not_one_in_each():
+    assert held(["abbbbba", "b"]) == {"b"}
+
+
+def test_a_wide_frame_keeps_the_first():
+    names = [f"c{n:03}" for n in range(3 * WIDTH)]
+    assert held([names]) == set(names[:WIDTH])
+    model = onps.fit([etree.fromstring(f"<r><{'/><'.join(names)}/></r>")] * 200)
+    for lost in names[WIDTH - 1 : WIDTH + 1]:
+        root = etree.fromstring(f"<r><{'/><'.join(x for x in names if x != lost)}/></r>")
+        (report,) = onps.scan(model, root)
+        assert report.findings[0].expected.startswith(f"<{lost}>")
