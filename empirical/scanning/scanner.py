@@ -1,6 +1,7 @@
 """`scan`: from documents to a report on each odd one."""
 
 import heapq
+import math
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -162,6 +163,11 @@ def _with_records(model: FittedModel, pointer: str) -> FittedModel:
 def threshold_for(held_out: Mapping[float, int], rate: float) -> float:
     """The least score that no more than this share of the held-out documents passed.
 
+    An ordinary document passes the worst of N once in N + 1 times. Where that is too often, each
+    bit more is taken to halve the chance, as far as the default rate and no further.
+
+    >>> threshold_for({0.0: 23, 8.0: 1}, 0.01), threshold_for({0.0: 23, 8.0: 1}, 0.04)
+    (10.0, 8.0)
     >>> threshold_for({0.0: 90, 5.5: 9, 8.0: 1}, 0.01), threshold_for({0.0: 100}, 0.01)
     (5.5, 3.0)
     """
@@ -169,10 +175,12 @@ def threshold_for(held_out: Mapping[float, int], rate: float) -> float:
         raise InputError(f"the rate is a share from 0 to 1, not {rate}")
     if not held_out:
         return UNCALIBRATED_THRESHOLD
-    allowed = rate * sum(held_out.values()) + 1e-9
+    documents = sum(held_out.values())
+    allowed = rate * documents + 1e-9
+    margin = max(0.0, -math.log2(max(rate, DEFAULT_RATE) * (documents + 1)))
     for score in sorted(held_out, reverse=True):
         if (allowed := allowed - held_out[score]) < 0:
-            return max(score, LEAST_THRESHOLD)
+            return max(round(score + margin, 2), LEAST_THRESHOLD)
     return LEAST_THRESHOLD
 
 

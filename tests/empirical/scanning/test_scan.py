@@ -224,6 +224,14 @@ def test_the_rate_is_the_share_of_ordinary_documents_that_are_flagged():
         assert rate / 4 < len([*onps.scan(model, batch, rate=rate)]) / len(batch) < 2 * rate
 
 
+def test_a_model_of_few_documents_has_a_margin_over_the_worst():
+    model = onps.fit([{"a": 0.5}] * 23 + [{"b": 0.5}], layout=Layout())
+    margins = [
+        onps.scan(model, [], rate=x).threshold - max(model.held_out) for x in (0, 0.01, 0.04)
+    ]
+    assert margins == pytest.approx([2, 2, 0])
+
+
 def test_all_worst_totals_and_changes(model):
     batch = [*ORDERS[:100], *({**x, "version": 0.5} for x in ORDERS[100:])]
     batch[5] = batch[5] | {"card": None}
