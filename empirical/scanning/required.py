@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from onps.automata.fitted.contexts import END, Contexts
 from onps.automata.runtime.batch import Indices
 
-WIDTH = 32
+MAX_CHILDREN = 32
 """How many children of a kind of frame get a bit."""
 
 
@@ -22,7 +22,7 @@ def bits_of(contexts: Contexts, is_chosen: NDArray[np.bool_]) -> NDArray[np.uint
     chosen, bits = np.flatnonzero(is_chosen), np.zeros(len(contexts.source), np.uint32)
     frames = contexts.source[chosen]
     nth = np.arange(len(chosen)) - np.searchsorted(frames, frames)
-    bits[chosen[nth < WIDTH]] = 1 << nth[nth < WIDTH]
+    bits[chosen[nth < MAX_CHILDREN]] = 1 << nth[nth < MAX_CHILDREN]
     for level in contexts.levels[1:]:
         bits[level] = bits[contexts.below[level]]
     return bits

@@ -3,7 +3,7 @@ from hypothesis import given, strategies as st
 from lxml import etree
 
 import onps
-from onps.empirical.scanning.required import WIDTH, always_held
+from onps.empirical.scanning.required import MAX_CHILDREN, always_held
 
 
 def held(frames, siblings=None):
@@ -27,10 +27,10 @@ def test_as_many_children_as_frames_is_not_one_in_each():
 
 
 def test_a_wide_frame_keeps_the_first():
-    names = [f"c{n:03}" for n in range(3 * WIDTH)]
-    assert held([names]) == set(names[:WIDTH])
+    names = [f"c{n:03}" for n in range(3 * MAX_CHILDREN)]
+    assert held([names]) == set(names[:MAX_CHILDREN])
     model = onps.fit([etree.fromstring(f"<r><{'/><'.join(names)}/></r>")] * 200)
-    for lost in names[WIDTH - 1 : WIDTH + 1]:
+    for lost in names[MAX_CHILDREN - 1 : MAX_CHILDREN + 1]:
         root = etree.fromstring(f"<r><{'/><'.join(x for x in names if x != lost)}/></r>")
         (report,) = onps.scan(model, root)
         assert report.findings[0].expected.startswith(f"<{lost}>")
