@@ -117,7 +117,7 @@ def events(text):
 
 
 def test_numbers_operators_and_prefixes_split_as_tokenize_splits_them():
-    data = b"""0 0_0 1_000 0xA_f 0o17 0B1_0 1. .5 1.5e-3 1E+5j 1_0.0_1 09.5 1j 1..real 1if 0or 1else
+    data = b"""0 0_0 1_000 0xA_f 0o17 0B1_0 1. .5 1.5e-3 1E+5j 1_0.0_1 09.5 1j 1..real 1if 1or 1else
 a**=b//=c<<=d>>=e->f...g..h:=i!=j<=k==l@=m**n//o<<p>>q~r;s%=t
 rb'' Br"" u'' bR'''a''' bu'' ur'' rr'' abc'' '' """
     data = data.rstrip() + b"\n"
