@@ -1,6 +1,7 @@
 """Imports run one way, and the command starts without the heavy libraries."""
 
 import ast
+import importlib
 import re
 import subprocess
 import sys
@@ -78,9 +79,38 @@ def test_the_checker_imports_the_standard_library_alone():
     } <= sys.stdlib_module_names
 
 
-def test_help_loads_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", "-c", "import onps.cli.app as a; a.main(['-h'])"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "click" in loaded
-    assert not loaded & {"numpy", "numba", "sympy", "flint", "z3", "galois", "scipy", "lxml"}
+@pytest.mark.parametrize("layer", ["automata", "empirical"])
+def test_every_name_that_loads_on_use_is_there(layer):
+    for stub in (ROOT / layer).rglob("__init__.pyi"):
+        package = importlib.import_module(".".join(["onps", *stub.parent.relative_to(ROOT).parts]))
+        assert all(hasattr(package, name) for name in package.__all__)
+
+
+HEAVY = {"numba", "llvmlite", "sympy", "z3", "galois", "scipy", "pydantic", "multiprocessing"}
+JOBS = {
+    "--help": {"numpy", "flint"},
+    "convert a.grammar -o a.json": {"numpy", "rich"},
+    "rank a.json --length 3 --certificate rank.json": {"numpy", "rich"},
+    "check rank.json": {"numpy", "flint", "rich"},
+    "equiv a.json a.grammar": {"numpy", "rich"},
+    "mass a.grammar": {"rich"},
+    "next a.grammar [": set(),
+    "sample a.grammar": {"rich"},
+    "fit a.jsonl -o model.json": {"flint", "rich"},
+    "run model.json a.jsonl": {"flint", "rich", "numpy.ma"},
+    "scan model.json a.jsonl": {"flint", "rich", "numpy.ma"},
+}
+"""Small jobs in order, and what else each does without."""
+
+
+def test_small_jobs_load_no_heavy_library(tmp_path):
+    (tmp_path / "a.grammar").write_text("%brackets '[' ']'\nL -> '[' L ']' L [1/4] | [3/4]\n")
+    (tmp_path / "a.jsonl").write_text('{"a": [1, 2], "b": "c"}\n' * 5)
+    command = [sys.executable, "-X", "importtime", "-c", "import onps.cli.app as a; a.main()"]
+    for job, unused in JOBS.items():
+        done = subprocess.run(
+            [*command, *job.split()], cwd=tmp_path, capture_output=True, text=True
+        )
+        loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+        assert "click" in loaded
+        assert (job, done.returncode, loaded & (HEAVY | unused)) == (job, 0, set())

@@ -139,6 +139,12 @@ def starts_of_runs(rows: NDArray[Any]) -> NDArray[np.bool_]:
     return is_first
 
 
+def is_among(values: NDArray[Any], known: NDArray[Any]) -> NDArray[np.bool_]:
+    """As `np.isin`, which takes longer to import `numpy.ma` than a small model takes to load."""
+    known = np.sort(known)
+    return np.asarray(known.searchsorted(values) < known.searchsorted(values, "right"))
+
+
 def _summable(times: Any) -> NDArray[Any]:
     """Machine integers if all that a model adds up fits them, and else Python's own."""
     is_small = np.abs(np.asarray(times, np.float64)).sum() < 2**58
@@ -180,7 +186,7 @@ def _check(
     is_frame[following] = kinds[following] == Kind.CALL
     is_frame[0] = True
     frame = path[:, -1].astype(np.int64) << 32
-    is_counted = np.isin(frame[:, None] + calls[history], frame + following) & (kinds[history] < 1)
+    is_counted = is_among(frame[:, None] + calls[history], frame + following) & (kinds[history] < 1)
     faults = {
         "a count is a positive integer": ~is_count,
         'the end of a frame is counted as "", not as its return': kinds[following] < 0,

@@ -1,11 +1,10 @@
 """An approximate machine for a function in floats, from the SVD of a Hankel block."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 
 import numpy as np
-from scipy.linalg import qr
 
 from onps.automata.algebra.blocks import MAX_BLOCK_ENTRIES, Context, contexts, hankel_block
 from onps.automata.black_box import Function, answers, as_weight
@@ -164,8 +163,8 @@ def _vpa(
     if not (norm := np.linalg.norm(points[0])) > _NOISE * cut.values[0]:
         raise UndecidedError("the truncated block has lost the empty word; keep more states")
     across = points - np.outer(points @ points[0], points[0]) / norm**2
-    chosen = [0, *qr(across.T, mode="r", pivoting=True)[1][: size - 1]]
-    kept = sorted({*qr(cut.right.T, mode="r", pivoting=True)[1][:size], *range(3 * size)})
+    chosen = [0, *_pivots(across, size - 1)]
+    kept = sorted({*_pivots(cut.right, size), *range(3 * size)})
     kept = [j for j in kept if j < len(columns)]
     basis, smoothed = [rows[i] for i in chosen], points[chosen] @ cut.right.T
     inverse, tests = np.linalg.pinv(smoothed[:, kept]), [columns[j] for j in kept]
@@ -180,3 +179,11 @@ def _vpa(
             moves += [(q, close, s, float(x), (call, p)) for (q, s), x in np.ndenumerate(shares)]
     final = dict(enumerate(smoothed[:, 0].tolist()))
     return Machine(alphabet, {0: 1}, final, moves, weights=FLOAT, states=range(size))
+
+
+def _pivots(rows: Floats, count: int) -> Iterator[int]:
+    """Each time, the row that is furthest from the span of those before it."""
+    for _ in range(count):
+        yield (best := int(np.linalg.norm(rows, axis=1).argmax()))
+        if square := rows[best] @ rows[best]:
+            rows = rows - np.outer(rows @ rows[best], rows[best] / square)

@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 
-from onps.automata.algebra import equivalent
+from onps.automata import algebra
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.constructions.alignment import widened
 from onps.automata.constructions.languages import inclusion_witness
@@ -109,13 +109,13 @@ def _total(machine: Machine, budget: int) -> Decimal:
 
 def _l2(left: Machine, right: Machine, budget: int) -> _Answer:
     can_cancel = is_signed(left) or is_signed(right)
-    if left == right or (can_cancel and equivalent(left, right, budget=budget)):
+    if left == right or (can_cancel and algebra.equivalent(left, right, budget=budget)):
         return 0.0, None
     first, second = (_total(product(m, m, budget=budget), budget) for m in (left, right))
     if first.is_finite() != second.is_finite():
         return math.inf, _ONE_DIVERGES.format("second" if first.is_finite() else "first")
     if first.is_infinite():
-        if equivalent(left, right, budget=budget):
+        if algebra.equivalent(left, right, budget=budget):
             return 0.0, None
         return None, _BOTH_DIVERGE
     try:
@@ -127,7 +127,7 @@ def _l2(left: Machine, right: Machine, budget: int) -> _Answer:
         square = first + second - 2 * both
         if square < (first + second) / 10**15:  # rounding may be all that is left
             with suppress(LimitError):
-                square *= not equivalent(left, right, budget=budget)
+                square *= not algebra.equivalent(left, right, budget=budget)
         return float(abs(square).sqrt()), None
 
 
@@ -196,7 +196,7 @@ def _unsigned(machine: Machine, budget: int) -> Machine:
 
 def _unless_equal(left: Machine, right: Machine, budget: int, cause: str) -> _Answer:
     with suppress(InputError, LimitError):
-        if equivalent(left, right, budget=budget):
+        if algebra.equivalent(left, right, budget=budget):
             total = mass(left if left.is_positive else right, budget=budget)
             if total.value and not total.diverges:
                 return 0.0, None

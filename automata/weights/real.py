@@ -126,6 +126,8 @@ class FloatWeights(_Fractional[float]):
     def __call__(self, value: object) -> float:
         if isinstance(value, float) and math.isfinite(value):
             return float(value)
+        if isinstance(value, int) and abs(value) < _SHORT:
+            return float(value)
         exact = RATIONAL(value)
         if exact and not _UNDERFLOW < abs(exact) < _OVERFLOW:
             raise LimitError(

@@ -7,7 +7,6 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from onps.automata.errors import InputError, LimitError
 from onps.empirical.memory.learning import Array
@@ -55,6 +54,8 @@ class Comparison:
         """Half the width of Student's 95% interval over the seeds, if there are several."""
         if len(values := self.accuracies[task][model]) < 2:
             return None
+        from scipy import stats
+
         return float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
 
     def findings(self) -> Iterator[tuple[str, Conclusion]]:

@@ -56,11 +56,21 @@ def test_a_job_that_proves_large_goes_on_in_native_code(monkeypatch):
     machine = random_machine(NESTED, 9, 3)
     (word,) = random_words(NESTED, 1, 100)
     monkeypatch.setattr(jit, "_allowance", 2000)
+    monkeypatch.setattr(jit, "_has_linker", False)
     stream = machine.compile().stream()
     assert not kernel.advance.is_loaded
     stream.feed(word)
     assert kernel.advance.is_loaded
     assert stream.log_weight == pytest.approx(machine.signed_log_weight(word)[1])
+
+
+@pytest.mark.parametrize(("has_linker", "most"), [(False, 14_999), (True, 1_499)])
+def test_one_job_is_given_a_share_of_the_allowance(monkeypatch, has_linker, most):
+    monkeypatch.setattr(jit, "_allowance", 30_000)
+    monkeypatch.setattr(jit, "_has_linker", has_linker)
+    kernel = jit.Kernel(lambda: 0)
+    assert kernel.sized(most + 1) is kernel
+    assert kernel.sized(most) == kernel.interpreted
 
 
 SOURCES = {
