@@ -211,7 +211,8 @@ def _is_map(objects: int, keys: _Keys) -> bool:
     """Whether many keys are rare, they are much of the whole, and their values are of one type."""
     rare = [(count, kind) for count, kind in keys.values() if count <= max(1, objects / 20)]
     share = sum(count for count, _ in rare) / sum(count for count, _ in keys.values())
-    enough = 32 if objects < 3 else 3 if share >= 0.5 else 8
+    is_record = any(count >= 0.9 * objects for count, _ in keys.values())  # by a required key
+    enough = 32 if objects < 3 else 3 if share >= 0.5 else 8 if is_record else 4
     if len(rare) < enough or (share < 0.2 and len(rare) < 100):
         return False
     is_alike = max(Counter(kind for _, kind in rare).values()) >= 0.9 * len(rare)

@@ -283,7 +283,7 @@ def _kin(contexts: Contexts, reading: DocumentReading) -> Kin:
     frames, firsts = np.unique(source, return_index=True)
     commonest = np.full(len(contexts.shorter), NONE)
     commonest[frames] = outcome[firsts]
-    keys = np.unique(key_of(commonest[source], outcome))
+    keys = np.array(sorted({*key_of(commonest[source], outcome).tolist()}), np.int64)
     return Kin(commonest, buckets_for(keys), keys)
 
 

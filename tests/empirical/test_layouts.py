@@ -83,6 +83,12 @@ def test_a_value_must_recur_across_documents_and_not_within_one():
     assert kept(onps.fit([{"tags": ["red"]}] * 10))
 
 
+def test_a_small_map_has_no_required_key():
+    entries = ["react"] * 9 + ["vue"] * 7 + [f"rare{n}" for n in range(5)]
+    rows = [{"peers": {key: "1"}, "user": {"name": "x", key: "1"}} for key in entries]
+    assert [field for field, _ in onps.fit(rows).reading.layout.maps] == [("", "peers:")]
+
+
 def test_maps_are_told_from_records_with_optional_keys(tmp_path):
     generator = random.Random(0)
 

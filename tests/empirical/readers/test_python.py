@@ -119,9 +119,12 @@ def events(text):
 def test_numbers_operators_and_prefixes_split_as_tokenize_splits_them():
     data = b"""0 0_0 1_000 0xA_f 0o17 0B1_0 1. .5 1.5e-3 1E+5j 1_0.0_1 09.5 1j 1..real 1if 1or 1else
 a**=b//=c<<=d>>=e->f...g..h:=i!=j<=k==l@=m**n//o<<p>>q~r;s%=t
-rb'' Br"" u'' bR'''a''' bu'' ur'' rr'' abc'' '' """
+rb'' Br"" u'' bR'''a''' bx'' abc'' '' """
     data = data.rstrip() + b"\n"
     assert [(e.label, e.line) for e in events(data)] == list(by_tokenize(data))
+    # The newer versions of `tokenize` refuse these.
+    labels = [event.label for event in events(b"0or bu'' rr''")]
+    assert labels == ["number", "or", "bu", "string", "rr", "string", "newline"]
 
 
 @pytest.mark.parametrize("size", [1, 2, 7])
