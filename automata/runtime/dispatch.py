@@ -24,8 +24,6 @@ from onps.automata.runtime.stream import Stream
 if TYPE_CHECKING:
     from onps.automata.runtime.floating.streaming import FloatSteps
 
-_WORTH_FLOATS = 10_000  # the products in a chunk that pay for going to floats and back
-
 
 def compile_machine(machine: Machine) -> Runner:
     """A runner for a machine whose weights are real, or ordered with a logarithm.
@@ -71,11 +69,15 @@ class MachineRunner(Runner):
     @cached_property
     def float_steps(self) -> "FloatSteps | None":
         """What reads the long chunks of a stream, if floats are safe for that."""
-        from onps.automata.runtime.floating import DenseEngine
-        from onps.automata.runtime.floating.streaming import FloatSteps
+        if self.arcs.cancels or self.arcs.deterministic:
+            return None
+        from onps.automata.runtime.floating import DenseEngine, NestedEngine
+        from onps.automata.runtime.floating.nested_streaming import NestedSteps
+        from onps.automata.runtime.floating.streaming import DenseSteps
 
-        steps = FloatSteps(self.fast) if isinstance(self.fast, DenseEngine) else None
-        return steps if steps and steps.is_safe else None
+        if isinstance(self.fast, DenseEngine) and not self.arcs.best:
+            return DenseSteps(self.fast)
+        return NestedSteps(self.fast) if isinstance(self.fast, NestedEngine) else None
 
     def stream(self) -> Stream:
         if self.arcs.deterministic:
@@ -134,13 +136,14 @@ class MachineStream(Stream):
         if self.runner.arcs.cancels:
             self._input.frombytes(codes.tobytes())
         runner, word, done = self.runner, self._progress, 0
-        work = len(codes) * runner.general.typical_work
-        if work > _WORTH_FLOATS and not jit.is_small(work) and runner.float_steps:
+        work = runner.general.typical_work
+        floats = None if jit.is_small((self.position + len(codes)) * work) else runner.float_steps
+        if floats and len(codes) * work > floats.least_work:
             # The first symbol of a word also pays for the initial weights.
             if not self.position and not (done := word.advance(codes[:1], surprisals)):
                 return 0
             rest = codes[done:], surprisals[done:]
-            done += runner.float_steps.advance(word, *rest, self.position + done)
+            done += floats.advance(word, *rest, self.position + done)
         return done + word.advance(codes[done:], surprisals[done:])
 
     def _ending(self) -> tuple[int, float] | None:

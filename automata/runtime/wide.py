@@ -74,6 +74,12 @@ def one(best: bool) -> Wide:
 
 
 @helper
+def from_float(value: float, scale: int) -> Wide:
+    """value · 2^(256 scale), for a value between 2^-640 and 2^640."""
+    return _normal(_normal((value, 0.0, value, float(scale))))
+
+
+@helper
 def magnitude(number: Wide, best: bool) -> Wide:
     """The number that the same calculation gives on absolute weights."""
     return number if best else (number[2], 0.0, number[2], number[3])

@@ -30,7 +30,10 @@ WEIGHT_BITS = RANGE // 4  # a return multiplies two weights and two matrices
 CALL, BITS = 0, 1  # the columns of the frames
 IDENTITY = -1  # in place of a matrix's bits
 SCRATCH = 4  # matrices below the stack: the open frame's, its next value, and two partial products
-DONE, FULL = 0, 1
+DONE, FULL, STRAY, SPREAD = range(4)  # how a step ends
+
+Place = tuple[int, int, int, int, int]
+"""Where the open matrix and the stack's top are, the matrix's bits, the depth and the exponent."""
 
 
 class NestedTables(NamedTuple):
@@ -47,6 +50,7 @@ class NestedTables(NamedTuple):
     first_return: int
     first_internal: int
     bits: ScaledParts
+    boolean: bool
 
 
 class NestedEngine(FloatEngine):
@@ -74,7 +78,7 @@ class NestedEngine(FloatEngine):
         initial, final = self._ends(values, width)
         sizes = arcs.states, unrolled(arcs.states), arcs.first_return, arcs.first_internal
         return NestedTables(
-            blocks, places, first, used % arcs.tops, initial, final, *sizes, self.bits
+            blocks, places, first, used % arcs.tops, initial, final, *sizes, self.bits, arcs.boolean
         )
 
     def _run(self, tables: NestedTables, batch: Batch, values: Floats, exponents: Indices) -> None:
@@ -115,51 +119,75 @@ def _wrap(tables: NestedTables, stack: Any, to: int, call: int, inner: int, code
 
 
 @helper
-def _weigh(tables: NestedTables, codes: Any, stack: Any, frames: Any) -> tuple[int, float, int]:
-    """One word's outcome, value and exponent. No entry of the open matrix is below 2^-bits."""
-    (height, width), blocks, step = dimensions(tables), tables.blocks, tables.bits.step
+def most_bits(tables: NestedTables) -> int:
+    """The bits that a matrix may have before a step."""
+    return min(RANGE // 2 - tables.bits.step, RANGE - tables.bits.end)
+
+
+@helper
+def renew(tables: NestedTables, entries: Any) -> tuple[int, int]:
+    """Rescales entries, and gives their bits and the exponent taken out."""
+    if tables.boolean:  # the entries count runs, and only whether there are any matters
+        for i in range(len(entries)):
+            entries[i] = entries[i] > 0
+    taken, room = rescale(entries, 0)
+    return max(RANGE - room, 0), taken
+
+
+@helper
+def step(
+    tables: NestedTables, stack: Any, frames: Any, outer_rows: int, place: Place, code: int
+) -> tuple[int, Place]:
+    """Reads a code. No entry of the open matrix is below 2^-bits, before or after."""
+    (height, width), blocks = dimensions(tables), tables.blocks
+    current, top, bits, depth, exponent = place
     size, shape = width * width, (height, width, 0)
-    most = min(RANGE // 2 - step, RANGE - tables.bits.end)
-    current, other, wrapped, top = 0, size, 2 * size, SCRATCH * size
-    _move(stack, current, blocks, 0, VECTOR * width)
-    _move(stack, current, tables.initial, 0, width)
-    bits, depth, exponent = tables.bits.start, 0, 0
-    for code in codes:
-        rows = width if depth else VECTOR
-        if code < tables.first_return:
-            if depth == len(frames) or top + size > len(stack):
-                return FULL, math.nan, 0
-            frames[depth, CALL], frames[depth, BITS] = code, bits
-            if bits != IDENTITY:
-                _move(stack, top, stack, current, rows * width)
-                top += size
-            bits, depth = IDENTITY, depth + 1
-            continue
-        if code >= tables.first_internal:
-            if bits == IDENTITY:
-                _move(stack, other, blocks, tables.places[code, 0], size)
-            else:
-                multiply_rows(
-                    stack, other, stack, current, blocks, tables.places[code, 0], rows, shape
-                )
-            bits = max(bits, 0) + step
-        elif depth:
-            depth -= 1
-            rows, saved = width if depth else VECTOR, frames[depth, BITS]
-            to, inner = other if saved == IDENTITY else wrapped, current
-            _wrap(tables, stack, to, frames[depth, CALL], bits if bits == IDENTITY else inner, code)
-            if saved != IDENTITY:
-                top -= size
-                multiply_rows(stack, other, stack, top, stack, wrapped, rows, shape)
-            bits = max(saved, 0) + max(bits, 0) + 2 * step
+    other, wrapped, rows = size - current, 2 * size, width if depth else outer_rows
+    if code < tables.first_return:
+        if depth == len(frames) or top + size > len(stack):
+            return FULL, place
+        frames[depth, CALL], frames[depth, BITS] = code, bits
+        if bits != IDENTITY:
+            _move(stack, top, stack, current, rows * width)
+            top += size
+        return DONE, (current, top, IDENTITY, depth + 1, exponent)
+    if code >= tables.first_internal:
+        if bits == IDENTITY:
+            _move(stack, other, blocks, tables.places[code, 0], size)
         else:
-            return DONE, 0.0, 0
-        current, other = other, current
-        if bits > most:
-            taken, room = rescale(stack[current : current + rows * width], 0)
-            bits, exponent = max(RANGE - room, 0), exponent + taken
-            if bits > most:
-                return DONE, math.nan, 0
+            multiply_rows(stack, other, stack, current, blocks, tables.places[code, 0], rows, shape)
+        bits = max(bits, 0) + tables.bits.step
+    elif depth:
+        depth -= 1
+        rows, saved = width if depth else outer_rows, frames[depth, BITS]
+        to, inner = other if saved == IDENTITY else wrapped, current
+        _wrap(tables, stack, to, frames[depth, CALL], bits if bits == IDENTITY else inner, code)
+        if saved != IDENTITY:
+            top -= size
+            multiply_rows(stack, other, stack, top, stack, wrapped, rows, shape)
+        bits = max(saved, 0) + max(bits, 0) + 2 * tables.bits.step
+    else:
+        return STRAY, place
+    if bits > most_bits(tables):
+        bits, taken = renew(tables, stack[other : other + rows * width])
+        exponent += taken
+        if bits > most_bits(tables):
+            return SPREAD, place
+    return DONE, (other, top, bits, depth, exponent)
+
+
+@helper
+def _weigh(tables: NestedTables, codes: Any, stack: Any, frames: Any) -> tuple[int, float, int]:
+    """One word's outcome, value and exponent."""
+    _, width = dimensions(tables)
+    _move(stack, 0, tables.blocks, 0, VECTOR * width)
+    _move(stack, 0, tables.initial, 0, width)
+    place = 0, SCRATCH * width * width, tables.bits.start, 0, 0
+    for code in codes:
+        outcome, place = step(tables, stack, frames, VECTOR, place, code)
+        if outcome != DONE:
+            return outcome, 0.0 if outcome == STRAY else math.nan, 0
+    current, _, _, depth, exponent = place
     return DONE, 0.0 if depth else dot(stack[current:], tables.final), exponent
 
 

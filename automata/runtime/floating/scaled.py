@@ -135,7 +135,7 @@ def _binary_log(typing: Any, number: Any) -> Any:
 
 
 @intrinsic
-def _power_of_two(typing: Any, exponent: Any) -> Any:
+def power_of_two(typing: Any, exponent: Any) -> Any:
     from numba import types
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -159,7 +159,7 @@ def rescale(entries: Any, ceiling: int) -> tuple[int, int]:
         return 0, ceiling + RANGE
     # The factor goes in two halves, since the whole may be past the largest float.
     half = min((ceiling - _binary_log(total) - 1) >> 1, RANGE)
-    factor = _power_of_two(half)
+    factor = power_of_two(half)
     for i in range(len(entries)):
         entries[i] = entries[i] * factor * factor
     return -2 * half, _binary_log(least) + 2 * half + RANGE

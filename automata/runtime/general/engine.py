@@ -129,6 +129,10 @@ class OpenWord:
             totals[state] = wide.plus(totals[state], part, best) if state in totals else part
         return {state: self._log(totals[state]) for state in sorted(totals)}
 
+    def grow(self) -> None:
+        """Makes room for more cells."""
+        self.cells = _grown(self.cells)
+
     def copy_vector(self, out: Floats) -> int | None:
         """With no frame open: writes each state's weight over 2^exponent, and gives the exponent.
 
@@ -146,7 +150,7 @@ class OpenWord:
         """With no frame open: gives each state its weight, which is not negative, · 2^exponent."""
         states = np.flatnonzero(weights)
         while len(self.cells.tags) <= len(states):
-            self.cells = _grown(self.cells)
+            self.grow()
         numbers, tags = (part[: len(states)] for part in self.cells[:2])
         numbers[:, :4], numbers[:, 4:] = wide.widen_all(weights[states], exponent), wide.one(False)
         tags[:], self.cells.marks[TOP] = 0, len(states)
@@ -163,7 +167,7 @@ class OpenWord:
             more, outcome = run(self.engine.moves, self.cells, *rest, prefix, _limit(run, effort))
             done += more
             if outcome == FULL:
-                self.cells = _grown(self.cells)
+                self.grow()
             effort = max(effort, 2 * (self.work - before))
         return done
 

@@ -193,7 +193,7 @@ def _step(moves: Moves, cells: Workspace, code: int) -> int:
 
 
 @helper
-def _prefix_weight(cells: Workspace, best: bool) -> Wide:
+def prefix_weight(cells: Workspace, best: bool) -> Wide:
     total = share(cells.numbers, cells.marks[BASE], best)
     for cell in range(cells.marks[BASE] + 1, cells.marks[TOP]):
         total = plus(total, share(cells.numbers, cell, best), best)
@@ -210,8 +210,8 @@ def reset(cells: Workspace, best: bool) -> None:
     store(cells.numbers, 0, CONTEXT, one(best))
 
 
-@Kernel
-def advance(
+@helper
+def read(
     moves: Moves, cells: Workspace, codes: Any, surprisals: Any, prefix: Any, effort: int
 ) -> tuple[int, int]:
     """Reads codes until the effort is spent. Gives their number, and how the last step ended."""
@@ -222,10 +222,13 @@ def advance(
         outcome = _step(moves, cells, int(codes[position]))
         if outcome != READ:
             return position, outcome
-        weight = _prefix_weight(cells, moves.best)
+        weight = prefix_weight(cells, moves.best)
         surprisals[position] = log_ratio(load(prefix, 0, 0), weight, moves.best)
         store(prefix, 0, 0, weight)
     return len(codes), READ
+
+
+advance = Kernel(read)
 
 
 @Kernel

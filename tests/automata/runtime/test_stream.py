@@ -1,6 +1,7 @@
 import copy
 import math
 import pickle
+import random
 from fractions import Fraction
 from itertools import product
 
@@ -11,6 +12,7 @@ from hypothesis import given, strategies as st
 from onps.automata import Alphabet, InputError, Machine, dyck
 from onps.automata.runtime import Cause, Death
 from onps.automata.runtime.dispatch import MachineStream
+from onps.automata.runtime.floating import streaming
 from onps.automata.runtime.table_stream import TableStream
 from onps.automata.strategies import NESTED, machines, nested_words, words
 from support.runtime import (
@@ -18,6 +20,7 @@ from support.runtime import (
     native,  # noqa: F401
     promised,
     random_machine,
+    random_word,
     random_words,
     rivals,
 )
@@ -181,6 +184,65 @@ def test_long_chunks_in_floats_agree_with_short_ones_in_wide_numbers(machine, wo
     assert not general.alive or ours._progress.work < general._progress.work
 
 
-@pytest.mark.parametrize("weights", [(1, 2), ("1/9", "-1/9")])
-def test_a_stream_whose_log_may_return_to_zero_keeps_to_wide_numbers(weights):
-    assert random_machine(FLAT, 4, 4, weights).compile().float_steps is None
+def assert_as_in_wide_numbers(machine, word, chunks=3):
+    """Gives the share of the general engine's work that is left to it."""
+    runner, wide = machine.compile(), machine.compile()
+    assert runner.float_steps
+    wide.float_steps = None
+    ours, general = runner.stream(), wide.stream()
+    for chunk in np.array_split(runner.encode([word]).codes, chunks):
+        assert ours.feed(chunk).tolist() == pytest.approx(general.feed(chunk).tolist(), abs=1e-11)
+        (facts, logs), (expected_facts, expected_logs) = observed(ours), observed(general)
+        assert (facts, logs) == (expected_facts, pytest.approx(expected_logs, rel=1e-9))
+        ours = ours.fork()
+    return ours._progress.work / general._progress.work
+
+
+LONG = random_word(NESTED, 6000, random.Random(0))
+
+
+@pytest.mark.parametrize("states", [3, 7])
+@pytest.mark.parametrize("weights", [("1/9", "1/30"), (1, 2, 5), ("1/9", "1e-12"), "boolean"])
+def test_a_vpa_reads_well_matched_stretches_in_floats(states, weights):
+    machine = random_machine(NESTED, states, 4, (1,) if weights == "boolean" else weights)
+    machine = machine.over("boolean") if weights == "boolean" else machine
+    assert assert_as_in_wide_numbers(machine, LONG) < 0.2
+    for word in (
+        [*LONG[:2500], "?", *LONG[2500:]],
+        [*LONG, "r1", *LONG],
+        ["c1"] * 3000 + ["r2"] * 3000,
+        ["c1", "a", "a", "c2", "r1"] * 500,
+    ):
+        assert_as_in_wide_numbers(machine, word, 1)
+        assert_as_in_wide_numbers(machine, word)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_sparse_vpa_dies_in_floats_where_it_does_in_wide_numbers(seed):
+    whole = random_machine(NESTED, 3, 2, ("1/2", "1/3", "1e-30"), seed=seed)
+    machine = whole.replace(transitions=whole.transitions[seed:])
+    assert_as_in_wide_numbers(machine, LONG[:3000], 2)
+
+
+@pytest.mark.parametrize("word", ["a" * 9000, "(" * 3000 + "z" + ")" * 3000, "(a)" * 3000])
+@pytest.mark.parametrize("chunks", [1, 7])
+def test_a_run_that_falls_too_far_behind_for_floats_is_kept(word, chunks):
+    assert_as_in_wide_numbers(rivals("1/2", "1/4", nested=True), word + "zaaa", chunks)
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_stream_whose_log_may_return_to_zero_leaves_floats_in_time(nested, monkeypatch):
+    monkeypatch.setattr(streaming, "TOLERANCE", 1e-11)
+    assert 0.5 < assert_as_in_wide_numbers(rivals(2, 2, nested=nested), "a" * 60_000) < 0.9
+    assert assert_as_in_wide_numbers(rivals("1/2", "1/2", nested=nested), "a" * 60_000) < 0.1
+
+
+@pytest.mark.parametrize(("excess", "may_rise"), [(0, False), (Fraction(1, 2**80), True)])
+def test_weights_that_sum_to_one_cannot_raise_the_prefix_weight(excess, may_rise):
+    moves = [("p", "a", "p", "1/3"), ("p", "a", "q", Fraction(2, 3) + excess), ("q", "z", "p", 1)]
+    assert Machine(FLAT, {"p": 1}, {"p": 1}, moves).compile().float_steps.may_rise == may_rise
+
+
+@pytest.mark.parametrize("alphabet", [FLAT, NESTED])
+def test_a_stream_whose_weights_cancel_keeps_to_wide_numbers(alphabet):
+    assert random_machine(alphabet, 4, 4, ("1/9", "-1/9")).compile().float_steps is None
