@@ -420,8 +420,10 @@ class Ring:
             basis[key] = x
         return bool(x)
 
-    def dense_basis(self) -> Callable[[Vector], bool]:
-        """As `grows` with a basis of its own, for GF(p). Rows are packed, and have no entry < 0."""
+    def basis(self, is_dense: bool) -> Callable[[Vector], bool]:
+        """`grows`, with a basis of its own. Dense rows over GF(p) are packed, with no entry < 0."""
+        if self.variables or not is_dense:
+            return partial(self.grows, {})
         p, columns, tails = self.prime, dict[Any, None](), dict[int, int]()
         width = p.bit_length() // 4 + 6  # a slot has room for a sign and 2^32 products
 
@@ -644,12 +646,12 @@ class Machine:
         def at_point(m: int) -> int:
             return math.prod(pow(t, (m >> _SLOT * i) % 2**_SLOT, p) for i, t in enumerate(values))
 
-        def residue(x: Any) -> int:
-            self.ring.spend(_size(x) * (1 + len(values)))
-            return sum(c * at_point(monomial) for monomial, c in _terms(x).items()) % p
+        def value(x: Any) -> int:
+            return x if isinstance(x, int) else sum(c * at_point(m) for m, c in x.items())
 
         def down(vector: Vector) -> Vector:
-            return {key: r for key, x in vector.items() if (r := residue(x))}
+            self.ring.spend(sum(map(_size, vector.values())) * (1 + len(values)))
+            return {key: r for key, x in vector.items() if (r := value(x) % p)}
 
         image.ring = Ring(p)
         image.matrices = {k: {s: down(x) for s, x in m.items()} for k, m in self.matrices.items()}
@@ -692,19 +694,27 @@ class Machine:
     def step(self, symbol: str, dual: bool, depth: float = math.inf) -> Map:
         """Read a symbol on configurations (0, state, *stack): forwards, or if `dual` backwards."""
         pops = self.kinds[symbol] == ("calls" if dual else "returns")
-        moves = defaultdict(list)
+        moves: dict[Any, Vector] = defaultdict(dict)
         for top, matrix in self.matrices.get(symbol, {}).items():
+            popped, pushed = ((top,), ()) if pops else ((), () if top is None else (top,))
             for (i, j), x in (_flip(matrix) if dual else matrix).items():
-                stack = () if top is None else (top,)
-                moves[i, stack if pops else ()].append((j, () if pops else stack, x))
+                moves[i, popped][j, pushed] = x
+        times = self.ring.combiner(moves)
 
-        def successors(key: tuple[Any, ...]) -> Vector:
-            self.ring.spend(len(key))
-            below, top = (key[2:-1], key[2:][-1:]) if pops else (key[2:], ())
-            found = moves.get((key[1], top), ())
-            return {(0, j, *below, *new): x for j, new, x in found if len(below + new) <= depth}
+        def stepped(vector: Vector) -> Vector:
+            self.ring.spend(sum(map(len, vector)))
+            parts: dict[tuple[Any, ...], Vector] = defaultdict(dict)  # by the stack that stays
+            for key, y in vector.items():
+                below, top = (key[2:-1], key[2:][-1:]) if pops else (key[2:], ())
+                parts[below][key[1], top] = y
+            return {
+                (0, j, *below, *new): x
+                for below, part in parts.items()
+                for (j, new), x in times(part).items()
+                if len(below) + len(new) <= depth
+            }
 
-        return lambda vector: self.ring.combine((y, successors(key)) for key, y in vector.items())
+        return stepped
 
     def words(self, program: Any) -> list[Word]:
         """Evaluate the rules [], [a], [i, j] and [c, i, r] of a straight-line program."""
@@ -820,8 +830,7 @@ def _generators(machine: Machine, record: Any, dimension: int) -> list[Vector]:
     require(inside, "a generator is not a matrix over the states")
     finite, down = machine.image(image)
     moves = [finite.ring.right(down(x)) for x in generators]
-    is_dense = not finite.ring.variables and any(8 * len(x) >= machine.size**2 for x in generators)
-    grows = finite.ring.dense_basis() if is_dense else partial(finite.ring.grows, {})
+    grows = finite.ring.basis(any(8 * len(x) >= machine.size**2 for x in generators))
     pending: list[tuple[Map, Vector]] = [(dict, finite.identity())]
     found = 0
     for move, x in pending:
@@ -909,9 +918,9 @@ def _at_least(machine: Machine, matrix: str, limit: float, record: Any) -> int:
     first, last = finite.plain(("initial",)), finite.plain(("final",))
     if matrix == "context":
         first, last = finite.identity(), finite.output()
-    block = map(ring.pairing(side(last, columns, True)), side(first, rows, False))
-    basis: dict[tuple[Any, ...], Vector] = {}
-    return sum(ring.grows(basis, row) for row in block)
+    right, left = side(last, columns, True), side(first, rows, False)
+    grows = ring.basis(8 * sum(map(len, left)) >= len(left) * len(right))
+    return sum(map(grows, map(ring.pairing(right), left)))
 
 
 def _has_rank(machine: Machine, matrix: str, value: str) -> str:

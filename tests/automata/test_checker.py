@@ -367,7 +367,21 @@ def test_a_packed_basis_has_flints_rank(prime):
         nmod_mat(*shape, [random.randrange(prime) for _ in range(math.prod(shape))], prime)
         for shape in ((30, 17), (17, 25))
     )
-    rows, grows, found = (left * right).tolist(), checker.Ring(prime).dense_basis(), 0
+    rows, grows, found = (left * right).tolist(), checker.Ring(prime).basis(True), 0
     for count, row in enumerate(rows, 1):
         found += grows({(0, j): int(x) for j, x in enumerate(row) if x})
         assert found == nmod_mat(rows[:count], prime).rank()
+
+
+@pytest.mark.parametrize("length", [None, 2])
+def test_a_dense_flat_rank_is_checked_in_packed_rows(length):
+    random, states = Random(0), range(12)
+    symbols = SMALL if length else Alphabet(internals="ab")
+    moves = [
+        (p, a, q, random.randint(1, 9), "g" if symbols.kind(a) else None)
+        for p, a, q in product(states, symbols.symbols, states)
+    ]
+    certificate = rank(Machine(symbols, {0}, {1}, moves), length=length).certificate()
+    assert f"rank exactly {certificate['rank']} " in check(certificate)
+    with pytest.raises(Rejected, match="the block's rank is lower"):
+        check(certificate | {"rank": certificate["rank"] + 1})
