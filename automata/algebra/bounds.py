@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from onps.automata.algebra.depth import Depths
 from onps.automata.algebra.scalars import Image, Scalars, Unlucky
@@ -68,11 +69,15 @@ def _unfolded(
     """The WFA with every move that is within `length` symbols of the start or of the end, and the
     state and stack that each of its states stands for."""
     stacks, numbers, moves = Stacks(), Numbering[Configuration](), {}
+    sides = [(side, way, list[Any]()) for side, way in ((machine, 1), (reverse(machine), -1))]
+    for side, _, fields in sides:  # all is paid for before anything is numbered
+        for move in unfold(side, stacks, depth, length):
+            budget.spend(4 + stacks.things[move[2][1]][2] // 8)
+            fields += move
     ends = []
-    for side, way in ((machine, 1), (reverse(machine), -1)):
+    for side, way, fields in sides:
         ends.append({numbers[state, 0]: weight for state, weight in side.starts()})
-        for here, symbol, there, weight in unfold(side, stacks, depth, length):
-            budget.spend(4 + stacks.things[there[1]][2] // 8)
+        for here, symbol, there, weight in zip(*[iter(fields)] * 4, strict=True):
             source, target = (numbers[here], numbers[there])[::way]
             moves[source, symbol, target] = weight
     arcs = ((*move, weight) for move, weight in moves.items())

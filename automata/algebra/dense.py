@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import chain, repeat
+from typing import NamedTuple
 
 import flint
 import numpy as np
@@ -52,14 +53,14 @@ class Residues(Engine):
 
     def times(self, value: Matrix, operator: Matrix) -> Matrix:
         if len(value) == 1 and value.size > 256 and 8 * np.count_nonzero(value) < value.size:
-            used = np.flatnonzero(value)
+            used = np.flatnonzero(value != 0)
             value, operator = value[:, used], operator[used]
         size = len(value) * operator.shape[1]
         self.budget.spend(size * len(operator) // _OPERATIONS_A_STEP + size // 256)
-        product = value[:, :_TERMS] @ operator[:_TERMS] % self.prime
+        product = _residues(_product(value[:, :_TERMS], operator[:_TERMS]), self.prime)
         for start in range(_TERMS, len(operator), _TERMS):
-            product += value[:, start : start + _TERMS] @ operator[start : start + _TERMS]
-            product %= self.prime
+            product += _product(value[:, start : start + _TERMS], operator[start : start + _TERMS])
+            _residues(product, self.prime)
         return product
 
     def total(self, values: Sequence[Matrix]) -> Matrix:
@@ -73,74 +74,102 @@ class Residues(Engine):
         return _ResidueEchelon(self, shape)
 
 
+class _Triples(NamedTuple):
+    """A sparse matrix, as the row, column and value of each entry."""
+
+    rows: Matrix
+    columns: Matrix
+    values: Matrix
+    shape: Shape
+
+    def transpose(self) -> "_Triples":
+        return _Triples(self.columns, self.rows, self.values, self.shape[::-1])
+
+
 class SparseOperators(Residues):
     """Residues for a span of vectors that has filled in, while the machine is still sparse."""
 
     def matrices(self, group: Sequence[Entries], shape: Shape) -> list[Matrix]:
         if shape[0] == 1:
             return super().matrices(group, shape)
-        from scipy.sparse import coo_array
-
         cells = (np.array([*entries], np.int64).reshape(-1, 2).T for entries in group)
         values = (np.array([*entries.values()], np.int64) for entries in group)
-        return [coo_array((x, tuple(at)), shape) for x, at in zip(values, cells, strict=True)]
+        return [_Triples(i, j, x, shape) for x, (i, j) in zip(values, cells, strict=True)]
 
     def times(self, value: Matrix, operator: Matrix) -> Matrix:
         if isinstance(operator, np.ndarray):
             return super().times(value, operator)
-        self.budget.spend((operator.nnz + value.size) // 512)
-        product = np.zeros((1, operator.shape[1]), np.int64)
-        np.add.at(product[0], operator.col, value[0, operator.row] * operator.data % self.prime)
-        return product % self.prime
+        self.budget.spend((len(operator.values) + value.size) // 512)
+        product, factors = np.zeros(operator.shape[1], np.int64), value[0][operator.rows]
+        if len(live := (factors != 0).nonzero()[0]):
+            columns, terms = operator.columns[live], factors[live] * operator.values[live]
+            np.add.at(product, columns, _residues(terms, self.prime))
+            product[columns] = _residues(product[columns], self.prime)
+        return product[None]
 
 
 class _ResidueEchelon(Echelon):
     """Gauss–Jordan elimination on the cells that are in use, which for a direct sum is half.
 
     New rows are cleared from the old ones a batch at a time, which saves most of the divisions.
+    Rows that a pivot does not touch, and columns that a new row does not, are passed over.
     """
 
     def __init__(self, engine: Residues, shape: Shape) -> None:
         self.engine, self.width = engine, shape[1]
         self.unused = np.ones(math.prod(shape), bool)
         self.pivots = self.free = np.zeros(0, np.int64)
-        self.tails = np.zeros((0, 0), np.int64, order="F")
-        """A row for each pivot, and a column for each other cell in use."""
-        self.batch = np.zeros((0, 0), np.int64)
-        """The new rows, reduced, over the same columns."""
+        self.tails = np.zeros((0, 0), np.int64)
+        """A row for each pivot, and a column for each other cell that was in use by then."""
+        self.batch = np.zeros((_BATCH, 0), np.int64)
+        """The new rows, reduced, with a column for each free cell, and then spare room."""
         self.columns: list[int] = []
         """The columns of their pivots."""
         self.settled = 0
 
     def insert(self, value: Matrix) -> Matrix | None:
         prime, times, flat = self.engine.prime, self.engine.times, value.ravel()
-        if len(new := np.flatnonzero(flat * self.unused)):
+        if not len(cells := (flat != 0).nonzero()[0]):
+            self.engine.budget.spend(len(self.free) // 128)
+            return None
+        if len(new := cells[self.unused[cells]]):
             self.unused[new] = False
             self.free = np.append(self.free, new)
             self.engine.budget.spend(self.tails.size // _OPERATIONS_A_STEP)
-            self.tails, self.batch = (_widened(x, len(new)) for x in (self.tails, self.batch))
-        rest = (flat[self.free] - times(flat[None, self.pivots], self.tails)[0]) % prime
-        rest = (rest - times(rest[None, self.columns], self.batch)[0]) % prime
-        if not len(found := np.flatnonzero(rest)):
+            if len(self.free) > self.batch.shape[1]:
+                self.batch = np.pad(self.batch, ((0, 0), (0, len(self.free))))
+        rest, batch = flat[self.free], self.batch[: len(self.columns), : len(self.free)]
+        rest[: self.tails.shape[1]] -= times(flat[None, self.pivots], self.tails)[0]
+        rest -= times(rest[None, self.columns] % prime, batch)[0]
+        if not len(found := np.flatnonzero(_residues(rest, prime) != 0)):
             return None
         self.engine.budget.spend(
-            len(flat) // _ENTRIES_A_STEP + 8 * self.batch.size // _OPERATIONS_A_STEP
+            len(flat) // _ENTRIES_A_STEP + 8 * batch.size // _OPERATIONS_A_STEP
         )
-        self.columns.append(column := found[0])
-        rest = rest * pow(int(rest[column]), -1, prime) % prime
-        self.batch = np.vstack([(self.batch - self.batch[:, column, None] * rest) % prime, rest])
+        column = found[0]
+        rest = _residues(rest * pow(int(rest[column]), -1, prime), prime)
+        touched = np.flatnonzero(batch[:, column])
+        batch[touched] = _residues(batch[touched] - batch[touched, column, None] * rest, prime)
+        self.batch[len(self.columns), : len(rest)] = rest
+        self.columns.append(column)
         if len(self.columns) == _BATCH:
             self._clear_batch()
         return value
 
     def _clear_batch(self) -> None:
-        kept = np.delete(np.arange(len(self.free)), self.columns)
-        factors, rows = np.ascontiguousarray(self.tails[:, self.columns]), self.batch[:, kept]
-        self.engine.budget.spend(self.tails.size * (8 + len(rows)) // _OPERATIONS_A_STEP)
-        old = (self.tails[:, kept] - factors @ np.asfortranarray(rows)) % self.engine.prime
-        self.tails = np.asfortranarray(np.vstack([old, rows]))
-        self.pivots, self.free = np.append(self.pivots, self.free[self.columns]), self.free[kept]
-        self.batch, self.columns = rows[:0], []
+        old, columns = self.tails, np.array(self.columns, np.int64)
+        kept = np.delete(np.arange(len(self.free)), columns)
+        rows, shared = self.batch[: len(columns), kept], columns < old.shape[1]
+        self.engine.budget.spend(old.size * (8 + len(rows)) // _OPERATIONS_A_STEP)
+        self.tails = np.zeros((len(old) + len(rows), len(kept)), np.int64)
+        carried = kept[kept < old.shape[1]]
+        self.tails[: len(old), : len(carried)], self.tails[len(old) :] = old.take(carried, 1), rows
+        factors, rows = old.take(columns[shared], 1), rows[shared]
+        touched, used = np.flatnonzero(factors.any(1)), np.flatnonzero(rows.any(0))
+        part, change = np.ix_(touched, used), factors[touched] @ np.asfortranarray(rows[:, used])
+        self.tails[part] = _residues(self.tails[part] - change, self.engine.prime)
+        self.pivots, self.free = np.append(self.pivots, self.free[columns]), self.free[kept]
+        self.batch[:], self.columns = 0, []
 
     def settle(self) -> Rows:
         self._clear_batch()
@@ -167,10 +196,18 @@ class _ResidueEchelon(Echelon):
         return [{cell: fractions[x] for cell, x in row.items()} for row in self.settle().values()]
 
 
-def _widened(rows: Matrix, columns: int) -> Matrix:
-    wider = np.zeros((len(rows), rows.shape[1] + columns), np.int64, order="F")
-    wider[:, : rows.shape[1]] = rows
-    return wider
+def _product(left: Matrix, right: Matrix) -> Matrix:
+    """On integers `@` walks down columns, while `einsum` follows the layout."""
+    return np.einsum("ij,jk", left, right) if len(left) == 1 and right.size > 4096 else left @ right
+
+
+def _residues(values: Matrix, prime: int) -> Matrix:
+    """Reduces an array in place. NumPy divides many numbers faster than it takes remainders."""
+    if values.size < 512:
+        values %= prime
+    else:
+        values -= values // prime * prime
+    return values
 
 
 def _small_fraction(residue: int, prime: int) -> flint.fmpq | None:

@@ -63,8 +63,11 @@ class Sparse(Engine):
 
     def times(self, value: Matrix, operator: Matrix) -> Matrix:
         product = {}
-        operations = 0
+        operations, misses = 0, operator.keys().isdisjoint
         for i, row in value.items():
+            operations += 4 + len(row)
+            if misses(row):
+                continue
             total: dict[int, Scalar] = {}
             for j, x in row.items():
                 if j in operator:
@@ -72,7 +75,6 @@ class Sparse(Engine):
                     self.add_multiple(total, x, operator[j])
             if total:
                 product[i] = total
-            operations += 4 + len(row)
             if operations > 10_000:
                 self.charge(operations)
                 operations = 0

@@ -146,9 +146,10 @@ def reverse(machine: Machine) -> Machine:
     Fraction(1, 1)
     """
     own = machine.alphabet
+    alphabet = Alphabet(own.returns, own.calls, own.internals, reading=own.reading)
     return machine.replace(
-        alphabet=Alphabet(own.returns, own.calls, own.internals, reading=own.reading),
+        alphabet=alphabet,
         initial=machine.final,
         final=machine.initial,
-        transitions=((q, symbol, p, w, top) for p, symbol, q, w, top in machine.transitions),
+        transitions=machine.transitions.mirrored(alphabet),
     )

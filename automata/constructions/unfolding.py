@@ -1,6 +1,9 @@
 """A VPA as a WFA on pairs of a state and a stack, up to some depth."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
 from onps.automata.core.automaton import Automaton, Label
@@ -36,22 +39,59 @@ def unfold(
 ) -> Iterator[tuple[Configuration, str, Configuration, Weight]]:
     """The moves between configurations, breadth first, up to `length` symbols from the start."""
     frontier = [(state, 0) for state, _ in automaton.starts()]
-    seen, distance = set(frontier), 0
+    seen, distance = {each: each for each in frontier}, 0  # so that equal ones are one object
     while frontier and distance != length:
         current, frontier, distance = frontier, [], distance + 1
-        for state, stack in current:
+        for here in current:
+            state, stack = here
             below, top, height = stacks.things[stack]
-            steps = [
-                (move, stack if move[4] is None else stacks[stack, move[4], height + 1])
-                for move in automaton.leaving(state)
-                if move[4] is None or height < depth
-            ]
-            steps += [(move, below) for move in automaton.leaving(state, top)] if stack else []
-            for (_, symbol, target, weight, _), after in steps:
-                yield (state, stack), symbol, (target, after), weight
-                if (target, after) not in seen:
-                    seen.add((target, after))
-                    frontier.append((target, after))
+            returns = automaton.leaving(state, top) if stack else ()
+            for moves, pops in (automaton.leaving(state), False), (returns, True):
+                for _, symbol, target, weight, pushed in moves:
+                    if pops or pushed is None:
+                        fresh = target, below if pops else stack
+                    elif height < depth:
+                        fresh = target, stacks[stack, pushed, height + 1]
+                    else:
+                        continue
+                    if (there := seen.setdefault(fresh, fresh)) is fresh:
+                        frontier.append(there)
+                    yield here, symbol, there, weight
+
+
+def _descents(machine: Machine, depth: int) -> Iterator[int]:
+    """Counts that sum to the configurations and moves that words without returns reach.
+
+    Stacks that leave the machine in the same states are counted together, and none is built.
+    """
+
+    @cache
+    def explore(entered: frozenset[str]) -> tuple[int, int, list[frozenset[str]]]:
+        """On one stack: the states and internal moves, the calls, and what each push enters."""
+        states, seen, size, calls = [*entered], set(entered), 0, 0
+        targets = defaultdict(set)
+        for state in states:
+            for _, _, target, _, top in machine.leaving(state):
+                if top is not None:
+                    calls += 1
+                    targets[top].add(target)
+                    continue
+                size += 1
+                if target not in seen:
+                    seen.add(target)
+                    states.append(target)
+        return size + len(states), calls, [*map(frozenset, targets.values())]
+
+    level = Counter([frozenset(machine.initial)])
+    for height in range(depth + 1):
+        stacks, level = level, Counter()
+        for entered, count in stacks.items():
+            size, calls, above = explore(entered)
+            yield count * (size + calls * (height < depth))
+            for each in above:
+                level[each] += count
+        if not level:
+            return
 
 
 @takes_machines
@@ -68,12 +108,17 @@ def cut(machine: Machine, depth: int, *, budget: int = DEFAULT_BUDGET) -> Machin
     """
     if depth < 0:
         raise InputError(f"a depth is at least 0, not {depth}")
-    spent = Budget(budget, f"cutting at depth {depth}")
+    spent, foreseen = (Budget(budget, f"cutting at depth {depth}") for _ in range(2))
+    foreseen.spend(-len(machine.initial))  # the initial states are free
+    for size in _descents(machine, depth):
+        foreseen.spend(size)
     initial = {(state, 0): weight for state, weight in machine.initial.items()}
-    seen, moves = set(initial), []
+    # One flat list gives the garbage collector no tuple to visit for each move.
+    seen, fields = set(initial), list[Any]()
     for move in unfold(machine, Stacks(), depth):
         spent.spend(1 + (move[2] not in seen))
         seen.add(move[2])
-        moves.append(move)
+        fields += move
+    moves = zip(*[iter(fields)] * 4, strict=True)
     final = {(state, 0): weight for state, weight in machine.final.items() if (state, 0) in seen}
     return Machine(machine.alphabet.flat(), initial, final, moves, weights=machine.semiring)

@@ -4,6 +4,7 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import cached_property, partial
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar, cast
@@ -118,12 +119,15 @@ class Transitions(Sequence[Transition]):
         """The rows whose weight is not zero."""
         # Most weights are shared objects, whose ids are much cheaper to hash than they are.
         shared = dict(zip(map(id, rows.values()), rows.values(), strict=True))
-        values: dict[Weight, int] = {}
-        numbers = {
-            key: values.setdefault(w, len(values))
-            for key, w in shared.items()
-            if not ring.is_zero(w)
-        }
+        found: dict[Hashable, int] = {}
+        numbers, values = {}, list[Weight]()
+        for key, w in shared.items():
+            if not ring.is_zero(w):
+                # A fraction's own hash takes a modular inverse.
+                parts = w.as_integer_ratio() if type(w) is Fraction else w
+                numbers[key] = found.setdefault(parts, len(values))
+                if len(found) > len(values):
+                    values.append(w)
         if len(numbers) < len(shared):
             rows = {key: weight for key, weight in rows.items() if id(weight) in numbers}
         tops: Numbering[Hashable] = Numbering([None])
@@ -148,6 +152,14 @@ class Transitions(Sequence[Transition]):
             columns, (*self.names[:3], tuple(values), self.names[4]), self.alphabet, ring
         )
         return iter(table) if any(map(ring.is_zero, values)) else table  # a machine drops zeros
+
+    def mirrored(self, alphabet: Alphabet) -> "Transitions":
+        """Each transition turned round, over an alphabet of the same symbols in another order."""
+        sources, symbols, targets, *rest = self.columns
+        codes = [alphabet.index[symbol] for symbol in self.alphabet.symbols]
+        columns = targets, array("i", map(codes.__getitem__, symbols)), sources, *rest
+        names = self.states, alphabet.symbols, *self.names[2:]
+        return Transitions(columns, names, alphabet, self.semiring)
 
     def serve(self, alphabet: Alphabet, ring: Semiring, states: object) -> bool:
         """Whether a machine with these parts can share the columns as they are."""
