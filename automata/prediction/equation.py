@@ -30,6 +30,7 @@ MAX_EQUATIONS = 2_000
 MAX_RESULTANT_BITS = 2**26
 """The most bits that one resultant may have, by the bound from its degrees and coefficients."""
 
+_FEW_STATES = 200  # up to here, the terms that a smaller machine would save cost little
 _ORDERS = 16, 64, 256  # how many terms of the series are tried, in turn, to tell factors apart
 
 
@@ -61,7 +62,7 @@ def by_kind(machine: Machine, budget: int) -> Machine:
 def _rational(machine: Machine, budget: int) -> dict[tuple[int, ...], fmpq]:
     """With n states the series is p / q, of degrees below n and at most n. So 2n terms fix it, and
     Euclid's algorithm finds it from them."""
-    size = len(machine.states)
+    size = _fewest_states(machine, budget)
     sums = fmpq_poly([*map(to_flint, length_sums(machine, 2 * size, budget=budget)[:-1])])
     earlier, later = (fmpq_poly([0] * 2 * size + [1]), fmpq_poly()), (sums, fmpq_poly([1]))
     while later[0].degree() >= size:
@@ -72,12 +73,28 @@ def _rational(machine: Machine, budget: int) -> dict[tuple[int, ...], fmpq]:
     return {(f, z): c for f, side in sides for z, c in enumerate(side.coeffs()) if c}
 
 
+def _fewest_states(machine: Machine, budget: int) -> int:
+    """The machine's rank, if that takes little of the work that it may save; else its size."""
+    size = len(machine.states)
+    if size <= _FEW_STATES:
+        return size
+    from onps.automata.algebra import rank
+
+    flat = machine.replace(alphabet=Alphabet(internals=machine.alphabet.internals))
+    try:
+        allowance = min(budget // 4, size * (size + len(flat.transitions)) // 64)
+        return int(rank(flat, budget=allowance).value)
+    except LimitError:
+        return size
+
+
 class _Elimination:
     """The polynomials' variables are the grammar's, then z, then the parameters."""
 
     def __init__(self, rules: Rules, parameters: int, budget: Budget) -> None:
         self.rules, self.size, self.budget = rules, len(rules), budget
         self.context = fmpq_mpoly_ctx.get(("x", self.size + 1 + parameters), "lex")
+        self.names = self.context.names()
         draw = random.Random(0)
         self.point = [fmpq(draw.getrandbits(24), 2**24 + 43) for _ in range(parameters)]
         """Values for the parameters. What is not zero at them is not zero."""
@@ -156,26 +173,33 @@ class _Elimination:
         linear = next((v for v, degree in self._degrees(polynomial).items() if degree == 1), None)
         if linear is not None and polynomial.derivative(linear).gcd(polynomial).is_constant():
             return polynomial / polynomial.leading_coefficient()
-        factors = [factor for factor in _factors(polynomial) if self._degrees(factor)]
+        grammar = set(self.names[: self.size])
+        factors = [
+            f for f, _ in _narrowed(polynomial).factor()[1] if grammar.intersection(_used(f))
+        ]
         for order in _ORDERS:
             if len(factors) > 1:
                 factors = [factor for factor in factors if not self._value(factor, order)]
-        return math.prod(factors, start=self.context.constant(int(bool(factors))))
+        whole = (factor.project_to_context(self.context) for factor in factors)
+        return math.prod(whole, start=self.context.constant(int(bool(factors))))
 
     def _value(self, polynomial: fmpq_mpoly, order: int) -> fmpq_poly:
         """The first terms of the series that a polynomial is at the solution."""
         if order not in self.solutions:
             self.solutions[order] = self._solution(order)
-        values = [*self.solutions[order], fmpq_poly([0, 1]), *(fmpq_poly([x]) for x in self.point)]
+        places = [*map(self.names.index, polynomial.context().names())]
+        values = [self.solutions[order][place] for place in places if place < self.size]
+        others = [place - self.size - 1 for place in places[len(values) :]]  # z is -1
         by_variables: dict[tuple[int, ...], fmpq_poly] = {}
-        for powers, coefficient in polynomial.terms():
-            key, (z, *rest) = powers[: self.size], powers[self.size :]
-            scale = coefficient * math.prod(x**k for x, k in zip(self.point, rest, strict=True))
+        for powers, scale in polynomial.terms():
+            key, rest = powers[: len(values)], dict(zip(others, powers[len(values) :], strict=True))
+            z = rest.pop(-1, 0)
+            scale *= math.prod(self.point[i] ** k for i, k in rest.items())
             by_variables[key] = by_variables.get(key, 0) + fmpq_poly([scale]).left_shift(int(z))
         total = fmpq_poly()
         for key, term in by_variables.items():
             self.budget.work(order)
-            for value, power in zip(values, key, strict=False):
+            for value, power in zip(values, key, strict=True):
                 if power:
                     term = term.mul_low(value.pow_trunc(int(power), order), order)
             total += term
@@ -199,14 +223,15 @@ class _Elimination:
         return values[:-1]
 
 
-def _factors(polynomial: fmpq_mpoly) -> list[fmpq_mpoly]:
+def _used(polynomial: fmpq_mpoly) -> list[str]:
+    names = polynomial.context().names()
+    return [name for name, k in zip(names, polynomial.degrees(), strict=True) if k > 0]
+
+
+def _narrowed(polynomial: fmpq_mpoly) -> fmpq_mpoly:
     """FLINT's time grows with the variables of the context, so it is given only those in use."""
-    whole = polynomial.context()
-    used = [name for name, k in zip(whole.names(), polynomial.degrees(), strict=True) if k > 0]
-    if not used:
-        return []
-    narrow = polynomial.project_to_context(fmpq_mpoly_ctx.get(used, "lex"))
-    return [factor.project_to_context(whole) for factor, _ in narrow.factor()[1]]
+    used = _used(polynomial) or polynomial.context().names()[:1]
+    return polynomial.project_to_context(fmpq_mpoly_ctx.get(used, "lex"))
 
 
 def _by_dependence(rules: Rules) -> Iterator[int]:

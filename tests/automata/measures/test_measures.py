@@ -228,3 +228,15 @@ def test_a_mass_that_diverges_only_with_the_others_labels_says_so():
     one, other = onps.fit([*documents, {"id": 3, "a": []}]), onps.fit([*documents, {"b": 1}])
     assert onps.mass(one).exact == 1
     assert "at its unknown's weight" in onps.distance(one, other).kl_reason
+
+
+def test_the_series_of_a_large_wfa_takes_only_the_terms_that_its_rank_needs():
+    moves = [(i, "a", (i + step) % 1000) for i in range(1000) for step in (1, 7)]
+    machine = Machine(Alphabet(internals="a"), {*range(1000)}, {*range(1000)}, moves)
+    assert sympy.cancel(onps.series(machine, budget=100_000).formula * (1 - 2 * z)) == 1000
+
+
+def test_the_series_of_a_large_wfa_does_without_a_rank_that_is_costly():
+    moves = [(i, "a", (i + 1) % 250) for i in range(250)]
+    machine = Machine(Alphabet(internals="a"), {0}, {0}, moves)
+    assert sympy.cancel(onps.series(machine).formula * (1 - z**250)) == 1
