@@ -15,7 +15,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from onps.automata.core.machine import Machine
@@ -143,12 +143,13 @@ def read_att(
     start = 0 if dialect in ("foma", "k2") and lines else None
     acceptor = Acceptor(start, pairs=acceptors.name_pairs(pairs, table))
     read_cost = _score if dialect == "k2" else _cost
+    read_state, labels = cache(_state), cache(labels)
     for line, fields in lines:
         try:
-            state = _state(fields[0])
+            state = read_state(fields[0])
             if len(fields) > 2:
                 label, cost = labels(fields[column]), read_cost(fields[width:])
-                acceptor.arcs.append(Arc(state, _state(fields[1]), label, cost))
+                acceptor.arcs.append(Arc(state, read_state(fields[1]), label, cost))
             else:
                 acceptor.final[state] = read_cost(fields[1:])
         except InputError as error:

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from itertools import chain
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -11,6 +12,7 @@ from onps.automata.layout import Layout
 from onps.automata.reading import DocumentReading
 
 _Schema = TypeVar("_Schema")
+_ROW = ",\n    "
 
 
 class JsonNumber(str):
@@ -97,13 +99,26 @@ def validate(document: dict[str, Any], schema: type[_Schema], version: int) -> _
         raise InputError("a string holds half of a surrogate pair") from None
 
 
+def _rows_of_text(rows: list[Any]) -> str | None:
+    """Objects that hold only strings, one to a line. msgspec writes them as `json` does, faster."""
+    values = chain.from_iterable(map(dict.values, rows))
+    if set(map(type, rows)) != {dict} or set(map(type, values)) != {str}:
+        return None
+    try:
+        text = msgspec.json.format(msgspec.json.encode(rows), indent=0).decode()[1:-1]
+    except (TypeError, UnicodeEncodeError):  # an odd key, or half of a surrogate pair
+        return None
+    # A string could hold what otherwise parts two objects.
+    return text.replace("}, {", "}" + _ROW + "{") if text.count("}, {") == len(rows) - 1 else None
+
+
 def format_document(document: dict[str, Any]) -> str:
     """JSON with a line for each key and for each object in a list, so that diffs stay small."""
     compact = json.JSONEncoder(ensure_ascii=False).encode
 
     def spread(value: object) -> str:
         if isinstance(value, list) and value and isinstance(value[0], dict):
-            return "[\n    " + ",\n    ".join(map(compact, value)) + "\n  ]"
+            return "[\n    " + (_rows_of_text(value) or _ROW.join(map(compact, value))) + "\n  ]"
         return compact(value)
 
     lines = (f"  {compact(key)}: {spread(value)}" for key, value in document.items())

@@ -86,13 +86,13 @@ def to_document(machine: Machine) -> dict[str, Any]:
 
     table, transitions = machine.transitions, []
     states, symbols, _, weights, tops = table.names
-    texts = [None if weight == ring.one else text(weight) for weight in weights]
+    texts, one = [*map(text, weights)], ring.format(ring.one)
     for source, symbol, target, weight, top in zip(*table.columns, strict=True):
         entry: dict[str, Any] = {"from": states[source], "on": symbols[symbol]}
         if top:
             entry["push" if symbol < len(alphabet.calls) else "pop"] = tops[top]
         entry["to"] = states[target]
-        if texts[weight] is not None:
+        if texts[weight] != one:
             entry["weight"] = texts[weight]
         transitions.append(entry)
     # The version is the least that can hold the machine, for earlier releases to read.

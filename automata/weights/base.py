@@ -210,6 +210,8 @@ def exact_number(value: object) -> Fraction:
     """A number as a fraction. A float counts as the decimal that it prints as: 0.1 is 1/10."""
     if isinstance(value, Fraction):
         return value
+    if type(value) is float and math.isfinite(value):
+        return Fraction(*Decimal(repr(value)).as_integer_ratio())
     if isinstance(value, numbers.Rational):
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, fmpz):

@@ -85,13 +85,18 @@ class Rationals(_Fractional[Fraction], Field[Fraction]):
     one = Fraction(1)
 
     def __call__(self, value: object) -> Fraction:
+        if type(value) is Fraction:
+            return value
         return exact_number(evaluate(value, _ARITHMETIC) if isinstance(value, str) else value)
 
     def is_zero(self, value: Fraction) -> bool:
         return not value
 
     def format(self, value: Fraction) -> str:
-        return str(to_flint(value))  # Python refuses to print integers past 4,300 digits
+        top, bottom = value.as_integer_ratio()
+        if top.bit_length() + bottom.bit_length() > 1_000:
+            return str(fmpq(top, bottom))  # Python refuses to print integers past 4,300 digits
+        return f"{top}/{bottom}" if bottom > 1 else str(top)
 
 
 class FloatWeights(_Fractional[float]):

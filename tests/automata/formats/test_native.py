@@ -1,9 +1,11 @@
+import json
 from fractions import Fraction
 from pathlib import Path
 
 import pytest
 
 from onps.automata import InputError, LimitError, dyck, load, save, semiring
+from onps.automata.formats.documents import format_document
 
 SAMPLE = (Path(__file__).parents[2] / "samples" / "machine-v1.json").read_text()
 
@@ -76,3 +78,13 @@ def test_bad_files_name_the_file_the_place_and_the_cause(read, old, new, message
 def test_deep_json_is_refused(read):
     with pytest.raises(LimitError, match="nests too deeply"):
         read("[" * 1_000_000)
+
+
+@pytest.mark.parametrize(
+    "odd", ["}, {", 'a"}, {"b', "\n\t\x00\x1f\x7f\\/é\u2028😀", "\ud800", 1e-7, [{}, {}], ""]
+)
+def test_each_object_of_a_list_is_one_line_of_plain_json(odd):
+    rows = [{"from": "p", "on": odd}, {}, {"to": odd}]
+    lines = format_document({"rows": rows}).split("\n")[2:-3]
+    expected = [json.dumps(row, ensure_ascii=False) for row in rows]
+    assert [line.strip().removesuffix(",") for line in lines] == expected
