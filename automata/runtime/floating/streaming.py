@@ -86,7 +86,7 @@ class DenseSteps(FloatSteps):
         if read:
             exponent += taken + read * self.engine.shifts.step
             word.set_vector(vectors[at : at + tables.states], exponent)
-        return read
+        return int(read)
 
 
 @helper

@@ -53,7 +53,7 @@ def test_interpreted_and_native_code_give_the_same_bits(weights, monkeypatch):
 def test_a_job_that_proves_large_goes_on_in_native_code(monkeypatch):
     from onps.automata.runtime.general import kernel
 
-    machine = random_machine(NESTED, 9, 3)
+    machine = random_machine(NESTED, 9, 3, (1, 2, 3, -5))  # a sign keeps it on the general engine
     (word,) = random_words(NESTED, 1, 100)
     monkeypatch.setattr(jit, "_allowance", 2000)
     stream = machine.compile().stream()
