@@ -31,6 +31,7 @@ MAX_RESULTANT_BITS = 2**26
 """The most bits that one resultant may have, by the bound from its degrees and coefficients."""
 
 _FEW_STATES = 200  # up to here, the terms that a smaller machine would save cost little
+_FEW_TERMS = 50  # up to here, a gcd costs less than a change of context
 _ORDERS = 16, 64, 256  # how many terms of the series are tried, in turn, to tell factors apart
 
 
@@ -170,13 +171,12 @@ class _Elimination:
         """The product of those factors that may vanish at the solution: nearly always one."""
         # Factoring is slow, and most equations are linear in some variable. Such a one, a x + b,
         # is irreducible unless a and b share a factor.
-        linear = next((v for v, degree in self._degrees(polynomial).items() if degree == 1), None)
-        if linear is not None and polynomial.derivative(linear).gcd(polynomial).is_constant():
+        narrow = _narrowed(polynomial) if len(polynomial) > _FEW_TERMS else polynomial
+        linear = next((self.names[v] for v, k in self._degrees(polynomial).items() if k == 1), None)
+        if linear is not None and narrow.derivative(linear).gcd(narrow).is_constant():
             return polynomial / polynomial.leading_coefficient()
         grammar = set(self.names[: self.size])
-        factors = [
-            f for f, _ in _narrowed(polynomial).factor()[1] if grammar.intersection(_used(f))
-        ]
+        factors = [f for f, _ in _narrowed(narrow).factor()[1] if grammar.intersection(_used(f))]
         for order in _ORDERS:
             if len(factors) > 1:
                 factors = [factor for factor in factors if not self._value(factor, order)]
