@@ -102,7 +102,7 @@ class Rationals(_Fractional[Fraction], Field[Fraction]):
 
     def __call__(self, value: object) -> Fraction:
         if not isinstance(value, str):
-            return exact_number(value)
+            return value if type(value) is Fraction else exact_number(value)
         if short := _SHORT_FRACTION.fullmatch(value):
             return Fraction(int(short[1]), int(short[2] or 1))
         return exact_number(evaluate(value, _ARITHMETIC))
@@ -112,7 +112,7 @@ class Rationals(_Fractional[Fraction], Field[Fraction]):
 
     def format(self, value: Fraction) -> str:
         if max(map(abs, value.as_integer_ratio())) < _SHORT:
-            return str(Fraction(value))
+            return str(self(value))
         return str(to_flint(value))  # Python refuses to print integers past 4,300 digits
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from onps.automata.fitted.contexts import Contexts
-from onps.automata.fitted.counts import CountTable
+from onps.automata.fitted.counts import CountTable, is_among
 from onps.automata.reading import DocumentReading
 from onps.empirical.blocks import steps as kernel
 from onps.empirical.blocks.block import EventBlock, joined
@@ -36,7 +36,7 @@ def held_out_scores(
     )
     is_end = steps == kernel.STOP
     document = np.cumsum(is_end) - is_end
-    steps = steps[~np.isin(document, document[steps == 8 * kernel.UNMATCHED])]
+    steps = steps[~is_among(document, document[steps == 8 * kernel.UNMATCHED])]
     symbols, ends = shaper.symbols.things, np.flatnonzero(steps == kernel.STOP) + 1
     arcs = counter.arcs(steps, symbols, Walk(counter.start))
     parts = min(len(ends), max(2, min(PARTS, _WORK // len(table))))

@@ -20,6 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onps.automata.fitted.contexts import END, NONE, Contexts
+from onps.automata.fitted.counts import is_among
 from onps.automata.fitted.paths import CONTAINERS
 from onps.automata.fitted.runner import BackoffArcs, arcs_of
 from onps.automata.layout import MAP_KEY, RESOLVED
@@ -301,7 +302,7 @@ def _is_unlisted(contexts: Contexts) -> NDArray[np.bool_]:
     kind = np.array([contexts.numbers.get(x, NONE) for x in kinds])[contexts.outcome]
     keys = key_of(contexts.frame[contexts.source], kind & SECOND)
     is_category = kind != contexts.outcome
-    is_unlisted: NDArray[np.bool_] = ~is_category & np.isin(keys, keys[is_category])
+    is_unlisted: NDArray[np.bool_] = ~is_category & is_among(keys, keys[is_category])
     return is_unlisted
 
 
