@@ -1,5 +1,6 @@
 """What a reading has learned of JSON and XML documents: their maps, categories and references."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,9 +16,18 @@ REPEATED = ".#repeated"
 RESOLVED, DANGLING = ".#resolved", ".#dangling"
 """After an XML document's root, one for each reference: whether it names an id in the document."""
 
+IDENTIFIER = re.compile(r"\w@\w|\d+\.\d+\.\d+\.\d|\d{6}|[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{16}")
+"""Part of an e-mail or IP address, a serial number, or a digest. Stored models read their keys by
+this, so a change takes a new version of their format."""
+
 DocumentField = tuple[str, str]
 """The labels of the two innermost keys, elements or attributes, with "" for none. JSON's objects
 and arrays have no label here, so the elements of an array are in the field of its key."""
+
+
+def is_identifier(key: str) -> bool:
+    """Whether a key is plainly data. It is `MAP_KEY` in any object, unless a layout names it."""
+    return "://" not in key and bool(IDENTIFIER.search(key))
 
 
 class Listed(NamedTuple):

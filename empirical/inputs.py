@@ -134,7 +134,8 @@ def _elements(elements: Iterator[Any]) -> Iterator[Source]:
         library = sys.modules.get(
             "lxml.etree" if hasattr(element, "xpath") else "xml.etree.ElementTree"
         )
-        yield Source(f"<element {number}>", "xml", data=library.tostring(element))  # type: ignore[union-attr]
+        data = library.tostring(element, encoding="utf-8")  # type: ignore[union-attr]
+        yield Source(f"<element {number}>", "xml", data=data)
 
 
 def _words(words: Iterator[list[str]], chars: bool) -> Iterator[Document]:

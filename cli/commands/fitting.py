@@ -96,7 +96,6 @@ def fit(
 ) -> None:
     """Learn a machine from documents."""
     from onps.automata.files import protect
-    from onps.automata.layout import Layout
     from onps.automata.reading import UNRECORDED
     from onps.empirical.inputs import as_inputs
     from onps.empirical.spelling import DEFAULT_SLOTS
@@ -105,7 +104,7 @@ def fit(
     notes: Counter[str] = Counter()
     reading = base.reading if base else UNRECORDED
     files = as_inputs(inputs, format, exclude or (), chars, reading, skip_bad_lines, notes)
-    layout = onps.load(like).reading.layout or Layout() if like else None
+    layout = onps.load(like).reading.layout or False if like else None
     protect(outputs=[output])
     machine: onps.Machine
     options = {"update": base, "records": records, "layout": layout, "siblings": siblings}

@@ -70,7 +70,7 @@ def next_symbol(
     symbols: Annotated[
         list[str] | None,
         Argument(
-            metavar="SYMBOL...",
+            metavar="[SYMBOL]...",
             help="The prefix. Quote < and > for the shell, and put -- before a symbol that is "
             "spelled like an option.",
         ),

@@ -164,6 +164,9 @@ class Shaper:
             self.reading.normalised,
             bool(self.reading.layout),
         )
+        is_key = self.syntax == "json" and self.reading.layout and symbol[0] == "<"
+        if is_key and label not in self.names and layouts.is_identifier(label):
+            symbol, label = layouts.MAP_KEY, MAP_LABEL
         return role, self.symbols[symbol], self.names.get(label, kernel.UNNAMED), digest
 
     def _forget(self) -> None:
@@ -215,7 +218,7 @@ def _described(
     symbol = normal_form(symbol) if normalised and not symbol.isascii() else symbol
     kind, label = kind_of(symbol, plain), unquote(symbol[1:])
     if kind is Kind.RETURN:
-        return kernel.CLOSE, "<" + symbol[1:], "", 0
+        return kernel.CLOSE, "<" + symbol[1:], label, 0
     if kind is Kind.INTERNAL:
         return kernel.ATTRIBUTE if label[:1] == "@" else kernel.LEAF, symbol, label, 0
     if syntax != "json" or not has_layout:

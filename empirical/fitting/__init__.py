@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 from onps.automata.errors import AmbiguityWarning, InputError
 from onps.automata.fitted import FittedModel, Order
@@ -42,7 +43,7 @@ def fit(
     update: FittedModel | None = None,
     values: bool = True,
     records: str | None = None,
-    layout: Layout | None = None,
+    layout: Layout | Literal[False] | None = None,
     siblings: int | None = None,
     format: str | None = None,
     exclude: Iterable[str] = (),
@@ -63,9 +64,10 @@ def fit(
     distinct counts. With an executor the documents are counted apart, and the model is the same.
 
     With `update`, the documents are added to that model. JSON's and XML's maps, references and
-    fields with few values are learned from a sample, unless a `layout` gives them. The model then
-    holds those values, unless `values` is false. `records` is a JSON Pointer to an array whose
-    elements are the documents. `siblings` is how many earlier symbols of a frame to condition on.
+    fields with few values are learned from a sample, unless a `layout` gives them or is False. The
+    model then holds those values, unless `values` is false. `records` is a JSON Pointer to an array
+    whose elements are the documents. `siblings` is how many earlier symbols of a frame to condition
+    on.
 
     In words, `<L` and `>L` are a call and its return, unless they are `plain` text. By default they
     are taken for that where nothing speaks for frames, as docs/documents.md sets out.
@@ -96,9 +98,11 @@ def fit(
     )
     survey = Survey(first, reading, speller)
     if layout is None and known.has_sorted_keys is not False:
-        layout, examples = survey.layout(known.layout, records, values)
+        layout, examples = survey.layout(update, records, values)
     else:
-        layout = layout and (layout if records is None else layout.with_records(records))
+        if layout is False and records is not None:
+            raise InputError("a model with no layout reads no array as records")
+        layout = (layout if records is None else layout.with_records(records)) if layout else None
         examples = survey.sample(layout.records if layout else None)
     reading = replace(reading, layout=layout)
     order = update.order if update else _order_for(first)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from onps.automata.layout import DocumentField
+from onps.automata.layout import IDENTIFIER, DocumentField
 
 RECURRING = 10
 """In how many documents a value must occur."""
@@ -31,6 +31,7 @@ _IDENTIFYING = re.compile(
 """The last word of the field's name; or of the one around it, unless its own is `_LABELLING`."""
 _TEXT = re.compile(
     "value|val|comments?|message|msg|notes?|description|text|title|body|summary|subject"
+    "|entry|property|param|parameter|setting|args?|argv|arguments?|cmd"
 )
 _TIMES = re.compile("year|month|week|weekday|day|date|hour|minute|second|time|timestamp")
 """A last word that promises anything at all, or values that will be others tomorrow."""
@@ -40,9 +41,12 @@ _LABELLING = re.compile(
 )
 """A last word that promises a category. Only then may a value be several words, or not ASCII."""
 
-_IDENTIFIER = re.compile(r"\w@\w|\d+\.\d+\.\d+\.\d|\d{6}|[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{16}")
-"""Part of an e-mail or IP address, a serial number, or a digest."""
-_NO_LABEL = re.compile(r"@|://|\d\d:\d\d|\d[a-zA-Z]+\d+[a-zA-Z]|[a-zA-Z\d]{25}")
+_NO_LABEL = re.compile(
+    r"@|://|\d\d:\d\d|::|(:[0-9a-fA-F]+){3}"  # an address or a time
+    r"|^~|/home/|/Users/|\\\\|^--"  # somebody's folder, or a command line
+    r"|\d[a-zA-Z]+\d+[a-zA-Z]|([a-z][A-Z]){2}|[a-z][A-Z]{4,}[a-z]{3}"  # letters as in a token
+    r"|[a-zA-Z\d]{25}|[A-Z\d]{16}"
+)
 _NO_DATE = re.compile(r"(0000-00-00|0001-01-01|1970-01-01)([T ]00:00:00(\.0+)?Z?)?")
 """What programs write for a time that is not set."""
 
@@ -75,11 +79,6 @@ def are_categories(field: DocumentField, recurring: Counter[str], total: int) ->
     return not is_varied and all(_is_label(text, is_labelling) for text in texts)
 
 
-def is_identifier(key: str) -> bool:
-    """Whether a key is plainly data, so that its object is a map."""
-    return "://" not in key and bool(_IDENTIFIER.search(key))
-
-
 def _words(label: str) -> list[str]:
     return [word.lower() for word in _WORDS.findall(label.rpartition("}")[2])] or [""]
 
@@ -90,7 +89,7 @@ def _is_label(text: str, is_labelling: bool) -> bool:
         and len(text.split()) <= (_MOST_WORDS if is_labelling else 1)
         and (is_labelling or sum(not x.isascii() for x in text) <= 1)
         and sum(map(str.isdigit, text)) <= _MOST_DIGITS
-        and not (_IDENTIFIER.search(text) or _NO_LABEL.search(text))
+        and not (IDENTIFIER.search(text) or _NO_LABEL.search(text))
     )
 
 

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 
 from onps.automata.core.naming import Numbering
 from onps.automata.errors import OnpsError
+from onps.automata.fitted.counts import CountTable
 from onps.automata.fitted.paths import CONTAINERS
-from onps.automata.layout import DocumentField, Layout
+from onps.automata.layout import DocumentField, Layout, is_identifier
 from onps.automata.runtime.batch import Indices
 from onps.automata.runtime.bytewise import numbered
 from onps.automata.runtime.jit import Kernel
@@ -24,7 +26,6 @@ from onps.empirical.fitting.categories import (
     MAX_CATEGORIES,
     RECURRING,
     are_categories,
-    is_identifier,
 )
 from onps.empirical.readers import Document
 from onps.empirical.readers.json import DOCUMENT_END
@@ -66,8 +67,8 @@ def find_records(documents: Iterator[Document], files: int) -> str | None:
     return None
 
 
-def learn_layout(sample: list[EventBlock], known: Layout) -> Layout:
-    """What the sample shows, and all that is `known`."""
+def learn_layout(sample: list[EventBlock], known: Layout, counted: CountTable | None) -> Layout:
+    """What the sample shows, and all that is `known`. Keys that were `counted` stay themselves."""
     maps, categories, references = dict(known.maps), dict[DocumentField, list[str]](), list[str]()
     has_arrays = False
     for block in sample:
@@ -75,7 +76,7 @@ def learn_layout(sample: list[EventBlock], known: Layout) -> Layout:
             continue
         events = _Events(block)
         if block.syntax == "json":
-            maps = events.maps(maps)
+            maps = events.maps(maps, _keys_under(counted) if counted else {})
             firsts = np.append(0, block.ends()[:-1] + 1)
             has_arrays = bool((block.codes[firsts] == block.vocabulary.get("<array")).any())
         else:
@@ -85,6 +86,16 @@ def learn_layout(sample: list[EventBlock], known: Layout) -> Layout:
     if records is None and not has_arrays and any(block.syntax == "json" for block in sample):
         records = ""  # an array can then only be a batch of documents
     return Layout(maps, categories, references, records) | known.with_records(records)
+
+
+def _keys_under(table: CountTable) -> dict[str, set[str]]:
+    """The keys that were counted, by the key that their object stood under."""
+    labels = [unquote(symbol[1:]) if symbol not in CONTAINERS else None for symbol in table.symbols]
+    found = defaultdict(set)
+    for *path, own in table.rows[:, [*range(table.order.path), -1]].tolist():
+        if (key := labels[own]) and key.endswith(":"):
+            found[next(filter(None, map(labels.__getitem__, path[::-1])), "")].add(key)
+    return found
 
 
 class _Events:
@@ -114,11 +125,14 @@ class _Events:
         outer, inner = divmod(number, len(self.labels))
         return self.labels.things[outer], self.labels.things[inner]
 
-    def maps(self, known: dict[DocumentField, Any]) -> dict[DocumentField, Any]:
+    def maps(
+        self, known: dict[DocumentField, Any], counted: dict[str, set[str]]
+    ) -> dict[DocumentField, Any]:
         """The fields under a map are known only once its keys are made alike, so this repeats."""
         codes, keys = self.block.codes, np.flatnonzero(self.is_named)
         objects = np.flatnonzero(codes == self.block.vocabulary.get("<object"))
         width, found = len(self.labels), dict[DocumentField, Any]()
+        identifiers = {*filter(is_identifier, self.labels)}
         for _ in range(_ROUNDS):
             fields, before = self._fields(keys), self.name[keys]
             pairs, first, own, times = np.unique(
@@ -129,9 +143,11 @@ class _Events:
             for pair, count, kind in zip(pairs.tolist(), times.tolist(), types, strict=True):
                 stats[pair // width][self.labels.things[pair % width]] = count, kind
             found = _find_maps({self._field(f): (sizes.get(f, 1), x) for f, x in stats.items()})
+            for field in found.keys() - known.keys():
+                found[field] = (found[field] - identifiers) | counted.get(field[1], set())
             found |= {field: {*found.get(field, ()), *kept} for field, kept in known.items()}
             is_data = [
-                key not in found.get(self._field(field), (key,))
+                key in identifiers or key not in found.get(self._field(field), (key,))
                 for field, each in stats.items()
                 for key in each
             ]
@@ -201,9 +217,6 @@ def _find_maps(fields: dict[DocumentField, tuple[int, _Keys]]) -> dict[DocumentF
             and len(keys) > len(fixed)
         ):
             found[outer, inner] = fixed
-    for field, (_, keys) in fields.items():
-        if identifiers := {*filter(is_identifier, keys)}:
-            found[field] = found.get(field, keys.keys()) - identifiers
     return found
 
 

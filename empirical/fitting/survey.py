@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from onps.automata.errors import InputError, OnpsError
+from onps.automata.fitted import FittedModel
 from onps.automata.layout import Layout
 from onps.automata.reading import DocumentReading
 from onps.empirical.blocks.block import EventBlock
@@ -29,16 +30,19 @@ class Survey:
         return sample(self.inputs, self._gatherer(records))
 
     def layout(
-        self, known: Layout | None, records: str | None, values: bool
+        self, update: FittedModel | None, records: str | None, values: bool
     ) -> tuple[Layout | None, list[EventBlock]]:
         """The layout of the inputs, if they need one, and the sample that it was learned from."""
+        known = update.reading.layout if update else None
         if records is not None:
             self._require(records)
         else:
             records = known.records if known else self._records()
         start = known or Layout()
         start = (start if values else start | Layout(values=False)).with_records(records)
-        layout = learn_layout(examples := self.sample(records), start)
+        layout = learn_layout(
+            examples := self.sample(records), start, update.table if update else None
+        )
         if known:
             return layout.with_records(records), examples
         has_json = any(SYNTAXES.get(each.format) == "json" for each in self.inputs)

@@ -41,6 +41,9 @@ class Finding(NamedTuple):
 
 _NAMESPACE = re.compile(r"(?:^|(?<=^@))\{[^}]*\}")
 
+_WORDS = 'concat(" ", normalize-space(translate(., "#", " ")), " ")'
+"""In XPath 1.0, the ids that an attribute lists, each between spaces."""
+
 NO_KEY, NO_CHILD = "no such key", "no such node"
 
 _PHRASES = {
@@ -154,8 +157,9 @@ class Explainer:
                 expected = NO_KEY + self._beside(context, outcome)
         elif symbol == layout.DANGLING:
             label, _, target = block.values.raw(part.origins[step]).decode().rpartition(" ")
-            literal = f"'{target}'" if '"' in target else f'"{target}"'
-            path = f"//@{name_test(label[1:])}[contains(., {literal})]"
+            word = f" {target.replace('#', ' ')} "
+            literal = f"'{word}'" if '"' in word else f'"{word}"'
+            path = f"//@{name_test(label[1:])}[contains({_WORDS}, {literal})]"
             found = f"a reference to {quoted(target)}, which is no id"
             expected = self.expected(context, outcome, "xml", layout.RESOLVED)
         elif code & 7 == READ and (value := block.values.raw(part.origins[step]).decode()):
@@ -182,7 +186,11 @@ class Explainer:
         if siblings:
             last = contexts.outcomes[contexts.oldest[siblings[-1]]]
             text += f" after {phrase(last, syntax)}" if last else " first"
-        total = sum(contexts.seen[arc] for x, arc in own.items() if x != END or not only)
+        total = sum(
+            contexts.seen[arc]
+            for x, arc in own.items()
+            if not only or contexts.outcomes[x] in (only, layout.DANGLING)
+        )
         return f"{text} ({sum(contexts.seen[arcs]):,} of {total:,})"
 
     def _is_object(self, state: int) -> bool:

@@ -127,7 +127,11 @@ def _element(frame: _Frame) -> str:
 def _leaf(frame: _Frame, syntax: str) -> str:
     if syntax != "xml":
         return ""
-    return f"/@{name_test(frame.label[1:])}" if frame.label[:1] == "@" else "/text()"
+    return (
+        f"/@{name_test(frame.label[1:])}"
+        if frame.label[:1] == "@"
+        else "/text()[normalize-space()]"
+    )
 
 
 def name_test(label: str) -> str:

@@ -172,7 +172,7 @@ class Oddness:
             is_attribute = np.array([x[:2] == ".@" and "=" not in x for x in contexts.outcomes])
             is_required &= (contexts.is_call | is_attribute)[outcome] & (lacking <= 0)
             is_label = (source == general) & (source > 0)  # the root is no element
-            is_required = always_held(contexts, is_required & is_label)[evidence]
+            is_required = always_held(contexts, is_required & is_label, lacking == 0)[evidence]
         else:
             is_key = contexts.is_call[outcome] & (outcome != contexts.numbers.get(MAP_KEY))
             is_required &= _is_object(contexts, reading)[source] & is_key

@@ -3,6 +3,9 @@
 Each frame that was counted is a walk along the arcs of its kind, from the start to an `END`. So a
 child that is on all such walks was in every frame. This is a forward data-flow analysis, with a
 bit for each child.
+
+Contexts have only a few siblings, so among many children in any order there are walks that no frame
+took. A child then counts too if it came as often as its frame did, and never soon after itself.
 """
 
 from collections import deque
@@ -28,10 +31,12 @@ def bits_of(contexts: Contexts, is_chosen: NDArray[np.bool_]) -> NDArray[np.uint
     return bits
 
 
-def always_held(contexts: Contexts, is_asked: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Of these arcs of frames alone, those that all frames of their kind are known to have held."""
+def always_held(
+    contexts: Contexts, is_asked: NDArray[np.bool_], is_as_common: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Of these arcs of frames alone, those that all frames of their kind held."""
     bits, alone = bits_of(contexts, is_asked), contexts.levels[0]
-    frames: Indices = np.unique(contexts.source[alone][is_asked])
+    frames: Indices = np.flatnonzero(np.bincount(contexts.source[alone][is_asked]))
     first, target, outcome, bit = (
         x.data for x in (contexts.first, contexts.target, contexts.outcome, bits)
     )
@@ -49,5 +54,10 @@ def always_held(contexts: Contexts, is_asked: NDArray[np.bool_]) -> NDArray[np.b
                     unmet[target[arc]] = left | known
                     pending.append(target[arc])
         lacked[frame] = at_end
-    is_held: NDArray[np.bool_] = bits[alone] & ~lacked[contexts.source[alone]] > 0
+    is_again = (contexts.oldest[contexts.source] == contexts.outcome) & (bits > 0)
+    is_again[alone], repeated = False, np.zeros_like(lacked)
+    np.bitwise_or.at(repeated, contexts.frame[contexts.source[is_again]], bits[is_again])
+    source = contexts.source[alone]
+    doubted = lacked[source] & np.where(is_as_common, repeated[source], lacked[source])
+    is_held: NDArray[np.bool_] = bits[alone] & ~doubted > 0
     return is_held

@@ -72,6 +72,13 @@ def test_update_writes_where_it_is_told(onps):
     assert load("model.json").seen[0] == 202
 
 
+def test_a_model_can_be_like_one_with_no_layout(onps):
+    Path("a.xml").write_text("<a><b/></a>")
+    onps("fit", "a.xml", "-o", "first.json")
+    onps("fit", "a.xml", "--like", "first.json", "-o", "second.json")
+    assert onps("equiv", "first.json", "second.json").status == 0
+
+
 def test_models_that_read_alike_can_be_compared(onps):
     onps("fit", "odd.jsonl", "-o", "own.json")
     onps("fit", "odd.jsonl", "--like", "model.json", "-o", "alike.json")

@@ -38,6 +38,13 @@ def test_only_recurring_labels_are_kept(tmp_path):
         "passphrase": ["opensesame"],
         "assignee": ["carla"],
         "seen": ["Dora Smith"],
+        "github": ["ghp_aBcDeFgHiJkLmNoP"],
+        "aws": ["AKIAIOSFODNN7EXAMPLE"],
+        "stripe": ["sk_live_abcdEFGHijkl"],
+        "flags": ["--password", "hunter2"],
+        "home": ["/home/alice"],
+        "mac": ["aa:bb:cc:dd:ee:0f"],
+        "router": ["fe80::1"],
         "remark": ["今日は良い天気です"],
     }
     public = {"level": ["info", "warn"], "status": [200, 404], "ok": [True, False]}
@@ -81,6 +88,24 @@ def test_a_file_is_not_cut_down_to_an_array_that_is_only_its_start(tmp_path):
 def test_a_value_must_recur_across_documents_and_not_within_one():
     assert not kept(onps.fit([{"tags": ["red"] * 500}] * 9))
     assert kept(onps.fit([{"tags": ["red"]}] * 10))
+
+
+def test_a_key_that_is_an_identifier_is_not_kept_though_the_sample_lacks_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE_BYTES", 1000)
+    rows = [{"by": {"all": 1}}] * 5000 + [{"by": {f"p{n}@corp.org": {"n": 1}}} for n in range(50)]
+    model = onps.fit(iter(rows))
+    assert "corp" not in saved(model, tmp_path)
+    (word,) = onps.symbols_of(model, {"by": {"new@example.org": {}}})
+    assert " ".join(word[2:-2]) == "<object <* <object >object >* >object"
+    assert model.weight(word) > 0
+
+
+@pytest.mark.parametrize("keys", [["x@y.org"], [*"pqrstu"]])
+def test_an_update_that_finds_a_map_keeps_the_keys_that_were_counted(keys):
+    rows = [{"o": {"a": 1.5, "b": {"c": 2.5}}}] * 1000
+    model = onps.fit([{"o": {key: 1.5}} for key in keys], update=onps.fit(rows))
+    assert not [*onps.scan(model, rows[:1])]
+    assert [*onps.symbols_of(model, rows[0])] == [*onps.symbols_of(onps.fit(rows), rows[0])]
 
 
 def test_a_small_map_has_no_required_key():

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 
+from onps import check
 from onps.automata import InputError, dyck, load, save, semiring
 from onps.automata.fitted import FittedModel
 from onps.automata.formats import model as storage
@@ -101,3 +102,9 @@ def test_a_layout_is_valid_in_version_3_alone(name, tmp_path):
     assert not VALIDATORS[name].is_valid(sample | {"version": 2})
     with pytest.raises(InputError, match="needs version 3"):
         load(tmp_path / "m.json")
+
+
+def test_a_certificate_of_version_3_is_valid_and_checks():
+    sample = json.loads((ROOT / "tests/samples/certificate-v3.json").read_bytes())
+    validator("certificate").validate(sample)
+    assert "the same weight" in check(sample)
