@@ -8,7 +8,8 @@ and are looked at only if something asks for values.
 
 from array import array
 from collections.abc import Iterable, Iterator
-from itertools import chain, repeat
+from functools import partial
+from itertools import chain
 from operator import getitem
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -63,7 +64,7 @@ class _Values(NamedTuple):
             map(getitem, tags, map(names.__getitem__, codes)),
             [text if len(text) <= LONGEST_VALUE else "" for text in map("".join, pieces)],
         )
-        tidy = map(str.encode, map(normalize, repeat("NFC"), map(str.strip, values)))
+        tidy = map(str.encode, map(partial(normalize, "NFC"), map(str.strip, values)))
         return Spans.of(len(chunk.codes), np.append(attributes, texts), tidy)
 
 
