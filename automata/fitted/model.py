@@ -11,6 +11,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from onps.automata.budget import DEFAULT_BUDGET, Budget
+from onps.automata.collector import uncollected
 from onps.automata.core.forward import only_run
 from onps.automata.core.machine import Machine
 from onps.automata.core.transitions import Transition, Transitions
@@ -269,6 +270,7 @@ class FittedModel(Machine):
 
         return FittedRunner(self)
 
+    @uncollected()
     def expand(self, budget: int = DEFAULT_BUDGET) -> Machine:
         """The explicit machine with the same weights and the same reading."""
         contexts = self.contexts

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from onps.automata.collector import uncollected
 from onps.automata.core.machine import Machine, takes_declarations
 from onps.automata.errors import InputError, errors_in
 from onps.automata.files import PathLike
@@ -27,6 +28,7 @@ FORMATS = {
 """Each format with its extensions. A file with any other extension is taken to be our own."""
 
 
+@uncollected()
 def load(
     path: PathLike,
     format: str | None = None,
@@ -99,6 +101,7 @@ def load(
 
 
 @takes_declarations
+@uncollected()
 def save(machine: Machine, path: PathLike, format: str | None = None) -> None:
     """Write a machine, atomically, in the `format` that its extension names: onps, att or fst.
 

@@ -10,7 +10,6 @@ dispatcher and cache instead if it allocates, can raise, calls one of Numba's C 
 something other than numbers, None, C-contiguous arrays and tuples of those.
 """
 
-import gc
 import inspect
 import os
 import sys
@@ -23,6 +22,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from onps.automata.collector import uncollected
 from onps.automata.runtime.native.arguments import describe, expected, is_plain, walk
 
 INTERPRETED_STEPS = 30_000
@@ -99,17 +99,10 @@ class Kernel:
                 return result
         if self._dispatcher:
             return self._dispatcher(*arguments)
-        # Numba loads a great many objects that all stay alive. Collecting them is wasted time.
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            with _lock:
-                if entries is self._entries:  # else another thread has just loaded some code
-                    self._load(arguments)
-            return self(*arguments)
-        finally:
-            if was_collecting:
-                gc.enable()
+        with uncollected(), _lock:  # Numba's objects all stay alive
+            if entries is self._entries:  # else another thread has just loaded some code
+                self._load(arguments)
+        return self(*arguments)
 
     def sized(self, steps: int) -> Callable[..., Any]:
         """The kernel for a job of this many steps: interpreted if it is small, else native.

@@ -6,7 +6,8 @@ beside its floor: a process that imports NumPy and parses the same files with th
 A floor leaves out the mathematics, so no row can reach it; it shows what reading does not explain.
 A check aims at three times the search that wrote its certificate. A refusal is a job that the
 default budget stops, with status 3. The inputs are in the folder that `ONPS_SHARED` names.
-`onps study run` trains neural models, and is left out.
+`onps study run` trains neural models, and is left out. `convert` removes a machine's epsilon arcs
+exactly, which its peer `fstcompile` does not do.
 
 | name | is |
 |---|---|

@@ -132,11 +132,12 @@ def _log(name: str, folder: Path) -> Iterator[Row]:
         sizes = f"onps {command[1]}, {MEGABYTES // 10} to {work}"
         yield growth(sizes, process(*command, tenth), process(*command, log))
 
-    ours, theirs = process(ONPS, "run", model, tenth, "--json"), process(_REPORT, schema, tenth)
-    agree(ours.lines == theirs.lines == in_tenth, f"the records of {name}")
+    reporters = (ONPS, "run", model, tenth, "--json"), (_REPORT, schema, tenth)
+    agree(all(process(*each).lines == in_tenth for each in reporters), f"the records of {name}")
+    ours, theirs = _times(*reporters)
     work = f"onps run --json, {MEGABYTES // 10} MB of {name}"
-    note = f"{1e6 * ours.cpu_seconds / in_tenth:.1f} µs a record; one turn"
-    yield Row(work, ours.cpu_seconds, _VALIDATOR, theirs.cpu_seconds, note=note)
+    note = f"{1e6 * ours / in_tenth:.1f} µs a record"
+    yield Row(work, ours, _VALIDATOR, theirs, note=note)
 
 
 def _small_files(folder: Path) -> Iterator[Row]:
