@@ -125,5 +125,6 @@ def _slower_paths() -> Iterator[Row]:
     ]
     for name, machine, count, length in cases:
         runner, batch = encoded(machine, flat_words(count, length, 20))
+        runner.log_weights(batch)  # which may compile a kernel
         time = best_time(partial(runner.log_weights, batch), repeats=3)
         yield Row(name, time, note=f"{1e9 * time / len(batch.codes):,.0f} ns a symbol")
