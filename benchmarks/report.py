@@ -32,7 +32,8 @@ METHOD = """\
 `make bench` measures everything on this page and rewrites it; `make bench SUITES=dense` redoes one
 section. Each peer is measured in the same run as onps, and the run stops if their answers differ.
 Times are the best of several warm runs on one core, unless a row says otherwise. On a shared host,
-ratios move by about a tenth between runs, so one near its target can fall on either side.
+ratios move by about a tenth between runs, and those of whole processes by a third or more, so one
+near its target can fall on either side.
 """
 
 
