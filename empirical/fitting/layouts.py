@@ -145,7 +145,7 @@ class _Events:
             found = _find_maps({self._field(f): (sizes.get(f, 1), x) for f, x in stats.items()})
             for field in found.keys() - known.keys():
                 found[field] = (found[field] - identifiers) | counted.get(field[1], set())
-            found |= {field: {*found.get(field, ()), *kept} for field, kept in known.items()}
+            found |= {field: {*kept} for field, kept in known.items()}  # read as they were counted
             is_data = [
                 key in identifiers or key not in found.get(self._field(field), (key,))
                 for field, each in stats.items()

@@ -108,6 +108,13 @@ def test_an_update_that_finds_a_map_keeps_the_keys_that_were_counted(keys):
     assert [*onps.symbols_of(model, rows[0])] == [*onps.symbols_of(onps.fit(rows), rows[0])]
 
 
+@pytest.mark.parametrize("key", ["x@y.org", "common"])
+def test_an_update_adds_no_key_to_a_map(key):
+    model = onps.fit([{"o": {f"k{n}": 1.5}} for n in range(100)])
+    rows = [{"o": {key: 1.5, f"new{n}": 1.5}} for n in range(50)]
+    assert dict(onps.fit(rows, update=model).reading.layout.maps) == {("", "o:"): ()}
+
+
 def test_a_small_map_has_no_required_key():
     entries = ["react"] * 9 + ["vue"] * 7 + [f"rare{n}" for n in range(5)]
     rows = [{"peers": {key: "1"}, "user": {"name": "x", key: "1"}} for key in entries]
